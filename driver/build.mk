@@ -1,0 +1,1 @@
+DRIVER_SOURCES := $(call sources,driver,*.c)

@@ -1,0 +1,89 @@
+/*
+ * All that the driver needs from its surroundings.
+ *
+ * The host serialises its calls into the driver, across CPUs too. The exception is
+ * perf_pmi(), an NMI, which may arrive inside any hook marked "NMI window".
+ */
+#ifndef DRIVER_HOST_H
+#define DRIVER_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define HOST_PAGE_SHIFT 12
+#define HOST_PAGE_SIZE	((size_t)1 << HOST_PAGE_SHIFT)
+#define HOST_MAX_ORDER	10
+
+struct host;
+struct perf_mapping;
+
+struct cpuid_leaf {
+	uint32_t eax, ebx, ecx, edx;
+};
+
+/* Lets a host fragment one kind of memory and not the others. */
+enum host_page_use {
+	HOST_PAGES_RING,  /* control and data pages */
+	HOST_PAGES_AUX,	  /* AUX chunks */
+	HOST_PAGES_TABLE, /* what the hardware reads: ToPA tables, the DS area and its buffers */
+};
+
+struct host_ops {
+	/* The current CPU. MSR accesses are NMI windows, and must not fault. */
+	unsigned (*cpu)(struct host *host);
+	uint64_t (*rdmsr)(struct host *host, uint32_t msr);
+	void (*wrmsr)(struct host *host, uint32_t msr, uint64_t value);
+	struct cpuid_leaf (*cpuid)(struct host *host, uint32_t leaf, uint32_t subleaf);
+	/* A full fence, for the compiler and the CPU. An NMI window. */
+	void (*barrier)(struct host *host);
+	/* Nanoseconds; never goes backwards on one CPU. */
+	uint64_t (*now)(struct host *host);
+	/* Runs @function on @cpu, which may be the current one, and waits. An NMI window. */
+	void (*call_on_cpu)(struct host *host, unsigned cpu, void (*function)(void *), void *arg);
+
+	/* Zeroed memory, or NULL. Never called from an NMI. The frees take NULL. */
+	void *(*alloc)(struct host *host, size_t size);
+	void (*free)(struct host *host, void *memory);
+	/* 2^@order pages, physically contiguous and aligned to their size. */
+	void *(*alloc_pages)(struct host *host, unsigned order, enum host_page_use use);
+	void (*free_pages)(struct host *host, void *pages, unsigned order);
+	uint64_t (*virt_to_phys)(struct host *host, const void *address);
+
+	/* Asks for perf_run_deferred() on this CPU, once it has left the driver. NMI-safe. */
+	void (*defer)(struct host *host);
+	/* Makes the descriptor behind an event's @owner readable. Never called from an NMI. */
+	void (*wakeup)(struct host *host, void *owner);
+	/* The @index-th executable mapping of a task's @owner, oldest first; false at the end. */
+	bool (*task_mapping)(struct host *host, void *owner, size_t index,
+			     struct perf_mapping *mapping);
+
+	/* One line of diagnostics. NMI-safe. */
+	void (*log)(struct host *host, const char *line);
+	/* Bracket each HOST_FRAME(), so that waves and failures can name the running function. */
+	void (*enter)(struct host *host, const char *function);
+	void (*leave)(struct host *host);
+};
+
+/* A host embeds this in its own state. */
+struct host {
+	const struct host_ops *ops;
+};
+
+static inline struct host *host_frame_enter(struct host *host, const char *function)
+{
+	host->ops->enter(host, function);
+	return host;
+}
+
+static inline void host_frame_leave(struct host **host)
+{
+	(*host)->ops->leave(*host);
+}
+
+/* Announces the enclosing function to the host until it returns. */
+#define HOST_FRAME(host_)                                                            \
+	struct host *host_frame __attribute__((cleanup(host_frame_leave), unused)) = \
+		host_frame_enter(host_, __func__)
+
+#endif

@@ -1,0 +1,53 @@
+/* What a core retires in one cycle: the unit that workloads make and the RTL takes. */
+#ifndef SIM_BASE_RETIRE_H
+#define SIM_BASE_RETIRE_H
+
+#include <stdint.h>
+
+#define RETIRE_WIDTH 8
+#define CPL_KERNEL   0
+#define CPL_USER     3
+
+/*
+ * The simulated kernel is one IRETQ at this address. A core rests there, at CPL 0, while
+ * C code stands in for the kernel, and retires that instruction to leave.
+ */
+#define KERNEL_STUB_IP UINT64_C(0xffffffff81000000)
+
+/* How a group ends. The values are those of flow_e in rtl/pmu_pkg.sv. */
+enum flow {
+	FLOW_NONE,	/* the last instruction is an ordinary one */
+	FLOW_NOT_TAKEN, /* Jcc, JrCXZ, LOOP */
+	FLOW_TAKEN,
+	FLOW_JUMP,
+	FLOW_CALL,
+	FLOW_JUMP_INDIRECT,
+	FLOW_CALL_INDIRECT,
+	FLOW_RETURN,
+	FLOW_FAR,   /* SYSCALL, SYSRET, IRET, far JMP, CALL and RET */
+	FLOW_EVENT, /* an interrupt, fault or INT n strikes at the address behind the group */
+	FLOW_PTWRITE4,
+	FLOW_PTWRITE8,
+	FLOW_MOV_CR3,
+};
+
+struct retire_group {
+	uint64_t ip;	  /* of the first instruction */
+	uint64_t next_ip; /* where execution goes on */
+	uint64_t data;	  /* the operand of PTWRITE or MOV CR3 */
+	uint32_t lengths; /* four bits for each instruction, the first lowest; the rest zero */
+	uint8_t count;	  /* 1 to RETIRE_WIDTH; with FLOW_EVENT also 0 */
+	uint8_t flow;	  /* enum flow */
+	uint8_t cpl;	  /* at which the instructions ran */
+	uint8_t next_cpl; /* differs only after FLOW_FAR or FLOW_EVENT */
+};
+
+/* Bytes that the first @count instructions of a group take. */
+static inline unsigned retire_bytes(uint32_t lengths, unsigned count)
+{
+	uint32_t kept = (uint32_t)(lengths & ((UINT64_C(1) << 4 * count) - 1));
+
+	return (((kept & 0x0f0f0f0f) + (kept >> 4 & 0x0f0f0f0f)) * 0x01010101) >> 24;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* A real Linux program as a workload. Only its user-mode code is seen. */
+#ifndef SIM_WORKLOAD_PROGRAM_H
+#define SIM_WORKLOAD_PROGRAM_H
+
+#include "sim/workload/workload.h"
+
+enum front_end {
+	FRONT_END_AUTO, /* qemu, or single-stepping where its plugin cannot load */
+	FRONT_END_QEMU,
+	FRONT_END_STEP,
+};
+
+struct program_options {
+	const char *path;  /* from program_find() */
+	char *const *argv; /* ends with NULL */
+	const char *cwd;   /* NULL to inherit */
+	enum front_end front_end;
+	bool quiet;   /* standard input and output are /dev/null; otherwise inherited */
+	bool ptwrite; /* the simulated CPU has PTWRITE, so single-stepping emulates it */
+
+	/* Told, in one line, why FRONT_END_AUTO fell back. May be NULL. */
+	void (*notice)(void *context, const char *text);
+	void *context;
+};
+
+/*
+ * Resolves @name as a shell would, a relative path starting at @directory (NULL for the
+ * current one), and checks that it is an x86-64 program or a script that one interprets.
+ * Returns 0 and an absolute path to free(), -ENOENT, -EACCES or -ENOEXEC.
+ */
+int program_find(const char *name, const char *directory, char **path, struct error *error);
+
+/* Starts the program. After a failure no process is left. */
+int program_open(const struct program_options *options, struct workload **workload,
+		 struct error *error);
+
+#endif

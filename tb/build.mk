@@ -1,0 +1,26 @@
+# Each test_*.c is a cmocka program, run from the top of the tree. The other C files beside
+# them are shared helpers.
+TEST_FOLDERS := tb/unit tb/system tb/interop
+TEST_TREE := $(call sources,$(wildcard $(TEST_FOLDERS)),*.c)
+TEST_SOURCES := $(call sources,$(wildcard $(TEST_FOLDERS)),test_*.c)
+TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+TEST_HELPERS := $(BUILD)/libtest.a
+TEST_DEFINES := -DBUILD_DIR='"$(BUILD)"'
+
+$(BUILD)/obj/tb/%.o: CPPFLAGS += $(TEST_DEFINES)
+
+$(TEST_HELPERS): $(call objects,$(filter-out $(TEST_SOURCES),$(TEST_TREE)))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_HELPERS) $(SIM_LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
+
+# Fragments add what the tests need to TEST_NEEDS, and checks of their own to test-checks.
+.PHONY: test test-checks
+test-checks:
+include $(wildcard tb/*/build.mk)
+
+test: all $(TESTS) $(TEST_NEEDS) test-checks
+	@set -e; for test in $(TESTS); do $$test; done
