@@ -4,6 +4,9 @@
 
 #include "sim/workload/workload.h"
 
+#define SYNTHETIC_MAX_TASKS  1024
+#define SYNTHETIC_MAX_WEIGHT UINT32_MAX
+
 struct synthetic_options {
 	uint64_t seed;
 	uint64_t tasks; /* processes that take turns in the stream; the first forks the rest */
@@ -17,7 +20,8 @@ struct synthetic_options {
 
 /*
  * The kernel image is a WORKLOAD_MAP like any other, at a kernel address clear of the page
- * at KERNEL_STUB_IP. Returns 0, -EINVAL if every weight is 0, or another negative errno.
+ * at KERNEL_STUB_IP. Returns 0, -EINVAL if every weight is 0 or an option is past its
+ * limit, or another negative errno.
  */
 int synthetic_open(const struct synthetic_options *options, struct workload **workload,
 		   struct error *error);
