@@ -10,6 +10,8 @@
 
 #include "driver/host.h"
 
+#define PERF_MAX_CPUS 4096
+
 struct perf_core;
 struct perf_event;
 struct perf_task;

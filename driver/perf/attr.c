@@ -1,0 +1,110 @@
+/* What perf_event_open() refuses, whatever the PMU. */
+#include "driver/perf/internal.h"
+
+#define CLOCK_ID_MONOTONIC     1
+#define CLOCK_ID_MONOTONIC_RAW 4
+
+/* Callers built against older and newer layouts both work, unless they use a field we lack. */
+static int attr_copy(struct host *host, const unsigned char *source, struct abi_attr *attr)
+{
+	uint32_t size;
+
+	__builtin_memcpy(&size, source + offsetof(struct abi_attr, size), sizeof(size));
+	if (!size)
+		size = ABI_ATTR_SIZE_FIRST;
+	if (size < ABI_ATTR_SIZE_FIRST || size > HOST_PAGE_SIZE)
+		return host_refuse(host, -E2BIG, "perf: attr.size must be 64 to 4096");
+	for (size_t i = sizeof(*attr); i < size; i++) {
+		if (source[i])
+			return host_refuse(host, -E2BIG,
+					   "perf: attr sets a field newer than sig_data");
+	}
+	*attr = (struct abi_attr){ 0 };
+	__builtin_memcpy(attr, source, (size_t)min64(size, sizeof(*attr)));
+	return 0;
+}
+
+static bool both(uint64_t value, uint64_t first, uint64_t second)
+{
+	return value & first && value & second;
+}
+
+static const char *attr_fault(const struct abi_attr *attr)
+{
+	if (attr->flags & ABI_ATTR_RESERVED || attr->reserved ||
+	    attr->aux_action & ~(ABI_AUX_START_PAUSED | ABI_AUX_PAUSE | ABI_AUX_RESUME))
+		return "perf: attr sets a reserved bit";
+	if (attr->sample_type >= ABI_SAMPLE_MAX)
+		return "perf: sample_type has an unknown bit";
+	if (attr->read_format >= ABI_FORMAT_MAX)
+		return "perf: read_format has an unknown bit";
+	if (attr->sample_period & BIT64(63))
+		return "perf: sample_period must be below 2^63";
+	if (attr->flags & ABI_ATTR_INHERIT && attr->sample_type & ABI_SAMPLE_READ)
+		return "perf: an inherited event cannot sample counts";
+	if (attr->flags & ABI_ATTR_INHERIT_THREAD && !(attr->flags & ABI_ATTR_INHERIT))
+		return "perf: inherit_thread needs inherit";
+	if (both(attr->flags, ABI_ATTR_ENABLE_ON_EXEC, ABI_ATTR_REMOVE_ON_EXEC))
+		return "perf: enable_on_exec and remove_on_exec exclude each other";
+	if (both(attr->aux_action, ABI_AUX_PAUSE, ABI_AUX_RESUME))
+		return "perf: aux_pause and aux_resume exclude each other";
+	if (attr->flags & ABI_ATTR_USE_CLOCKID && attr->clockid != CLOCK_ID_MONOTONIC &&
+	    attr->clockid != CLOCK_ID_MONOTONIC_RAW)
+		return "perf: clockid must be CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW";
+	return NULL;
+}
+
+int perf_attr_import(struct host *host, const void *source, struct abi_attr *attr)
+{
+	int err = attr_copy(host, source, attr);
+	const char *fault;
+
+	if (err)
+		return err;
+	fault = attr_fault(attr);
+	if (fault)
+		return host_refuse(host, -EINVAL, fault);
+	if (attr->flags & ABI_ATTR_SIGTRAP)
+		return host_refuse(host, -EOPNOTSUPP, "perf: sigtrap is not supported");
+	return 0;
+}
+
+static const char *membership_fault(const struct perf_event *event)
+{
+	const struct perf_event *leader = event->leader;
+
+	if (leader == event)
+		return NULL;
+	if (leader->leader != leader)
+		return "perf: groups do not nest";
+	if (leader->context != event->context || leader->cpu != event->cpu)
+		return "perf: a group must have one task and one CPU";
+	if (perf_event_has(event, ABI_ATTR_PINNED | ABI_ATTR_EXCLUSIVE))
+		return "perf: only a group's leader can be pinned or exclusive";
+	return NULL;
+}
+
+/* Two events of an exclusive PMU in one context would shut each other out for good. */
+static bool has_rival(const struct perf_event *event)
+{
+	if (!(event->pmu->flags & PERF_PMU_EXCLUSIVE))
+		return false;
+	list_for_each(struct perf_event, other, &event->context->events, context_link) {
+		if (other->pmu == event->pmu &&
+		    (other->cpu == event->cpu || other->cpu < 0 || event->cpu < 0))
+			return true;
+	}
+	return false;
+}
+
+int perf_event_check_placement(const struct perf_event *event)
+{
+	struct host *host = event->core->host;
+	const char *fault = membership_fault(event);
+
+	if (fault)
+		return host_refuse(host, -EINVAL, fault);
+	if (has_rival(event))
+		return host_refuse(host, -EBUSY, "perf: this PMU already has an event there");
+	return 0;
+}

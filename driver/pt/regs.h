@@ -1,0 +1,53 @@
+/* The trace MSRs and the ToPA entry, under the manual's names. */
+#ifndef DRIVER_PT_REGS_H
+#define DRIVER_PT_REGS_H
+
+#include "driver/lib/base.h"
+
+#define MSR_RTIT_OUTPUT_BASE	  0x560
+#define MSR_RTIT_OUTPUT_MASK_PTRS 0x561
+#define MSR_RTIT_CTL		  0x570
+#define MSR_RTIT_STATUS		  0x571
+#define MSR_RTIT_ADDR_A(n)	  (0x580 + 2 * (n))
+#define MSR_RTIT_ADDR_B(n)	  (0x581 + 2 * (n))
+
+#define RTIT_CTL_TRACEEN	 BIT64(0)
+#define RTIT_CTL_CYCEN		 BIT64(1)
+#define RTIT_CTL_OS		 BIT64(2)
+#define RTIT_CTL_USER		 BIT64(3)
+#define RTIT_CTL_PWREVTEN	 BIT64(4)
+#define RTIT_CTL_FUPONPTW	 BIT64(5)
+#define RTIT_CTL_TOPA		 BIT64(8)
+#define RTIT_CTL_MTCEN		 BIT64(9)
+#define RTIT_CTL_TSCEN		 BIT64(10)
+#define RTIT_CTL_DISRETC	 BIT64(11)
+#define RTIT_CTL_PTWEN		 BIT64(12)
+#define RTIT_CTL_BRANCHEN	 BIT64(13)
+#define RTIT_CTL_MTCFREQ_SHIFT	 14
+#define RTIT_CTL_MTCFREQ	 MASK64(17, 14)
+#define RTIT_CTL_CYCTHRESH_SHIFT 19
+#define RTIT_CTL_CYCTHRESH	 MASK64(22, 19)
+#define RTIT_CTL_PSBFREQ_SHIFT	 24
+#define RTIT_CTL_PSBFREQ	 MASK64(27, 24)
+#define RTIT_CTL_EVENTEN	 BIT64(31)
+#define RTIT_CTL_ADDR_FILTER(n)	 BIT64(32 + 4 * (n))
+#define RTIT_CTL_ADDR_STOP(n)	 BIT64(33 + 4 * (n))
+#define RTIT_CTL_DISTNT		 BIT64(55)
+
+#define RTIT_STATUS_TRIGGEREN	  BIT64(2)
+#define RTIT_STATUS_ERROR	  BIT64(4)
+#define RTIT_STATUS_STOPPED	  BIT64(5)
+#define RTIT_STATUS_PACKETBYTECNT MASK64(48, 32)
+
+#define RTIT_PTRS_LOW_ONES     0x7f
+#define RTIT_PTRS_INDEX_SHIFT  7
+#define RTIT_PTRS_OFFSET_SHIFT 32
+
+#define GLOBAL_STATUS_TOPA_PMI BIT64(55)
+
+#define TOPA_END	BIT64(0)
+#define TOPA_INT	BIT64(2)
+#define TOPA_STOP	BIT64(4)
+#define TOPA_SIZE_SHIFT 6
+
+#endif
