@@ -35,7 +35,7 @@ static bool aux_fill(struct host *host, struct perf_aux_area *area, size_t nr_pa
 	while (order < HOST_MAX_ORDER && HOST_PAGE_SIZE << order < chunk_size)
 		order++;
 	while (area->nr_pages < nr_pages) {
-		while ((size_t)1 << order > nr_pages - area->nr_pages)
+		while (order && (size_t)1 << order > nr_pages - area->nr_pages)
 			order--;
 		if (!aux_add_chunk(host, area, order))
 			return false;

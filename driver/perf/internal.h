@@ -141,7 +141,7 @@ void perf_event_update_times(struct perf_event *event);
 void perf_event_set_state(struct perf_event *event, enum perf_state state);
 /* Calls @function where the event's context is running, or here if it is not. */
 void perf_event_call(struct perf_event *event, perf_event_fn *function, void *arg);
-/* The same with its group off the PMUs, and scheduled afresh afterwards. @function may be NULL. */
+/* The same with its group off the PMUs, and scheduled afresh afterwards. */
 void perf_event_change(struct perf_event *event, perf_event_fn *function, void *arg);
 void perf_event_restart(struct perf_event *event, void *unused);
 

@@ -24,7 +24,7 @@ struct perf_clock {
 };
 
 int perf_core_create(struct host *host, unsigned cpus, const struct perf_clock *clock,
-		     struct perf_core **core);
+		     struct perf_core **result);
 /* Every event and task must be gone. Releases the registered PMUs too. */
 void perf_core_destroy(struct perf_core *core);
 
@@ -53,7 +53,7 @@ struct perf_mapping {
  * fork or, given the same @pid, a new thread, and inherits events.
  */
 int perf_task_create(struct perf_core *core, struct perf_task *parent, uint32_t pid, uint32_t tid,
-		     void *owner, struct perf_task **task);
+		     void *owner, struct perf_task **result);
 void perf_task_sched_in(struct perf_task *task);
 void perf_task_sched_out(struct perf_task *task, bool preempted);
 /* These two take the current task. */
@@ -73,7 +73,7 @@ struct perf_open_request {
 };
 
 int perf_event_open(struct perf_core *core, const struct perf_open_request *request,
-		    struct perf_event **event);
+		    struct perf_event **result);
 /* The event's own mappings must be gone. */
 void perf_event_close(struct perf_event *event);
 

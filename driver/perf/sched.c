@@ -145,11 +145,10 @@ static struct list *rank_groups(struct perf_cpu *cpu, enum rank rank)
 {
 	struct perf_context *context = &cpu->context;
 
-	if (rank == RANK_TASK_PINNED || rank == RANK_TASK_FLEXIBLE) {
-		if (!cpu->task || !cpu->task->context.cpu)
-			return NULL;
-		context = &cpu->task->context;
-	}
+	if (rank == RANK_TASK_PINNED || rank == RANK_TASK_FLEXIBLE)
+		context = cpu->task ? &cpu->task->context : NULL;
+	if (!context || !context->cpu)
+		return NULL;
 	return rank < RANK_CPU_FLEXIBLE ? &context->pinned : &context->flexible;
 }
 
@@ -220,6 +219,11 @@ void perf_context_leave(struct perf_context *context)
 	perf_cpu_release(cpu);
 }
 
+static struct perf_cpu *event_running_on(const struct perf_event *event)
+{
+	return event->context ? event->context->cpu : NULL;
+}
+
 struct event_call {
 	struct perf_event *event;
 	perf_event_fn *function;
@@ -236,7 +240,7 @@ static void run_call(void *arg)
 void perf_event_call(struct perf_event *event, perf_event_fn *function, void *arg)
 {
 	struct event_call call = { event, function, arg };
-	struct perf_cpu *cpu = event->context ? event->context->cpu : NULL;
+	struct perf_cpu *cpu = event_running_on(event);
 	struct host *host = event->core->host;
 
 	if (cpu && cpu != perf_this_cpu(event->core))
@@ -248,18 +252,17 @@ void perf_event_call(struct perf_event *event, perf_event_fn *function, void *ar
 static void run_change(struct perf_event *event, void *arg)
 {
 	const struct event_call *change = arg;
-	struct perf_cpu *cpu = event->context ? event->context->cpu : NULL;
+	struct perf_cpu *cpu = event_running_on(event);
 
-	if (cpu) {
-		perf_cpu_hold(cpu);
-		group_sched_out(cpu, event->leader);
-	}
-	if (change->function)
+	if (!cpu) {
 		change->function(event, change->arg);
-	if (cpu) {
-		perf_cpu_schedule(cpu);
-		perf_cpu_release(cpu);
+		return;
 	}
+	perf_cpu_hold(cpu);
+	group_sched_out(cpu, event->leader);
+	change->function(event, change->arg);
+	perf_cpu_schedule(cpu);
+	perf_cpu_release(cpu);
 }
 
 void perf_event_change(struct perf_event *event, perf_event_fn *function, void *arg)
@@ -269,8 +272,14 @@ void perf_event_change(struct perf_event *event, perf_event_fn *function, void *
 	perf_event_call(event, run_change, &change);
 }
 
+static void change_nothing(struct perf_event *event, void *unused)
+{
+	(void)event;
+	(void)unused;
+}
+
 void perf_event_restart(struct perf_event *event, void *unused)
 {
 	if (event->state >= PERF_STATE_INACTIVE)
-		perf_event_change(event, NULL, unused);
+		perf_event_change(event, change_nothing, unused);
 }

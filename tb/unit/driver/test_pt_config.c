@@ -1,0 +1,211 @@
+/* Probing, attr.config and address filters. */
+#include "driver/pt/pt.h"
+#include "tb/unit/driver/user.h"
+
+#define FILTERED(n) BIT64(32 + 4 * (n))
+#define STOPS(n)    BIT64(33 + 4 * (n))
+
+static struct traced t;
+
+static void probe_refuses_a_cpu_that_cannot_or_may_not_trace(void **state)
+{
+	const struct perf_clock clock = { 0 };
+	struct mock *mock = &t.mock;
+
+	(void)state;
+	mock_init(mock, &mock_skylake);
+	assert_int_equal(perf_core_create(&mock->host, MOCK_CPUS, &clock, &mock->core), 0);
+	mock->part.pt[0].ebx = 0;
+	assert_int_equal(pt_register(mock->core, MOCK_PT_TYPE), -ENODEV);
+	mock->part = mock_skylake;
+	mock->part.pt[0].ecx = 4;
+	assert_int_equal(pt_register(mock->core, MOCK_PT_TYPE), -ENODEV);
+	mock->part = mock_skylake;
+	assert_int_equal(pt_register(mock->core, 1), -EEXIST);
+	mock->cpus[1].pt.ctl = 1;
+	assert_int_equal(pt_register(mock->core, MOCK_PT_TYPE), -EBUSY);
+	mock_shutdown(mock);
+}
+
+static void config_is_refused_with_its_reason(void **state)
+{
+	static const struct {
+		const struct mock_part *part;
+		uint64_t config;
+		const char *reason;
+	} cases[] = {
+		{ &mock_skylake, 0x4, "no trace option" },
+		{ &mock_skylake, 0x100, "no trace option" },
+		{ &mock_skylake, BIT64(32), "no trace option" },
+		{ &mock_skylake, 0x2000, "branch needs pt=1" },
+		{ &mock_skylake, 0x10, "no pwr_evt" },
+		{ &mock_skylake, 0x1000, "no ptw" },
+		{ &mock_skylake, 6 << 24, "psb_period must be one of: 0 1 2 3 4 5" },
+		{ &mock_skylake, 14 << 19,
+		  "cyc_thresh must be one of: 0 1 2 3 4 5 6 7 8 9 10 11 12 13" },
+		{ &mock_skylake, 0x200 | 1 << 14, "mtc_period must be one of: 0 3 6 9" },
+		{ &mock_broadwell, 0x1, "branch=0" },
+		{ &mock_broadwell, 0x2, "no cyc" },
+		{ &mock_broadwell, 1 << 24, "psb_period" },
+		{ &mock_broadwell, 0x200, "no mtc" },
+		{ &mock_tremont, 0x20, "fup_on_ptw needs ptw" },
+		{ &mock_alderlake, BIT64(31), "no event" },
+		{ &mock_alderlake, BIT64(55), "no notnt" },
+	};
+	struct perf_event *event;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		mock_boot(&t.mock, cases[i].part);
+		assert_int_equal(user_try_open(&t.mock, PT_ATTR(.config = cases[i].config),
+					       ON_CPU(0), &event),
+				 -EINVAL);
+		assert_non_null(strstr(t.mock.log, cases[i].reason));
+		mock_shutdown(&t.mock);
+	}
+}
+
+static void mtc_needs_its_period_listed_even_if_that_is_zero(void **state)
+{
+	struct mock_part part = mock_skylake;
+	struct perf_event *event;
+
+	(void)state;
+	part.pt[1].eax &= ~(1u << 16);
+	mock_boot(&t.mock, &part);
+	assert_int_equal(user_try_open(&t.mock, PT_ATTR(.config = 0x200), ON_CPU(0), &event),
+			 -EINVAL);
+	mock_shutdown(&t.mock);
+}
+
+static void config_and_exclusions_reach_the_control_register(void **state)
+{
+	static const struct {
+		uint64_t config, flags, ctl;
+	} cases[] = {
+		{ 0, 0, 0x210d },
+		{ 0x800, ABI_ATTR_EXCLUDE_KERNEL | ABI_ATTR_PRECISE_IP, 0x2909 },
+		{ 0x2001, ABI_ATTR_EXCLUDE_USER, 0x2105 },
+		{ 0x1031, 0, 0x113d },
+		{ 0x0578c602, 0, 0x0578e70f },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		traced_open(&t, &mock_tremont,
+			    PT_ATTR(.config = cases[i].config, .flags = cases[i].flags));
+		assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+		assert_int_equal(mock_cpu(&t.mock)->pt.ctl, cases[i].ctl);
+		traced_finish(&t);
+	}
+}
+
+static int set_filter(enum perf_filter_action action, uint64_t start, uint64_t size,
+		      const char *path)
+{
+	const struct perf_filter filter = { action, start, size, path };
+
+	return perf_event_set_filters(t.user.event, &filter, 1);
+}
+
+static void expect_range(unsigned n, uint64_t first, uint64_t last)
+{
+	assert_int_equal(mock_cpu(&t.mock)->pt.address[2 * (size_t)n], first);
+	assert_int_equal(mock_cpu(&t.mock)->pt.address[2 * (size_t)n + 1], last);
+}
+
+static void ranges_are_inclusive_and_shrunk_to_canonical_addresses(void **state)
+{
+	static const uint64_t cases[][4] = {
+		{ 0x1000, 0x100, 0x1000, 0x10ff },
+		{ 0x7fffffff0000, 0x20000, 0x7fffffff0000, 0x7fffffffffff },
+		{ 0xffff7fffffff0000, 0x20000, 0xffff800000000000, 0xffff80000000ffff },
+		{ 0xffffffffffff0000, UINT64_MAX, 0xffffffffffff0000, UINT64_MAX },
+		{ 0x800000000000, 0x1000, 0, 0 },
+	};
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		assert_int_equal(set_filter(PERF_FILTER_TRACE, cases[i][0], cases[i][1], NULL), 0);
+		expect_range(0, cases[i][2], cases[i][3]);
+	}
+	assert_int_equal(perf_event_set_filters(t.user.event, NULL, 0), 0);
+	assert_int_equal(mock_cpu(&t.mock)->pt.ctl >> 32, 0);
+	traced_finish(&t);
+}
+
+static void file_filters_follow_mmap_fork_and_exec(void **state)
+{
+	const struct perf_mapping program = { 0x401000, 0x2000, 0x1000, "/bin/a" };
+	const struct perf_mapping library = { 0x7f0000, 0x1000, 0x3000, "/lib/b" };
+	char path[] = "/lib/b";
+	const struct perf_filter filters[] = {
+		{ PERF_FILTER_TRACE, 0x1100, 0x80, "/bin/a" },
+		{ PERF_FILTER_STOP, 0x2000, 0x9000, path },
+	};
+	struct perf_task *child;
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = user_open_mapped(&t.mock, PT_ATTR(.flags = ABI_ATTR_INHERIT),
+				  ON_TASK_CPU(t.task, 0), 1);
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	t.mock.mappings = &program;
+	t.mock.nr_mappings = 1;
+
+	assert_int_equal(perf_event_set_filters(t.user.event, filters, 2), 0);
+	path[1] = 'X';
+	assert_int_equal(mock_cpu(&t.mock)->pt.ctl & MASK64(47, 32), FILTERED(0) | STOPS(1));
+	expect_range(0, 0x401100, 0x40117f);
+	expect_range(1, 0, 0);
+
+	child = user_task_fork(&t.mock, t.task, USER_PID + 1);
+	perf_task_mmap(child, &library);
+	expect_range(0, 0x401100, 0x40117f);
+	expect_range(1, 0x7f0000, 0x7f0fff);
+	perf_task_exec(child, "c", false);
+	expect_range(0, 0, 0);
+	perf_task_exit(child);
+
+	perf_task_sched_in(t.task);
+	expect_range(0, 0x401100, 0x40117f);
+	expect_range(1, 0, 0);
+	traced_finish(&t);
+}
+
+static void refused_filters_leave_the_old_ones_in_force(void **state)
+{
+	const struct perf_filter three[] = { { .size = 1 }, { .size = 1 }, { .size = 1 } };
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x1000, 1, NULL), 0);
+	assert_int_equal(set_filter(PERF_FILTER_START, 0x2000, 1, NULL), -EOPNOTSUPP);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0, NULL), -EOPNOTSUPP);
+	assert_int_equal(perf_event_set_filters(t.user.event, three, 3), -EOPNOTSUPP);
+	traced_switch(&t);
+	expect_range(0, 0x1000, 0x1000);
+	traced_finish(&t);
+
+	traced_start(&t, &mock_broadwell, 8 * KIB, 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x1000, 1, NULL), -EOPNOTSUPP);
+	assert_int_equal(perf_event_set_filters(t.user.event, NULL, 0), 0);
+	traced_finish(&t);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(probe_refuses_a_cpu_that_cannot_or_may_not_trace),
+		cmocka_unit_test(config_is_refused_with_its_reason),
+		cmocka_unit_test(mtc_needs_its_period_listed_even_if_that_is_zero),
+		cmocka_unit_test(config_and_exclusions_reach_the_control_register),
+		cmocka_unit_test(ranges_are_inclusive_and_shrunk_to_canonical_addresses),
+		cmocka_unit_test(file_filters_follow_mmap_fork_and_exec),
+		cmocka_unit_test(refused_filters_leave_the_old_ones_in_force),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,258 @@
+/* The data ring, and the side-band records in it. */
+#include "driver/perf/output.h"
+#include "tb/unit/driver/user.h"
+
+#define ALL_IDS                                                                    \
+	(ABI_SAMPLE_TID | ABI_SAMPLE_TIME | ABI_SAMPLE_ID | ABI_SAMPLE_STREAM_ID | \
+	 ABI_SAMPLE_CPU | ABI_SAMPLE_IDENTIFIER)
+#define NUMBERED 0x5000 /* a record type of this test's own, 16 bytes long */
+
+static struct traced t;
+static struct user_record record;
+
+static void write_numbered(uint64_t first, uint64_t count)
+{
+	for (uint64_t n = first; n < first + count; n++)
+		perf_output_record(t.user.event, NUMBERED, &n, sizeof(n));
+}
+
+static void expect_numbered(uint64_t n)
+{
+	user_expect_record(&t.user, NUMBERED, &record);
+	assert_int_equal(record.word[0], n);
+}
+
+static void full_ring_counts_what_it_drops_and_says_so_next(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	write_numbered(0, 1030);
+	for (uint64_t n = 0; n < 1023; n++)
+		expect_numbered(n);
+	write_numbered(2000, 1);
+	user_expect_record(&t.user, ABI_RECORD_LOST, &record);
+	assert_int_equal(record.word[0], perf_event_id(t.user.event));
+	assert_int_equal(record.word[1], 7);
+	expect_numbered(2000);
+	traced_finish(&t);
+}
+
+static void reader_is_woken_at_each_watermark(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake,
+		    DUMMY_ATTR(.flags = ABI_ATTR_WATERMARK, .wakeup_events = 160));
+	for (uint64_t n = 1; n <= 35; n++) {
+		write_numbered(n, 1);
+		mock_settle(&t.mock);
+		assert_int_equal(t.mock.wakeups, n / 10);
+	}
+	traced_finish(&t);
+}
+
+static void remap_read_only(uint64_t flags)
+{
+	traced_open(&t, &mock_skylake, DUMMY_ATTR(.flags = flags));
+	user_unmap(&t.user, &t.user.data);
+	assert_int_equal(user_map_data(&t.user, 1, false), 0);
+	write_numbered(0, 1000);
+}
+
+static void read_only_ring_keeps_the_newest_records(void **state)
+{
+	(void)state;
+	remap_read_only(0);
+	t.user.control->data_tail = t.user.control->data_head - PAGE_BYTES;
+	for (uint64_t n = 1000 - 256; n < 1000; n++)
+		expect_numbered(n);
+	traced_finish(&t);
+}
+
+static void backward_ring_reads_from_newest_to_oldest(void **state)
+{
+	(void)state;
+	remap_read_only(ABI_ATTR_WRITE_BACKWARD);
+	assert_int_equal(t.user.control->data_head, -UINT64_C(16000));
+	t.user.control->data_tail = t.user.control->data_head;
+	t.user.control->data_head += PAGE_BYTES;
+	for (uint64_t n = 999; n >= 1000 - 256; n--)
+		expect_numbered(n);
+	traced_finish(&t);
+}
+
+static void write_while_publishing(struct mock *mock)
+{
+	mock->at_window = NULL;
+	write_numbered(2, 1);
+}
+
+static void nested_records_appear_only_once_the_outer_one_is_whole(void **state)
+{
+	const struct perf_record outer = { .type = NUMBERED, .size = 8 };
+	struct perf_output out;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	assert_true(perf_output_begin(&out, t.user.event, &outer));
+	write_numbered(1, 1);
+	assert_int_equal(t.user.control->data_head, 0);
+	perf_output_u64(&out, 0);
+	t.mock.at_window = write_while_publishing;
+	perf_output_end(&out);
+	for (uint64_t n = 0; n < 3; n++)
+		expect_numbered(n);
+	traced_finish(&t);
+}
+
+static void scribbling_on_the_control_page_corrupts_nothing(void **state)
+{
+	struct random dice = { 1 };
+	uint64_t *words;
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	words = t.user.data.pages[0];
+	for (int round = 0; round < 300; round++) {
+		for (size_t i = 0; i < PAGE_BYTES / 8; i++)
+			words[i] = random_next(&dice) >> random_below(&dice, 64);
+		perf_event_enable(t.user.event, false);
+		fake_pt_feed(&t.mock, 100);
+		write_numbered(0, 10);
+		traced_switch(&t);
+		assert_int_equal(t.user.control->data_head % 8, 0);
+	}
+	t.user.control->aux_tail = t.mock.written;
+	perf_event_enable(t.user.event, false);
+	perf_event_disable(t.user.event, false);
+	assert_int_equal(t.user.control->aux_head, t.mock.written);
+	traced_finish(&t);
+}
+
+static void expect_trailer(size_t first_word, uint32_t pid, uint32_t cpu)
+{
+	const uint64_t *trailer = record.word + first_word;
+
+	assert_int_equal(record.header.size, 8 * (1 + first_word + 6));
+	assert_int_equal(trailer[0], pid | (uint64_t)pid << 32);
+	assert_int_equal(trailer[1], t.mock.now);
+	assert_int_equal(trailer[2], perf_event_id(t.user.event));
+	assert_int_equal(trailer[3] == trailer[2], pid == USER_PID);
+	assert_int_equal(trailer[4], cpu);
+	assert_int_equal(trailer[5], trailer[2]);
+}
+
+static void child_reports_its_whole_life_in_the_parents_ring(void **state)
+{
+	const uint64_t flags = ABI_ATTR_INHERIT | ABI_ATTR_COMM | ABI_ATTR_MMAP | ABI_ATTR_MMAP2 |
+			       ABI_ATTR_SAMPLE_ID_ALL;
+	const struct perf_mapping mapping = { 0x400000, 0x2000, 0x1000, "/bin/abc" };
+	struct perf_task *child;
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	t.mock.cpu = 1;
+	t.mock.now = 77;
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = user_open_mapped(&t.mock, DUMMY_ATTR(.flags = flags, .sample_type = ALL_IDS),
+				  ON_TASK_CPU(t.task, 1), 1);
+	child = user_task_fork(&t.mock, t.task, 200);
+	perf_task_exec(child, "a-name-longer-than-fifteen", false);
+	perf_task_mmap(child, &mapping);
+	perf_task_exit(child);
+
+	user_expect_record(&t.user, ABI_RECORD_FORK, &record);
+	assert_memory_equal(record.half, ((uint32_t[]){ 200, USER_PID, 200, USER_PID, 77, 0 }), 24);
+	expect_trailer(3, USER_PID, 1);
+	user_expect_record(&t.user, ABI_RECORD_COMM, &record);
+	assert_int_equal(record.header.misc, ABI_RECORD_MISC_COMM_EXEC);
+	assert_string_equal(record.text + 8, "a-name-longer-t");
+	expect_trailer(3, 200, 1);
+	user_expect_record(&t.user, ABI_RECORD_MMAP2, &record);
+	assert_int_equal(record.header.misc, ABI_RECORD_MISC_USER);
+	assert_memory_equal(record.word + 1, ((uint64_t[]){ 0x400000, 0x2000, 0x1000 }), 24);
+	assert_string_equal(record.text + 64, "/bin/abc");
+	expect_trailer(10, 200, 1);
+	user_expect_record(&t.user, ABI_RECORD_EXIT, &record);
+	expect_trailer(3, 200, 1);
+	assert_false(user_next_record(&t.user, &record));
+	traced_finish(&t);
+}
+
+static void old_style_mmap_names_anonymous_memory(void **state)
+{
+	const struct perf_mapping mapping = { 0x400000, 0x2000, 0, NULL };
+
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR(.flags = ABI_ATTR_MMAP));
+	perf_task_mmap(t.task, &mapping);
+	user_expect_record(&t.user, ABI_RECORD_MMAP, &record);
+	assert_int_equal(record.header.size, 48);
+	assert_string_equal(record.text + 32, "//anon");
+	traced_finish(&t);
+}
+
+static void expect_switches(struct user *user, uint32_t type, size_t size)
+{
+	user_expect_record(user, type, &record);
+	assert_int_equal(record.header.misc,
+			 ABI_RECORD_MISC_SWITCH_OUT | ABI_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	user_expect_record(user, type, &record);
+	assert_int_equal(record.header.misc, 0);
+	assert_int_equal(record.header.size, size);
+	assert_false(user_next_record(user, &record));
+}
+
+static void switches_are_reported_per_task_and_per_cpu(void **state)
+{
+	const struct abi_attr attr = DUMMY_ATTR(.flags = ABI_ATTR_CONTEXT_SWITCH);
+	struct user wide;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, attr);
+	wide = user_open_mapped(&t.mock, attr, ON_CPU(0), 1);
+	traced_switch(&t);
+	expect_switches(&t.user, ABI_RECORD_SWITCH, 8);
+	expect_switches(&wide, ABI_RECORD_SWITCH_CPU_WIDE, 16);
+	user_close(&wide);
+	traced_finish(&t);
+}
+
+static void trace_starts_at_exec_and_is_published_before_exit(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake,
+		    PT_ATTR(.flags = ABI_ATTR_DISABLED | ABI_ATTR_ENABLE_ON_EXEC | ABI_ATTR_TASK));
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	assert_false(fake_pt_tracing(&t.mock));
+	perf_task_exec(t.task, "a", false);
+	traced_switch(&t);
+	fake_pt_feed(&t.mock, 10);
+	perf_task_exit(t.task);
+
+	user_expect_record(&t.user, ABI_RECORD_ITRACE_START, &record);
+	assert_int_equal(record.half[1], USER_PID);
+	user_expect_record(&t.user, ABI_RECORD_AUX, &record);
+	user_expect_record(&t.user, ABI_RECORD_EXIT, &record);
+	assert_int_equal(perf_event_poll(t.user.event), PERF_POLL_HANGUP);
+	assert_int_equal(t.mock.wakeups, 1);
+	user_close(&t.user);
+	mock_shutdown(&t.mock);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(full_ring_counts_what_it_drops_and_says_so_next),
+		cmocka_unit_test(reader_is_woken_at_each_watermark),
+		cmocka_unit_test(read_only_ring_keeps_the_newest_records),
+		cmocka_unit_test(backward_ring_reads_from_newest_to_oldest),
+		cmocka_unit_test(nested_records_appear_only_once_the_outer_one_is_whole),
+		cmocka_unit_test(scribbling_on_the_control_page_corrupts_nothing),
+		cmocka_unit_test(child_reports_its_whole_life_in_the_parents_ring),
+		cmocka_unit_test(old_style_mmap_names_anonymous_memory),
+		cmocka_unit_test(switches_are_reported_per_task_and_per_cpu),
+		cmocka_unit_test(trace_starts_at_exec_and_is_published_before_exit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
