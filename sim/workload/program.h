@@ -4,6 +4,8 @@
 
 #include "sim/workload/workload.h"
 
+#define PROGRAM_LINGER_MS 5000
+
 enum front_end {
 	FRONT_END_AUTO, /* qemu, or single-stepping where its plugin cannot load */
 	FRONT_END_QEMU,
@@ -18,7 +20,11 @@ struct program_options {
 	bool quiet;   /* standard input and output are /dev/null; otherwise inherited */
 	bool ptwrite; /* the simulated CPU has PTWRITE, so single-stepping emulates it */
 
-	/* Told, in one line, why FRONT_END_AUTO fell back. May be NULL. */
+	/* How long descendants may outlive the first process; 0 for PROGRAM_LINGER_MS. */
+	unsigned linger_ms;
+
+	/* Told, in one line, why FRONT_END_AUTO fell back, or that those were killed. May be NULL.
+	 */
 	void (*notice)(void *context, const char *text);
 	void *context;
 };
@@ -30,7 +36,10 @@ struct program_options {
  */
 int program_find(const char *name, const char *directory, char **path, struct error *error);
 
-/* Starts the program. After a failure no process is left. */
+/*
+ * Starts the program. Only @options' context must outlive the call. Returns 0, -ENOTSUP if
+ * FRONT_END_QEMU cannot be had, or another negative errno. After a failure no process is left.
+ */
 int program_open(const struct program_options *options, struct workload **workload,
 		 struct error *error);
 

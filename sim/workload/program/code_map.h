@@ -1,0 +1,48 @@
+/*
+ * Tells the simulator about one process's executable memory, and remembers what it has told.
+ * Each call acts for the thread @tid, whose channel is @producer's.
+ */
+#ifndef SIM_WORKLOAD_PROGRAM_CODE_MAP_H
+#define SIM_WORKLOAD_PROGRAM_CODE_MAP_H
+
+#include <sys/types.h>
+
+#include "sim/workload/program/producer.h"
+
+struct span {
+	uint64_t start, end;
+};
+
+/* All zero is an empty map. A span lost for lack of memory is only announced once more. */
+struct code_map {
+	struct span *spans;
+	size_t count, capacity;
+};
+
+struct system_call {
+	int64_t number;
+	uint64_t arguments[3];
+};
+
+void code_map_clear(struct code_map *map);
+void code_map_copy(struct code_map *to, const struct code_map *from);
+
+/* Announces what is mapped in @span. The thread must be in the kernel, here and below. */
+void code_map_announce(struct code_map *map, struct producer *producer, pid_t tid,
+		       struct span span);
+
+/* Announces all that the kernel lists as executable, which under qemu means nothing. */
+void code_map_announce_executable(struct code_map *map, struct producer *producer, pid_t tid);
+
+/* Whether code_map_follow() has any use for a system call. */
+bool code_map_affected_by(int64_t number);
+void code_map_follow(struct code_map *map, struct producer *producer, pid_t tid,
+		     const struct system_call *call, int64_t result);
+
+/*
+ * For a thread about to run @code. If no system call announced that memory, the thread takes
+ * an event, like a page fault, in which it is announced.
+ */
+void code_map_require(struct code_map *map, struct producer *producer, pid_t tid, struct span code);
+
+#endif

@@ -1,0 +1,314 @@
+#include "sim/workload/program.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "sim/workload/program/executable.h"
+#include "sim/workload/program/merger.h"
+#include "sim/workload/program/supervisor.h"
+
+#define EMULATOR "qemu-x86_64"
+#define PLUGIN	 "topasim-qemu.so"
+#define POLL_MS	 10
+#define PAUSE_MS 100
+
+struct program {
+	struct workload workload;
+	struct program_options options; /* only its numbers and the notice outlive program_open() */
+	struct queue *queue;
+	int queue_fd;
+	pid_t supervisor; /* 0 once reaped */
+	pid_t first_pid;
+	bool stepping;
+	bool over;     /* no process was left when this round began */
+	unsigned bell; /* the doorbell when this round began */
+	uint64_t next_roll_call, linger_deadline;
+	struct merger merger;
+};
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static void notify(const struct program *program, const struct error *notice)
+{
+	if (program->options.notice)
+		program->options.notice(program->options.context, notice->text);
+}
+
+static bool supervisor_gone(struct program *program)
+{
+	if (program->supervisor && waitpid(program->supervisor, NULL, WNOHANG))
+		program->supervisor = 0;
+	return !program->supervisor;
+}
+
+static int reported_failure(const struct queue *queue, struct error *error)
+{
+	return error_set(error, queue->failure < 0 ? queue->failure : -EPROTO, "%.*s",
+			 (int)sizeof(queue->cause.text) - 1, queue->cause.text);
+}
+
+static void end_lingerers(struct program *program, uint64_t now)
+{
+	unsigned limit =
+		program->options.linger_ms ? program->options.linger_ms : PROGRAM_LINGER_MS;
+	struct error notice;
+
+	if (!program->linger_deadline)
+		program->linger_deadline = now + limit;
+	if (now < program->linger_deadline)
+		return;
+	program->linger_deadline = UINT64_MAX;
+	error_format(&notice, "killed the processes still running %u ms after the program ended",
+		     limit);
+	notify(program, &notice);
+	supervisor_dismiss(program->queue, program->supervisor);
+}
+
+static int begin_round(struct program *program, struct error *error)
+{
+	struct queue *queue = program->queue;
+	enum roll_call roll_call = ROLL_CALL_NONE;
+	uint64_t now = now_ms();
+
+	program->bell = queue->doorbell;
+	if (now >= program->next_roll_call) {
+		program->next_roll_call = now + POLL_MS;
+		if (supervisor_gone(program) && !queue->done)
+			return error_set(error, -ECHILD,
+					 "the program's supervisor process was killed");
+		if (queue->first_ended && !queue->done)
+			end_lingerers(program, now);
+		/* The stepper sees every death, and reports it itself. */
+		if (!program->stepping)
+			roll_call = ROLL_CALL_ASK_KERNEL;
+	}
+	program->over = queue->done;
+	if (program->over && queue->failure)
+		return reported_failure(queue, error);
+	merger_begin_round(&program->merger, program->over ? ROLL_CALL_ALL_DEAD : roll_call);
+	return 0;
+}
+
+static int program_next(struct workload *workload, struct workload_item *item, struct error *error)
+{
+	struct program *program = (struct program *)workload;
+	uint64_t deadline = 0;
+	int result;
+
+	while (!(result = merger_next(&program->merger, item, error))) {
+		if (program->over && !program->merger.thread_count) {
+			*item = (struct workload_item){ .kind = WORKLOAD_END,
+							.wait_status =
+								program->queue->first_status };
+			return 0;
+		}
+		if (!deadline)
+			deadline = now_ms() + PAUSE_MS;
+		if (now_ms() >= deadline ||
+		    queue_wait(&program->queue->doorbell, program->bell, POLL_MS) == EINTR) {
+			*item = (struct workload_item){ .kind = WORKLOAD_PAUSE };
+			return 0;
+		}
+		result = begin_round(program, error);
+		if (result)
+			return result;
+	}
+	return result < 0 ? result : 0;
+}
+
+static void program_signal(struct workload *workload, int signal)
+{
+	const struct program *program = (const struct program *)workload;
+
+	if (!program->queue->first_ended)
+		kill(program->first_pid, signal);
+}
+
+/* Ends every process and releases the queue, so that another front end can be tried. */
+static void stop(struct program *program)
+{
+	if (!program->queue)
+		return;
+	if (program->supervisor) {
+		supervisor_dismiss(program->queue, program->supervisor);
+		while (waitpid(program->supervisor, NULL, 0) < 0 && errno == EINTR)
+			continue;
+		program->supervisor = 0;
+	}
+	if (!program->queue->done)
+		merger_kill(&program->merger);
+	munmap(program->queue, sizeof(*program->queue));
+	close(program->queue_fd);
+	program->queue = NULL;
+}
+
+static void program_close(struct workload *workload)
+{
+	struct program *program = (struct program *)workload;
+
+	stop(program);
+	merger_release(&program->merger);
+	free(program);
+}
+
+static int create_queue(struct program *program, struct error *error)
+{
+	int fd = memfd_create("topasim-queue", MFD_CLOEXEC);
+	void *queue = MAP_FAILED;
+
+	if (fd >= 0 && !ftruncate(fd, sizeof(struct queue)))
+		queue = mmap(NULL, sizeof(struct queue), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (queue == MAP_FAILED) {
+		error_format(error, "cannot make the instruction queue: %s", strerror(errno));
+		if (fd >= 0)
+			close(fd);
+		return -ENOMEM;
+	}
+	program->queue = queue;
+	program->queue_fd = fd;
+	return 0;
+}
+
+/* Waits until the front end has announced the program's image, or has failed to. */
+static int await_start(struct program *program, int qemu_log, struct error *error)
+{
+	struct queue *queue = program->queue;
+	char said[256] = "";
+
+	for (;;) {
+		unsigned bell = queue->doorbell;
+		bool ended = supervisor_gone(program) || queue->done;
+
+		if (queue->channels[0].asked)
+			break;
+		if (ended && queue->failure)
+			return reported_failure(queue, error);
+		if (ended && qemu_log >= 0 && pread(qemu_log, said, sizeof(said) - 1, 0) >= 0)
+			return error_set(error, -ENOTSUP, EMULATOR " cannot load the plugin: %.*s",
+					 (int)strcspn(said, "\n"),
+					 said[0] ? said : "no cause given");
+		if (ended)
+			return error_set(error, -ECHILD,
+					 "the program was killed before it started");
+		queue_wait(&queue->doorbell, bell, POLL_MS);
+	}
+	program->first_pid = queue->first_pid;
+	return merger_init(&program->merger, queue, (uint32_t)program->first_pid, error);
+}
+
+static int start(struct program *program, struct qemu_paths *qemu, struct error *error)
+{
+	struct launch launch = { .options = &program->options, .qemu = qemu, .qemu_log = -1 };
+	int result = create_queue(program, error);
+
+	if (result)
+		return result;
+	launch.queue = program->queue;
+	program->stepping = !qemu;
+	if (qemu) {
+		snprintf(qemu->queue, sizeof(qemu->queue), "/proc/%d/fd/%d", getpid(),
+			 program->queue_fd);
+		launch.qemu_log = memfd_create("qemu-log", MFD_CLOEXEC);
+	}
+	result = supervisor_start(&launch, error);
+	if (result > 0) {
+		program->supervisor = result;
+		result = await_start(program, launch.qemu_log, error);
+	}
+	if (launch.qemu_log >= 0)
+		close(launch.qemu_log);
+	if (result)
+		stop(program);
+	return result;
+}
+
+static bool try_plugin(char *plugin, const char *folder, const char *name)
+{
+	return snprintf(plugin, PATH_MAX, "%s/%s", folder, name) < PATH_MAX &&
+	       !access(plugin, R_OK);
+}
+
+/*
+ * Looks beside this executable, then in ../lib/topasim. A test lies below the build folder's
+ * "tb", and finds it in that build folder. No other parent is trusted to supply code.
+ */
+static int find_plugin(char *plugin, struct error *error)
+{
+	char folder[PATH_MAX] = "";
+	char *last = readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0
+			     ? strrchr(folder, '/')
+			     : NULL;
+
+	if (last) {
+		*last = '\0';
+		if (try_plugin(plugin, folder, PLUGIN) ||
+		    try_plugin(plugin, folder, "../lib/topasim/" PLUGIN))
+			return 0;
+	}
+	while ((last = strrchr(folder, '/'))) {
+		*last = '\0';
+		if (!strcmp(last + 1, "tb") && try_plugin(plugin, folder, PLUGIN))
+			return 0;
+	}
+	return error_set(error, -ENOTSUP,
+			 PLUGIN " is neither beside this program nor in ../lib/topasim");
+}
+
+static int start_qemu(struct program *program, struct error *error)
+{
+	struct qemu_paths paths;
+	char *emulator;
+
+	if (program_find(EMULATOR, NULL, &emulator, error))
+		return error_set(error, -ENOTSUP, EMULATOR " is not in PATH (install qemu-user)");
+	snprintf(paths.emulator, sizeof(paths.emulator), "%s", emulator);
+	free(emulator);
+	return find_plugin(paths.plugin, error) ? -ENOTSUP : start(program, &paths, error);
+}
+
+int program_open(const struct program_options *options, struct workload **workload,
+		 struct error *error)
+{
+	static const struct workload_ops ops = { program_next, program_signal, program_close };
+	struct executable executable;
+	int err = executable_inspect(options->path, &executable, error);
+	struct program *program;
+
+	if (err)
+		return err;
+	program = calloc(1, sizeof(*program));
+	if (!program)
+		return error_set(error, -ENOMEM, "out of memory");
+	program->workload.ops = &ops;
+	program->options = *options;
+	err = options->front_end == FRONT_END_STEP ? start(program, NULL, error)
+						   : start_qemu(program, error);
+	if (err == -ENOTSUP && options->front_end == FRONT_END_AUTO) {
+		struct error notice;
+
+		error_format(&notice, "%s; single-stepping instead, which is far slower",
+			     error->text);
+		notify(program, &notice);
+		err = start(program, NULL, error);
+	}
+	if (err) {
+		program_close(&program->workload);
+		return err;
+	}
+	/* The first round serves the exec, with no wait for the doorbell. */
+	merger_begin_round(&program->merger, ROLL_CALL_NONE);
+	*workload = &program->workload;
+	return 0;
+}

@@ -1,0 +1,20 @@
+/* Starts a program under qemu-user with the plugin: at first, and again at each of its execs. */
+#ifndef SIM_WORKLOAD_PROGRAM_QEMU_H
+#define SIM_WORKLOAD_PROGRAM_QEMU_H
+
+#include "sim/workload/program/queue.h"
+
+struct qemu_paths {
+	char emulator[PATH_MAX];
+	char plugin[PATH_MAX];
+	char queue[48];
+};
+
+/*
+ * Like execve(), with the thread keeping its channel, whose handover must be filled in.
+ * Returns only on failure, with a negative errno.
+ */
+int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channel, const char *path,
+	      char *const *argv, char *const *envp, struct error *error);
+
+#endif

@@ -1,0 +1,103 @@
+/*
+ * Shared memory between a front end, which runs in other processes, and the simulator.
+ *
+ * Each thread has a channel: a ring of the blocks that it entered, and a mailbox for requests.
+ * A thread that posts a request waits until it is served, and the simulator serves it only after
+ * draining every ring. That puts each fork, exec, mapping and exit behind all the code that ran
+ * before it, and ahead of all that depends on it, with no lock for a dying thread to hold.
+ * Nothing is buffered in the program, so killing it loses nothing.
+ *
+ * The program can write here by accident, so the simulator checks what it reads.
+ */
+#ifndef SIM_WORKLOAD_PROGRAM_QUEUE_H
+#define SIM_WORKLOAD_PROGRAM_QUEUE_H
+
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "sim/base/util.h"
+#include "sim/workload/workload.h"
+
+#define QUEUE_CHANNELS 1024
+#define RING_RECORDS   16384
+#define BLOCK_RECORDS  64 /* qemu's blocks have at most 512 instructions */
+#define COMM_BYTES     16
+#define CACHE_LINE     64
+
+enum record_kind {
+	RECORD_BLOCK,	  /* the thread enters straight-line code that starts with this group */
+	RECORD_MORE,	  /* a further group of that block */
+	RECORD_CUT,	  /* the block's last @operand instructions did not retire */
+	RECORD_SYSCALL,	  /* the block ran to its end and entered the kernel */
+	RECORD_SIGRETURN, /* the same, to go back to where a signal struck */
+	RECORD_HANDLER,	  /* the next block, at @ip, is the start of a signal handler */
+	RECORD_EVENT,	  /* the thread reached @ip, and entered the kernel before running it */
+};
+
+struct record {
+	uint64_t ip;
+	uint64_t operand; /* a direct branch's target, or PTWRITE's data */
+	uint32_t lengths;
+	uint8_t count;
+	uint8_t flow; /* as in struct instruction, for the last one */
+	uint8_t kind; /* enum record_kind */
+};
+
+enum request_kind {
+	REQUEST_FORK,
+	REQUEST_EXEC,
+	REQUEST_MAP,
+	REQUEST_EXIT,
+};
+
+struct request {
+	uint32_t kind; /* enum request_kind */
+	uint32_t setuid;
+	struct thread_id child;
+	uint64_t start, length, offset;
+	char text[PATH_MAX]; /* the new image's name; the mapped file, "[vdso]", or empty */
+};
+
+/* What a thread leaves for the plugin that is about to start in its place. */
+struct handover {
+	sigset_t signal_mask;
+	int stderr_copy; /* to move back to standard error, or 0 */
+};
+
+struct channel {
+	_Alignas(CACHE_LINE) atomic_uint head;
+	_Alignas(CACHE_LINE) atomic_uint tail;
+	atomic_uint waiting; /* the producer sleeps until the ring is half empty */
+	atomic_uint asked, served;
+	/* The operand of a RECORD_CUT, should the thread die now. */
+	_Alignas(CACHE_LINE) _Atomic uint64_t unfinished;
+	struct handover handover;
+	struct request request;
+	_Alignas(PAGE_BYTES) struct record records[RING_RECORDS];
+};
+
+struct queue {
+	struct channel channels[QUEUE_CHANNELS]; /* the first thread has channel 0 */
+	atomic_uint owners[QUEUE_CHANNELS];	 /* each channel's thread id, or 0 */
+	atomic_uint doorbell;			 /* counts reasons for the simulator to look */
+	atomic_uint births;			 /* counts channels handed out */
+	atomic_int supervisor, first_pid;
+	atomic_int first_status, first_ended;
+	atomic_int closing; /* the supervisor is to kill everything */
+	atomic_int done;    /* no process of the program is left */
+	int failure;	    /* a negative errno if the program could not start or be followed */
+	struct error cause;
+};
+
+/* Sleeps while @word holds @value, for a limited time. Returns 0 or an errno. */
+int queue_wait(atomic_uint *word, unsigned value, long milliseconds);
+void queue_wake(atomic_uint *word);
+
+/* Adds one to @counter and wakes those who wait on it. */
+void queue_advance(atomic_uint *counter);
+
+/* Reports that @action failed with the current errno. */
+void queue_fail(struct queue *queue, const char *action, const char *object);
+
+#endif

@@ -1,0 +1,43 @@
+/* One single-stepped thread. A call on a thread that was killed meanwhile does nothing. */
+#ifndef SIM_WORKLOAD_PROGRAM_TRACEE_H
+#define SIM_WORKLOAD_PROGRAM_TRACEE_H
+
+#include <sys/ptrace.h>
+
+#include "sim/workload/program/code_map.h"
+#include "sim/workload/program/instruction.h"
+
+struct traced_process {
+	pid_t pid;
+	unsigned threads;
+	struct code_map code;
+};
+
+struct tracee {
+	struct tracee *next;
+	pid_t tid;
+	struct traced_process *process; /* NULL until the parent has reported the fork */
+	struct producer producer;
+	bool ptwrite;
+	bool stopped_once; /* a new thread's first stop has been seen */
+	bool started;	   /* it runs the program's code, or is about to */
+	bool in_system_call;
+	struct system_call call;
+	enum __ptrace_request resumption; /* how it was last set running */
+	uint64_t ip;			  /* of the instruction that is to run */
+	struct instruction instruction;
+};
+
+/* Runs the thread's next instruction. */
+void tracee_advance(struct tracee *tracee);
+
+/* Sets the thread running as it was, after a stop that changed nothing. */
+void tracee_resume(struct tracee *tracee, int signal);
+
+void tracee_on_system_call(struct tracee *tracee);
+void tracee_on_signal(struct tracee *tracee, int signal);
+
+/* Reads the line of /proc/TID/status that starts with @key, from behind its tab. */
+void tracee_status(pid_t tid, const char *key, char *value, size_t size);
+
+#endif
