@@ -89,13 +89,21 @@ static bool is_handler(uint64_t ip)
 	return false;
 }
 
+static bool is_fault_handler(uint64_t ip)
+{
+	return process.handlers[SIGSEGV] == ip || process.handlers[SIGBUS] == ip ||
+	       process.handlers[SIGILL] == ip || process.handlers[SIGFPE] == ip;
+}
+
 static void enter_handler(unsigned vcpu, void *data)
 {
 	const struct block *block = data;
+	uint64_t ip = block->records[0].ip;
 
 	leave_block();
-	if (is_handler(block->records[0].ip))
-		producer_mark(&thread.producer, RECORD_HANDLER, block->records[0].ip);
+	if (is_handler(ip))
+		producer_mark(&thread.producer,
+			      is_fault_handler(ip) ? RECORD_FAULT_HANDLER : RECORD_HANDLER, ip);
 	enter_block(vcpu, data);
 }
 

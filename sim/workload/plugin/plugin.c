@@ -28,6 +28,16 @@ void thread_join(void)
 		raise(SIGKILL);
 }
 
+/* The simulator's roll call finds any other threads that this exit takes along. */
+static void thread_exit(void)
+{
+	if (!thread.producer.channel)
+		return;
+	spawn_exit();
+	producer_request(&thread.producer, REQUEST_EXIT);
+	thread.producer.channel = NULL;
+}
+
 bool guest_read(void *to, uint64_t address, size_t size)
 {
 	struct iovec local = { to, size }, remote = { (void *)address, size };
@@ -40,6 +50,12 @@ bool guest_read(void *to, uint64_t address, size_t size)
 	return true;
 }
 
+/* qemu has no clone3(). */
+static bool creates_thread(int64_t number)
+{
+	return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
+}
+
 static void on_system_call(uint64_t id, unsigned vcpu, int64_t number, uint64_t a1, uint64_t a2,
 			   uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7,
 			   uint64_t a8)
@@ -49,15 +65,20 @@ static void on_system_call(uint64_t id, unsigned vcpu, int64_t number, uint64_t 
 
 	(void)id, (void)vcpu, (void)a4, (void)a5, (void)a6, (void)a7, (void)a8;
 	thread.call = (struct system_call){ number, { a1, a2, a3 } };
-	producer_mark(producer, number == SYS_rt_sigreturn ? RECORD_SIGRETURN : RECORD_SYSCALL, 0);
+	producer_mark(producer, RECORD_SYSCALL, 0);
+	/* Waiting any later would leave the other threads running, with qemu's callbacks gone. */
+	if (number == SYS_exit_group)
+		thread_exit();
 	if (number == SYS_execve)
 		exec_relaunch(&thread.call);
 	if (number == SYS_rt_sigaction && a1 < NSIG && guest_read(&handler, a2, sizeof(handler)))
 		process.handlers[a1] = handler;
 	if (number == SYS_clone && a1 & CLONE_THREAD)
 		progress_abandon();
-	if (number == SYS_clone || number == SYS_fork || number == SYS_vfork)
+	if (creates_thread(number)) {
 		thread.owner = process.queue->owners[producer->channel - process.queue->channels];
+		spawn_prepare(&thread.call);
+	}
 }
 
 static void on_fork_return(int64_t result)
@@ -70,7 +91,9 @@ static void on_fork_return(int64_t result)
 			(struct thread_id){ (uint32_t)(same_process ? getpid() : result),
 					    (uint32_t)result };
 		producer_request(&thread.producer, REQUEST_FORK);
+		spawn_await((pid_t)result);
 	} else if (!result) {
+		spawn_begin();
 		thread_join();
 		progress_follow_thread();
 	}
@@ -89,8 +112,10 @@ static void unlock_code(void)
 static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, int64_t result)
 {
 	(void)id, (void)vcpu;
-	if (number == SYS_clone || number == SYS_fork || number == SYS_vfork) {
+	if (creates_thread(number)) {
 		on_fork_return(result);
+	} else if (number == SYS_rt_sigreturn && result != QEMU_RESTART) {
+		producer_mark(&thread.producer, RECORD_SIGRETURN, 0);
 	} else if (code_map_affected_by(number)) {
 		lock_code();
 		code_map_follow(&process.code, &thread.producer, gettid(), &thread.call, result);
@@ -98,21 +123,18 @@ static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, in
 	}
 }
 
-/* The simulator's roll call finds any other threads that this exit takes along. */
 static void on_process_exit(uint64_t id, void *data)
 {
 	(void)id, (void)data;
-	if (thread.producer.channel)
-		producer_request(&thread.producer, REQUEST_EXIT);
-	thread.producer.channel = NULL;
+	thread_exit();
 }
 
 /* A forked child also hears of its parent's other threads, which it drops. */
 static void on_thread_exit(uint64_t id, unsigned vcpu)
 {
-	(void)vcpu;
+	(void)id, (void)vcpu;
 	if (thread.call.number == SYS_exit)
-		on_process_exit(id, NULL);
+		thread_exit();
 }
 
 static const char *argument(int argc, char **argv, const char *key)

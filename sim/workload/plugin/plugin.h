@@ -45,6 +45,12 @@ void progress_abandon(void);
 void blocks_translate(uint64_t id, struct qemu_plugin_tb *tb);
 void blocks_flush(uint64_t id);
 
+/* A clone() by posix_spawn(): the parent prepares and awaits it, and the child begins and exits. */
+void spawn_prepare(const struct system_call *call);
+void spawn_await(pid_t child);
+void spawn_begin(void);
+void spawn_exit(void);
+
 /* Carries out the guest's execve() under a new qemu, or returns to let qemu do it natively. */
 void exec_relaunch(const struct system_call *call);
 

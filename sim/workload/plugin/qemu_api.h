@@ -9,6 +9,9 @@
 #define QEMU_CB_NO_REGS	    0
 #define QEMU_INLINE_ADD_U64 0
 
+/* The result of a system call that qemu will start again, after a signal. */
+#define QEMU_RESTART (-512)
+
 #pragma GCC visibility push(default)
 
 struct qemu_plugin_tb;

@@ -23,16 +23,18 @@
 #define RING_RECORDS   16384
 #define BLOCK_RECORDS  64 /* qemu's blocks have at most 512 instructions */
 #define COMM_BYTES     16
+#define SPAWN_WORDS    32
 #define CACHE_LINE     64
 
 enum record_kind {
-	RECORD_BLOCK,	  /* the thread enters straight-line code that starts with this group */
-	RECORD_MORE,	  /* a further group of that block */
-	RECORD_CUT,	  /* the block's last @operand instructions did not retire */
-	RECORD_SYSCALL,	  /* the block ran to its end and entered the kernel */
-	RECORD_SIGRETURN, /* the same, to go back to where a signal struck */
-	RECORD_HANDLER,	  /* the next block, at @ip, is the start of a signal handler */
-	RECORD_EVENT,	  /* the thread reached @ip, and entered the kernel before running it */
+	RECORD_BLOCK,	      /* the thread enters straight-line code that starts with this group */
+	RECORD_MORE,	      /* a further group of that block */
+	RECORD_CUT,	      /* the block's last @operand instructions did not retire */
+	RECORD_SYSCALL,	      /* the block ran to its end and entered the kernel */
+	RECORD_SIGRETURN,     /* that system call goes back to where a signal struck */
+	RECORD_HANDLER,	      /* the next block, at @ip, is the start of a signal handler */
+	RECORD_FAULT_HANDLER, /* the same, for a signal that faults raise */
+	RECORD_EVENT,	      /* the thread reached @ip, and entered the kernel before running it */
 };
 
 struct record {
@@ -73,6 +75,7 @@ struct channel {
 	/* The operand of a RECORD_CUT, should the thread die now. */
 	_Alignas(CACHE_LINE) _Atomic uint64_t unfinished;
 	struct handover handover;
+	uint64_t spawn_arguments[SPAWN_WORDS]; /* as a child that failed to exec left them */
 	struct request request;
 	_Alignas(PAGE_BYTES) struct record records[RING_RECORDS];
 };

@@ -101,6 +101,13 @@ static void take_event(struct stitcher *stitcher, uint64_t ip)
 	close_group(stitcher, FLOW_EVENT, KERNEL_STUB_IP);
 }
 
+/* A handler that never returns leaves its entry behind, so the stack wraps instead of filling. */
+static void postpone(struct stitcher *stitcher, struct record instruction)
+{
+	stitcher->innermost = (stitcher->innermost + 1) % SIGNAL_NESTING;
+	stitcher->postponed[stitcher->innermost] = instruction;
+}
+
 /*
  * Ends the held block with an event ahead of its last instruction. If that did run, with an
  * outcome that the signal hid, it is retired when the handler's return shows the outcome.
@@ -114,7 +121,7 @@ static void interrupt(struct stitcher *stitcher)
 	last.ip = address_of(&last, index);
 	last.lengths >>= 4 * index;
 	last.count = 1;
-	stitcher->postponed = last;
+	postpone(stitcher, last);
 	take_event(stitcher, last.ip);
 }
 
@@ -167,7 +174,7 @@ static void cut(struct stitcher *stitcher, uint64_t unfinished)
 
 static void enter_block(struct stitcher *stitcher, const struct record *record)
 {
-	struct record *postponed = &stitcher->postponed;
+	struct record *postponed = &stitcher->postponed[stitcher->innermost];
 
 	if (stitcher->held_count) {
 		settle(stitcher, record->ip);
@@ -176,20 +183,25 @@ static void enter_block(struct stitcher *stitcher, const struct record *record)
 		    leads_to(postponed, record->ip))
 			retire(stitcher, postponed, record->ip);
 		postponed->count = 0;
+		stitcher->innermost = (stitcher->innermost - 1) % SIGNAL_NESTING;
 		stitcher->resuming = false;
 	}
 	stitcher->held[stitcher->held_count++] = *record;
 }
 
-static void enter_handler(struct stitcher *stitcher, uint64_t ip)
+static void enter_handler(struct stitcher *stitcher, uint64_t ip, bool for_fault)
 {
 	if (stitcher->held_count) {
 		const struct record *last = &stitcher->held[stitcher->held_count - 1];
+		bool faulted = for_fault && (is_indirect(last) || last->flow == FLOW_NONE);
 
-		if (is_indirect(last) || !leads_to(last, ip))
-			interrupt(stitcher);
+		if (!is_indirect(last) && leads_to(last, ip))
+			return; /* the program calls its own handler */
+		interrupt(stitcher);
+		if (faulted)
+			stitcher->postponed[stitcher->innermost].count = 0;
 	} else if (!stitcher->resuming) {
-		stitcher->postponed.count = 0;
+		postpone(stitcher, (struct record){ 0 });
 	}
 	stitcher->resuming = false;
 }
@@ -212,13 +224,15 @@ static bool take(struct stitcher *stitcher, const struct record *record)
 		cut(stitcher, record->operand);
 		return true;
 	case RECORD_SYSCALL:
-	case RECORD_SIGRETURN:
 		if (stitcher->held_count)
 			settle(stitcher, KERNEL_STUB_IP);
-		stitcher->resuming = record->kind == RECORD_SIGRETURN;
+		return true;
+	case RECORD_SIGRETURN:
+		stitcher->resuming = !stitcher->held_count;
 		return true;
 	case RECORD_HANDLER:
-		enter_handler(stitcher, record->ip);
+	case RECORD_FAULT_HANDLER:
+		enter_handler(stitcher, record->ip, record->kind == RECORD_FAULT_HANDLER);
 		return true;
 	case RECORD_EVENT:
 		if (stitcher->held_count && settle(stitcher, record->ip))

@@ -11,13 +11,17 @@
 /* The most groups that one record, or the end of the thread, can release. */
 #define STITCHER_BURST (2 * BLOCK_RECORDS + 2)
 
+#define SIGNAL_NESTING 16
+
 /* All zero is a thread that has not yet left the kernel. */
 struct stitcher {
 	struct record held[BLOCK_RECORDS]; /* none while the thread is in the kernel */
 	size_t held_count;
 	struct retire_group open; /* retired instructions that do not yet fill a group */
-	struct record postponed;  /* the instruction that a signal cut off, if its count is 1 */
-	bool resuming;		  /* the next block is where a signal handler returned to */
+	/* For each handler in progress, the instruction that it cut off, or a count of 0. */
+	struct record postponed[SIGNAL_NESTING];
+	unsigned innermost;
+	bool resuming; /* the next block is where a signal handler returned to */
 	struct retire_group *out;
 };
 
