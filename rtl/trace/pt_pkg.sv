@@ -1,0 +1,139 @@
+// Processor Trace: register layouts, straps, and what the encoder's stages hand on.
+package pt_pkg;
+
+  typedef struct packed {
+    logic [6:0]  reserved63;
+    logic        inject_psb_pmi;
+    logic        dis_tnt;
+    logic [6:0]  reserved54;
+    logic [15:0] addr_cfg;
+    logic        event_en;
+    logic [2:0]  reserved30;
+    logic [3:0]  psb_freq;
+    logic        reserved23;
+    logic [3:0]  cyc_thresh;
+    logic        reserved18;
+    logic [3:0]  mtc_freq;
+    logic        branch_en;
+    logic        ptw_en;
+    logic        dis_retc;
+    logic        tsc_en;
+    logic        mtc_en;
+    logic        topa;
+    logic        cr3_filter;
+    logic        fabric_en;
+    logic        fup_on_ptw;
+    logic        pwr_evt_en;
+    logic        user;
+    logic        os;
+    logic        cyc_en;
+    logic        trace_en;
+  } ctl_t;
+
+  // What the part can do.
+  typedef struct packed {
+    logic [5:0] phys_bits;
+    logic [7:0] core_ratio;
+    logic       needs_branch_en;  // ERR-1
+    logic [2:0] ranges;
+    // CPUID.(14H,0):ECX[2:0]
+    logic       single_range;
+    logic       multi_entry;
+    logic       topa;
+    // CPUID.(14H,0):EBX[8:0]
+    logic       tnt_disable;
+    logic       event_trace;
+    logic       preservation;
+    logic       power_events;
+    logic       ptwrite;
+    logic       mtc;
+    logic       ip_filter;
+    logic       psb_cyc;
+    logic       cr3_filter;
+  } caps_t;
+
+  // One bit for each legal value of a CTL field: CPUID.(14H,1).
+  typedef struct packed {
+    logic [15:0] psb_freq;
+    logic [15:0] cyc_thresh;
+    logic [15:0] mtc_freq;
+  } legal_t;
+
+  // Choices that the architecture leaves open. pmu_top describes each.
+  typedef struct packed {
+    logic [12:0] fifo_bytes;
+    logic [9:0]  early_pmi;
+    logic [2:0]  prefetch;
+    logic        pad_flush;
+    logic        rest_on_end;
+    logic        stop_on_last;
+    logic        msr_lag;
+    logic        raw_source;
+  } options_t;
+
+  typedef enum logic [2:0] {
+    TRACE_OFF,
+    TRACE_OPEN,   // the output unit finds its first region
+    TRACE_SYNC,   // PSB+, or just the timing packets
+    TRACE_BEGIN,  // TIP.PGE
+    TRACE_RUN,
+    TRACE_DRAIN,  // the encoder empties
+    TRACE_FLUSH   // the FIFO empties
+  } phase_e;
+
+  // The packets that one cycle calls for. They go out from the bottom up.
+  typedef struct packed {
+    logic psbend;
+    logic cbr;
+    logic tma;
+    logic tsc;
+    logic psb_pip;
+    logic psb_fup;
+    logic psb_mode;
+    logic psb_tsx;
+    logic psb_tail;
+    logic psb_head;
+    logic trace_stop;
+    logic pgd_no_ip;
+    logic pgd;
+    logic pge;
+    logic tip;
+    logic mode;
+    logic pip;
+    logic fup;
+    logic ptw8_payload;
+    logic ptw8;
+    logic ptw4;
+    logic ovf;
+    logic cyc;
+    logic mtc;
+    logic tnt;
+  } packets_t;
+
+  // The cycle counter's width: three bytes of CYC.
+  typedef logic [18:0] cycles_t;
+
+  // The crystal clock at one instant, as MTC and TMA report it.
+  typedef struct packed {
+    logic [8:0]  fast_count;
+    logic [15:0] count;
+    logic [7:0]  mtc;
+  } crystal_t;
+
+  // Branch results below a marker bit, the newest lowest, and when the oldest retired.
+  typedef struct packed {
+    logic [18:0] since;
+    logic [6:0]  bits;
+  } tnt_t;
+
+  // The next region of a ToPA walk.
+  typedef struct packed {
+    logic        bad;     // the walk ends here with an operational error
+    logic        linked;  // it lies behind an END, at entry 0 of another table
+    logic        stop;
+    logic        intr;
+    logic [3:0]  size;
+    logic [39:0] frame;
+  } region_t;
+
+endpackage

@@ -1,0 +1,72 @@
+// Holds the cycles that call for packets until pt_packetizer has spelt them out. One cycle
+// can ask for more than the eight bytes that leave in one. No field is wider than 64 bits.
+module pt_queue #(
+  parameter int unsigned IndexBits = 5
+) (
+  input  logic             clk_i,
+  input  logic             clear_i,
+
+  input  logic             push_i,
+  input  pt_pkg::packets_t packets_i,
+  input  pt_pkg::tnt_t     tnt_i,
+  input  pmu_pkg::ip_t     fup_ip_i,
+  input  pmu_pkg::ip_t     next_ip_i,
+  input  logic [63:0]      payload_i,
+  input  logic [55:0]      tsc_i,
+  input  pt_pkg::crystal_t crystal_i,
+  input  logic [31:0]      tag_i,
+  output logic             full_o,
+
+  input  logic             pop_i,
+  output pt_pkg::packets_t packets_o,
+  output pt_pkg::tnt_t     tnt_o,
+  output pmu_pkg::ip_t     fup_ip_o,
+  output pmu_pkg::ip_t     next_ip_o,
+  output logic [63:0]      payload_o,
+  output logic [55:0]      tsc_o,
+  output pt_pkg::crystal_t crystal_o,
+  output logic [31:0]      tag_o,
+  output logic             empty_o
+);
+  localparam int unsigned Depth = 1 << IndexBits;
+  localparam int unsigned PacketBits = $bits(packets_i);
+  localparam int unsigned TntBits = $bits(tnt_i);
+
+  logic [PacketBits-1:0] packets_q[Depth];
+  logic [TntBits+31:0] tnt_tag_q[Depth];
+  logic [47:0] fup_ip_q[Depth], next_ip_q[Depth];
+  logic [63:0] payload_q[Depth];
+  logic [55:0] tsc_q[Depth];
+  logic [32:0] crystal_q[Depth];
+  logic [IndexBits-1:0] head_q, tail_q;
+  logic [IndexBits:0] level_q;
+
+  assign full_o = level_q[IndexBits];
+  assign empty_o = level_q == '0;
+  assign packets_o = packets_q[head_q];
+  assign {tnt_o, tag_o} = tnt_tag_q[head_q];
+  assign fup_ip_o = fup_ip_q[head_q];
+  assign next_ip_o = next_ip_q[head_q];
+  assign payload_o = payload_q[head_q];
+  assign tsc_o = tsc_q[head_q];
+  assign crystal_o = crystal_q[head_q];
+
+  always_ff @(posedge clk_i) begin
+    if (clear_i) begin
+      {head_q, tail_q, level_q} <= '0;
+    end else begin
+      if (push_i) begin
+        packets_q[tail_q] <= packets_i;
+        tnt_tag_q[tail_q] <= {tnt_i, tag_i};
+        fup_ip_q[tail_q] <= fup_ip_i;
+        next_ip_q[tail_q] <= next_ip_i;
+        payload_q[tail_q] <= payload_i;
+        tsc_q[tail_q] <= tsc_i;
+        crystal_q[tail_q] <= crystal_i;
+      end
+      tail_q <= tail_q + IndexBits'(push_i);
+      head_q <= head_q + IndexBits'(pop_i);
+      level_q <= level_q + (IndexBits + 1)'(push_i) - (IndexBits + 1)'(pop_i);
+    end
+  end
+endmodule

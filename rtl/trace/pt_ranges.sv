@@ -1,0 +1,48 @@
+// The RTIT_ADDRn registers, and whether an address lies in a filter or TraceStop range.
+// Both ends belong to a range (EN-6).
+module pt_ranges (
+  input  logic         clk_i,
+  input  logic         rst_ni,
+
+  input  logic [2:0]   select_i,  // 2n for ADDRn_A, 2n + 1 for ADDRn_B
+  input  logic         write_i,
+  input  pmu_pkg::ip_t wdata_i,
+  output pmu_pkg::ip_t rdata_o,
+
+  input  logic [15:0]  cfg_i,
+  input  pmu_pkg::ip_t ip_i,
+  output logic         filtered_o,  // some range is a filter
+  output logic         in_filter_o,
+  output logic         in_stop_o
+);
+  localparam logic [3:0] CfgFilter = 4'd1;
+  localparam logic [3:0] CfgStop = 4'd2;
+
+  logic [47:0] bound_q[8];
+  logic [7:0] written_q;  // the others still hold their reset value, 0
+
+  assign rdata_o = written_q[select_i] ? bound_q[select_i] : '0;
+
+  always_comb begin
+    {filtered_o, in_filter_o, in_stop_o} = '0;
+    if (cfg_i != '0) begin
+      for (int n = 0; n < 4; n++) begin
+        if (cfg_i[4*n+:4] == CfgFilter) filtered_o = 1'b1;
+        if (ip_i >= (written_q[2*n] ? bound_q[2*n] : '0)
+            && ip_i <= (written_q[2*n+1] ? bound_q[2*n+1] : '0)) begin
+          if (cfg_i[4*n+:4] == CfgFilter) in_filter_o = 1'b1;
+          if (cfg_i[4*n+:4] == CfgStop) in_stop_o = 1'b1;
+        end
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      written_q <= '0;
+    end else if (write_i) begin
+      bound_q[select_i] <= wdata_i;
+      written_q[select_i] <= 1'b1;
+    end
+  end
+endmodule

@@ -1,0 +1,178 @@
+// Processor Trace, whole: registers, encoder and output engine.
+module pt_unit (
+  input  logic              clk_i,
+  input  logic              rst_ni,
+  input  pt_pkg::caps_t     caps_i,
+  input  pt_pkg::legal_t    legal_i,
+  input  pt_pkg::options_t  options_i,
+
+  input  pmu_pkg::msr_req_t msr_i,
+  input  logic [63:0]       msr_wdata_i,
+  output logic              msr_accept_o,
+  output logic [63:0]       msr_rdata_o,
+  output logic              msr_busy_o,
+
+  // From pmu_retire.
+  input  pmu_pkg::flow_e    flow_i,
+  input  pmu_pkg::ip_t      ip_i,
+  input  logic [3:0]        count_i,
+  input  logic [31:0]       lengths_i,
+  input  pmu_pkg::ip_t      next_ip_i,
+  input  logic              kernel_i,
+  input  logic [63:0]       data_i,
+  input  logic [63:0]       cr3_i,
+  input  logic [55:0]       tsc_i,
+
+  // The rest are ports of pmu_top, and described there.
+  input  logic [18:0]       port_tsc_i,
+  input  logic [23:0]       port_crystal_i,
+  input  logic [8:0]        port_crystal_tsc_i,
+  input  logic [3:0]        feed_count_i,
+  input  logic [63:0]       feed_data_i,
+  output logic              feed_ready_o,
+  input  logic [31:0]       probe_tag_i,
+  output logic [3:0]        probe_count_o,
+  output logic [63:0]       probe_data_o,
+  output logic [31:0]       probe_tag_o,
+
+  output logic              read_valid_o,
+  input  logic              read_ready_i,
+  output pmu_pkg::phys_t    read_addr_o,
+  input  logic              reply_valid_i,
+  input  logic [63:0]       reply_data_i,
+  output logic              write_valid_o,
+  input  logic              write_ready_i,
+  output pmu_pkg::phys_t    write_addr_o,
+  output logic [63:0]       write_data_o,
+  output logic [7:0]        write_strobe_o,
+
+  output logic              pmi_o,
+  output logic              idle_o,
+  output logic              timed_o
+);
+  pt_pkg::phase_e phase;
+  pt_pkg::ctl_t mode;
+  logic trace_en, trigger_en, context_en, filter_en, filtered, in_filter, in_stop, trace_stop;
+  logic write_base, write_mask_ptrs, write_range, psb_due, psb_sent, encoder_idle;
+  logic room, output_open, output_flushed, output_idle, dropping, int_filled, stopped, error;
+  pmu_pkg::phys_t base;
+  pmu_pkg::ip_t range_bound;
+  logic [24:0] index;
+  logic [31:0] offset, tag_q;
+  logic [63:0] cr3_match, packet_data, feed_data_q;
+  logic [3:0] packet_count, feed_count_q;
+
+  assign feed_ready_o = room;
+  assign idle_o = encoder_idle && output_idle && !msr_busy_o && !trace_stop;
+  assign timed_o = trigger_en && (mode.mtc_en || mode.cyc_en);
+
+  always_ff @(posedge clk_i) begin
+    tag_q <= probe_tag_i;
+    if (options_i.raw_source) begin
+      feed_count_q <= room ? feed_count_i : '0;
+      feed_data_q <= feed_data_i & ~(~64'd0 << {feed_count_i, 3'b000});
+    end
+  end
+
+  pt_regs u_regs (
+    .clk_i, .rst_ni, .caps_i, .legal_i, .msr_i, .msr_wdata_i, .msr_accept_o, .msr_rdata_o, .pmi_o,
+    .lag_i            (options_i.msr_lag),
+    .write_base_o     (write_base),
+    .write_mask_ptrs_o(write_mask_ptrs),
+    .write_range_o    (write_range),
+    .base_i           (base),
+    .index_i          (index),
+    .offset_i         (offset),
+    .range_i          (range_bound),
+    .phase_i          (phase),
+    .trace_en_o       (trace_en),
+    .trigger_en_o     (trigger_en),
+    .mode_o           (mode),
+    .cr3_match_o      (cr3_match),
+    .context_en_i     (context_en),
+    .filter_en_i      (filter_en),
+    .stopped_i        (stopped || trace_stop && !options_i.raw_source),
+    .error_i          (error),
+    .packet_bytes_i   (packet_count),
+    .psb_sent_i       (psb_sent),
+    .psb_due_o        (psb_due),
+    .int_filled_i     (int_filled)
+  );
+
+  pt_sequencer u_sequencer (
+    .clk_i, .rst_ni,
+    .trace_en_i      (trace_en),
+    .output_open_i   (output_open),
+    .encoder_idle_i  (encoder_idle),
+    .output_flushed_i(output_flushed),
+    .phase_o         (phase),
+    .busy_o          (msr_busy_o)
+  );
+
+  pt_ranges u_ranges (
+    .clk_i, .rst_ni,
+    .select_i   (msr_i.addr[2:0]),
+    .write_i    (write_range),
+    .wdata_i    (msr_wdata_i[47:0]),
+    .rdata_o    (range_bound),
+    .cfg_i      (mode.addr_cfg),
+    .ip_i       (next_ip_i),
+    .filtered_o (filtered),
+    .in_filter_o(in_filter),
+    .in_stop_o  (in_stop)
+  );
+
+  pt_encoder u_encoder (
+    .clk_i, .rst_ni,
+    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .kernel_i, .data_i, .cr3_i, .tsc_i,
+    .port_tsc_i, .port_crystal_i, .port_crystal_tsc_i,
+    .mode_i      (mode),
+    .core_ratio_i(caps_i.core_ratio),
+    .cr3_match_i (cr3_match),
+    .phase_i     (phase),
+    .trigger_en_i(trigger_en),
+    .mute_i      (options_i.raw_source || dropping),
+    .tag_i       (tag_q),
+    .filtered_i  (filtered),
+    .in_filter_i (in_filter),
+    .in_stop_i   (in_stop),
+    .context_en_o(context_en),
+    .filter_en_o (filter_en),
+    .trace_stop_o(trace_stop),
+    .psb_due_i   (psb_due),
+    .psb_sent_o  (psb_sent),
+    .idle_o      (encoder_idle),
+    .room_i      (room),
+    .count_o     (packet_count),
+    .data_o      (packet_data),
+    .tag_o       (probe_tag_o)
+  );
+
+  pt_output u_output (
+    .clk_i, .rst_ni, .options_i, .msr_wdata_i,
+    .phys_bits_i      (caps_i.phys_bits),
+    .multi_entry_i    (caps_i.multi_entry),
+    .topa_i           (mode.topa),
+    .phase_i          (phase),
+    .trigger_en_i     (trigger_en),
+    .write_base_i     (write_base),
+    .write_mask_ptrs_i(write_mask_ptrs),
+    .base_o           (base),
+    .index_o          (index),
+    .offset_o         (offset),
+    .open_o           (output_open),
+    .flushed_o        (output_flushed),
+    .idle_o           (output_idle),
+    .dropping_o       (dropping),
+    .int_o            (int_filled),
+    .stopped_o        (stopped),
+    .error_o          (error),
+    .count_i          (options_i.raw_source ? feed_count_q : packet_count),
+    .data_i           (options_i.raw_source ? feed_data_q : packet_data),
+    .room_o           (room),
+    .entering_count_o (probe_count_o),
+    .entering_data_o  (probe_data_o),
+    .read_valid_o, .read_ready_i, .read_addr_o, .reply_valid_i, .reply_data_i,
+    .write_valid_o, .write_ready_i, .write_addr_o, .write_data_o, .write_strobe_o
+  );
+endmodule
