@@ -4,11 +4,13 @@ PLUGIN_SOURCES := $(wildcard sim/workload/plugin/*.c) sim/base/error.c \
 	$(patsubst %,sim/workload/program/%.c,code_map executable instruction producer qemu queue)
 UNINSTRUMENTED_FLAGS = $(filter-out -fsanitize% --coverage,$(C_FLAGS))
 
-$(BUILD)/obj/plugin/%.o: %.c
+$(BUILD)/obj/plugin/%.o: %.c | deps
+	@echo '  CC       $< (for qemu)'
 	@mkdir -p $(@D)
-	$(CC) $(UNINSTRUMENTED_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(UNINSTRUMENTED_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
 
 $(QEMU_PLUGIN): $(call objects,$(addprefix plugin/,$(PLUGIN_SOURCES)))
-	$(CC) -shared $(filter-out -fsanitize% --coverage,$(LDFLAGS)) $^ -lZydis -pthread -o $@
+	@echo '  LINK     $@'
+	$(Q)$(CC) -shared $(filter-out -fsanitize% --coverage,$(LDFLAGS)) $^ -lZydis -pthread -o $@
 
 all: $(QEMU_PLUGIN)

@@ -4,7 +4,7 @@ PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
 HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks signals threads)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
-PROGRAM_CC = mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
+PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
 
 $(BARE_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/bare.h
 	$(PROGRAM_CC) -ffreestanding -fno-stack-protector -fno-pie -mno-red-zone -nostdlib \
@@ -18,5 +18,7 @@ $(PROGRAM_LIBRARIES): $(PROGRAMS)/%.so: tb/programs/library.c
 
 .PHONY: test-programs
 test-programs: $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES)
+
+$(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES): | deps
 
 TEST_NEEDS += test-programs
