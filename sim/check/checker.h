@@ -1,0 +1,111 @@
+/*
+ * The checker watches a machine's ports and what a consumer can see, and shares no logic with
+ * the RTL or the driver. It gives every trace byte one fate. The first broken rule halts the
+ * machine.
+ */
+#ifndef SIM_CHECK_CHECKER_H
+#define SIM_CHECK_CHECKER_H
+
+#include "sim/check/rules.h"
+#include "sim/machine/machine.h"
+#include "sim/workload/workload.h"
+
+struct checker;
+struct ring_ledger;
+struct code_space;
+struct perf_event_mmap_page;
+
+struct finding {
+	enum rule_id rule;
+	unsigned cpu;
+	uint64_t cycle;
+	char text[512];
+	char ring[256];	  /* the ring's state; empty without one */
+	char driver[160]; /* what the driver was doing; empty without one */
+};
+
+enum drop_cause {
+	DROP_OFF,
+	DROP_STOP,
+	DROP_ERROR,
+	DROP_CAUSES,
+};
+
+/* With a ring open throughout, written = delivered + unread + overwritten. */
+struct byte_figures {
+	uint64_t written, delivered, unread, overwritten, padded;
+	uint64_t dropped[DROP_CAUSES];
+};
+
+struct ring_figures {
+	uint64_t head, tail, wraps, records, truncated, lost, wakeups;
+};
+
+struct check_figures {
+	struct byte_figures bytes;
+	struct ring_figures rings; /* summed over all of them */
+	uint64_t overflows;
+	uint64_t decoded, decode_errors;
+};
+
+/* Attaches to every CPU's observer. Returns NULL when memory runs out. */
+struct checker *checker_create(struct machine *machine);
+void checker_destroy(struct checker *checker);
+
+/* The first broken rule, or NULL. */
+const struct finding *checker_failure(const struct checker *checker);
+/* The first misuse of the hardware while no ring existed, or NULL. */
+const struct finding *checker_note(const struct checker *checker);
+/* Reports a broken rule that only the caller can see. */
+void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, const char *format,
+		    ...) __attribute__((format(printf, 4, 5)));
+
+/* Brings the decode up to date with what was delivered, which can break a rule. */
+struct check_figures checker_figures(struct checker *checker);
+
+/* Rings */
+
+struct ring_layout {
+	const uint64_t *pages; /* physical addresses */
+	size_t page_count;
+	bool snapshot;
+	/*
+	 * The control page and the data ring behind it, as a consumer has them mapped. Without
+	 * one, the rules about head, records and wakeups are off, and every byte may be read.
+	 */
+	const struct perf_event_mmap_page *control;
+	uint64_t data_size;
+};
+
+/* The checker owns the ledger. Returns NULL when memory runs out. */
+struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_layout *layout);
+/* The ring is being unmapped. Its figures stay. */
+void ring_retire(struct ring_ledger *ring);
+struct ring_figures ring_figures(const struct ring_ledger *ring);
+
+/* The reader copied @count bytes, believing them to start at @position of the stream. */
+void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes,
+		    size_t count);
+/* The reader copied a whole snapshot ring, oldest byte first. */
+void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, size_t count);
+/* The reader was woken; it enabled the event. */
+void ring_woken(struct ring_ledger *ring);
+void ring_enabled(struct ring_ledger *ring);
+
+#define RING_NOWHERE  (-1)
+#define RING_ANYWHERE (-2) /* the consumer cannot know */
+
+/*
+ * Reads what the driver has published. Call it whenever the driver has returned, ahead of
+ * the reader. @cpu is where the ring's event, as its consumer has it, should be tracing now.
+ */
+void ring_inspect(struct ring_ledger *ring, int cpu);
+
+/* Code, for the decoder. A space never changes; NULL is one with only the kernel stub. */
+
+/* Returns @space with one more mapping, valid as long as the checker. */
+const struct code_space *checker_map_code(struct checker *checker, const struct code_space *space,
+					  const struct code_mapping *mapping);
+void checker_use_code(struct checker *checker, unsigned cpu, const struct code_space *space);
+
+#endif

@@ -1,0 +1,257 @@
+/* The fate of each byte that reaches a ring: delivered, unread or overwritten. */
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "sim/check/internal.h"
+
+void ring_free(struct ring_ledger *ring)
+{
+	if (ring->copy)
+		munmap(ring->copy, ring->size);
+	decoder_destroy(ring->decoder);
+	deque_free(&ring->padding);
+	deque_free(&ring->flushes);
+	deque_free(&ring->gaps);
+	free(ring->pages);
+	free(ring);
+}
+
+static void on_mismatch(void *context, const char *text)
+{
+	ring_fail((struct ring_ledger *)context, RULE_DECODE_MISMATCH, "%s", text);
+}
+
+static bool claim_pages(struct ring_ledger *ring, const struct ring_layout *layout)
+{
+	void *copy = mmap(NULL, ring->size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	ring->copy = copy == MAP_FAILED ? NULL : copy;
+	ring->pages = calloc(layout->page_count, sizeof(*ring->pages));
+	if (!ring->copy || !ring->pages)
+		return false;
+	for (size_t i = 0; i < layout->page_count; i++) {
+		ring->pages[i] = layout->pages[i];
+		if (!map_put(&ring->checker->ring_pages, layout->pages[i] / PAGE_BYTES,
+			     (uint64_t)(ring->index + 1) << 32 | i))
+			return false;
+	}
+	return true;
+}
+
+struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_layout *layout)
+{
+	struct ring_ledger *ring = malloc(sizeof(*ring));
+
+	if (!ring)
+		return NULL;
+	*ring = (struct ring_ledger){
+		.checker = checker,
+		.next = checker->rings,
+		.index = checker->ring_count++,
+		.snapshot = layout->snapshot,
+		.size = layout->page_count * PAGE_BYTES,
+		.control = layout->control,
+		.padding = DEQUE_OF(struct span),
+		.flushes = DEQUE_OF(uint64_t),
+		.gaps = DEQUE_OF(uint64_t),
+		.record_cursor = layout->control ? layout->control->data_head : 0,
+		.data_size = layout->data_size,
+	};
+	if (checker->decode)
+		ring->decoder = decoder_create(checker->code, on_mismatch, ring);
+	if ((checker->decode && !ring->decoder) || !claim_pages(ring, layout)) {
+		ring_free(ring);
+		return NULL;
+	}
+	checker->rings = ring;
+	return ring;
+}
+
+void ring_retire(struct ring_ledger *ring)
+{
+	struct checker *checker = ring->checker;
+
+	ring->figures = ring_figures(ring);
+	ring->control = NULL;
+	for (size_t i = 0; i < ring->size / PAGE_BYTES; i++)
+		map_remove(&checker->ring_pages, ring->pages[i] / PAGE_BYTES);
+	for (unsigned i = 0; i < checker->machine->cpu_count; i++)
+		checker->shadows[i].cached_frame = NEVER;
+}
+
+struct ring_ledger *ring_at(const struct checker *checker, uint64_t address)
+{
+	uint64_t owner = map_get(&checker->ring_pages, address / PAGE_BYTES) >> 32;
+	struct ring_ledger *ring = checker->rings;
+
+	while (ring && ring->index + 1 != owner)
+		ring = ring->next;
+	return ring;
+}
+
+struct ring_figures ring_figures(const struct ring_ledger *ring)
+{
+	struct ring_figures figures = ring->figures;
+
+	figures.wraps = ring->position / ring->size;
+	if (ring->control) {
+		figures.head = ring->control->aux_head;
+		figures.tail = ring->control->aux_tail;
+	}
+	return figures;
+}
+
+void ring_describe(const struct ring_ledger *ring, char *text, size_t size)
+{
+	struct ring_figures figures = ring_figures(ring);
+
+	snprintf(text, size,
+		 "%s%s, head %" PRIu64 ", tail %" PRIu64 "; the hardware is at %" PRIu64
+		 " (offset %#" PRIx64 ") and the reader at %" PRIu64,
+		 size_text(ring->size).text, ring->snapshot ? " snapshot" : "", figures.head,
+		 figures.tail, ring->position, ring->position % ring->size, ring->consumed);
+}
+
+/* Moves the consumed position up to @end. Returns the trace bytes passed, which omit padding. */
+static uint64_t consume(struct ring_ledger *ring, uint64_t end)
+{
+	uint64_t bytes = end - ring->consumed;
+
+	while (ring->padding.count) {
+		struct span *padding = deque_at(&ring->padding, 0);
+
+		if (padding->start >= end)
+			break;
+		bytes -= min_u64(padding->end, end) - padding->start;
+		padding->start = end;
+		if (padding->end <= end)
+			deque_drop(&ring->padding, 1);
+	}
+	ring->consumed = end;
+	return bytes;
+}
+
+/* Moves the hardware's position, and accounts for what that writes over. */
+static void advance(struct ring_ledger *ring, uint64_t count)
+{
+	uint64_t released = ring->consumed;
+
+	ring->position += count;
+	if (!ring->snapshot && ring->control)
+		released = min_u64(released, ring->control->aux_tail);
+	if (likely(ring->position - released <= ring->size))
+		return;
+	if (!ring->snapshot)
+		ring_fail(ring, RULE_UNREAD_OVERWRITTEN,
+			  "output ran past tail + size, over byte %" PRIu64
+			  " of the stream, which the reader had not released",
+			  released);
+	if (ring->position - ring->size > ring->consumed) {
+		ring->overwritten += consume(ring, ring->position - ring->size);
+		if (ring->decoder)
+			decoder_overwritten(ring->decoder, ring->consumed);
+	}
+}
+
+bool ring_accept_padding(struct ring_ledger *ring, uint64_t position)
+{
+	struct machine *machine = ring->checker->machine;
+	struct span padding = { ring->position, position };
+	uint64_t count = position - ring->position, offset = ring->position % ring->size;
+
+	/* Only a part that interrupts early leaves a driver the end of a region to fill. */
+	if (machine->profile->trace.ecx & PT_ECX_MULTI_ENTRY || position % PAGE_BYTES ||
+	    position <= ring->position || count >= PAGE_BYTES)
+		return false;
+	memset(ring->copy + offset, 0, count);
+	if (memcmp(memory_at(machine->memory,
+			     ring->pages[offset / PAGE_BYTES] + offset % PAGE_BYTES),
+		   ring->copy + offset, count) != 0)
+		return false;
+	if (!deque_append(&ring->padding, &padding, 1) ||
+	    !deque_append(&ring->flushes, &position, 1))
+		check_out_of_memory(ring->checker);
+	ring->padded += count;
+	advance(ring, count);
+	return true;
+}
+
+void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count)
+{
+	uint64_t expected = ring->position & (ring->size - 1);
+
+	if (unlikely(offset != expected) &&
+	    !ring_accept_padding(ring, ring->position + ((offset - expected) & (ring->size - 1)))) {
+		ring_fail(ring, RULE_RING_ORDER,
+			  "byte %" PRIu64 " of the stream belongs at offset %#" PRIx64
+			  ", but the hardware was pointed at offset %#" PRIx64,
+			  ring->position, expected, offset);
+		return;
+	}
+	if (likely(count == 8))
+		memcpy(ring->copy + offset, &bytes, 8);
+	else
+		memcpy(ring->copy + offset, &bytes, count);
+	ring->written += count;
+	advance(ring, count);
+}
+
+/* The reader took @count bytes from the consumed position. */
+static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
+{
+	for (size_t done = 0, run; done < count; done += run) {
+		uint64_t offset = (ring->consumed + done) % ring->size;
+		const uint8_t *expected = ring->copy + offset;
+		size_t at = 0;
+
+		run = min_u64(count - done, ring->size - offset);
+		if (!memcmp(expected, bytes + done, run))
+			continue;
+		while (expected[at] == bytes[done + at])
+			at++;
+		ring_fail(ring, RULE_BYTES_DIFFER,
+			  "the reader received 0x%02x as byte %" PRIu64
+			  " of the stream (offset %#" PRIx64 "), where the hardware wrote 0x%02x",
+			  bytes[done + at], ring->consumed + done + at, offset + at, expected[at]);
+		return;
+	}
+	ring->delivered += consume(ring, ring->consumed + count);
+	if (ring->decoder)
+		decoder_delivered(ring->decoder, bytes, count);
+}
+
+void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes, size_t count)
+{
+	uint64_t readable = ring->control ? ring->control->aux_head : ring->position;
+
+	readable = min_u64(readable, ring->position);
+	if (position != ring->consumed)
+		ring_fail(ring, RULE_READER_TAIL,
+			  "the reader read from position %" PRIu64
+			  ", but had got as far as %" PRIu64,
+			  position, ring->consumed);
+	else if (position + count > readable)
+		ring_fail(ring, RULE_READER_TAIL,
+			  "the reader read up to position %" PRIu64 ", past the head at %" PRIu64,
+			  position + count, readable);
+	else
+		take(ring, bytes, count);
+}
+
+void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
+{
+	/* The older part was delivered before, or has never been written. */
+	uint64_t fresh = ring->position - ring->consumed;
+
+	if (count < fresh)
+		ring_fail(ring, RULE_READER_TAIL,
+			  "the reader copied %zu bytes of a snapshot that holds %" PRIu64, count,
+			  fresh);
+	else
+		take(ring, bytes + count - fresh, fresh);
+}

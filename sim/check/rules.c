@@ -1,0 +1,28 @@
+#include "sim/check/rules.h"
+
+const struct rule rules[RULE_COUNT] = {
+	[RULE_WRITE_OUTSIDE_REGION] = { "write-outside-region",
+					"Each write goes to the next free byte of the region that the table names" },
+	[RULE_WRITE_AFTER_STOP] = { "write-after-stop",
+				    "Nothing is written after a STOP region fills, after an error, or with tracing off" },
+	[RULE_RING_ORDER] = { "ring-order",
+			      "Byte n of the trace lands at offset n modulo the ring's size" },
+	[RULE_UNREAD_OVERWRITTEN] = { "unread-overwritten",
+				      "No byte is overwritten before the reader has released it, except in snapshot mode" },
+	[RULE_BYTES_DIFFER] = { "bytes-differ",
+				"Memory, and then the reader, get exactly the bytes that entered the FIFO" },
+	[RULE_RECORD_SIZE] = { "record-size",
+			       "The head and the AUX records cover exactly the bytes that were written" },
+	[RULE_GAP_UNFLAGGED] = { "gap-unflagged",
+				 "Where output hit STOP, a TRUNCATED record ends" },
+	[RULE_SILENT_STALL] = { "silent-stall",
+				"An enabled event is tracing, or a PMI is on its way, or its reader has been woken" },
+	[RULE_READER_TAIL] = { "reader-tail",
+			       "The reader takes each published byte once, in order, and its tail says how far it got" },
+	[RULE_DECODE_MISMATCH] = { "decode-mismatch",
+				   "libipt rebuilds what retired, apart from gaps that TRUNCATED or OVF announce" },
+	[RULE_MSR_FAULT] = { "msr-fault", "No MSR access by the driver raises #GP" },
+	[RULE_OPERATIONAL_ERROR] = { "operational-error",
+				     "The driver never gives the hardware a bad table or bad output pointers" },
+	[RULE_NO_PROGRESS] = { "no-progress", "The run can go on" },
+};
