@@ -1,0 +1,165 @@
+/* Takes the workload's stream to the CPUs. */
+#include <errno.h>
+
+#include "sim/os/internal.h"
+#include "sim/workload/synthetic.h"
+
+/* Stretches of groups that one os_execute() retires before it lets its caller look around. */
+#define STRETCHES_PER_CALL 256
+
+static int next_item(struct os *os, struct error *error)
+{
+	int err = workload_next(os->workload, &os->item, error);
+
+	os->has_item = !err && os->item.kind != WORKLOAD_PAUSE;
+	return err;
+}
+
+int os_attach_workload(struct os *os, struct workload *workload, struct error *error)
+{
+	int err = 0;
+
+	if (os->workload) {
+		workload_close(workload);
+		return error_set(error, -EBUSY, "a workload is running already");
+	}
+	os->workload = workload;
+	while (!err && !os->has_item)
+		err = next_item(os, error);
+	if (err)
+		return err;
+	if (os_boot(os) || !map_put(&os->task_of_thread, os->item.thread.tid, (uintptr_t)os->tasks))
+		return error_set(error, -ENOMEM, "out of memory");
+	os->tasks->process->workload_pid = os->item.thread.pid;
+	return 0;
+}
+
+static int attach_synthetic(struct os *os, struct error *error)
+{
+	const struct settings *settings = &os->machine->settings;
+	struct synthetic_options options = {
+		.seed = settings->seed,
+		.tasks = settings->synthetic_tasks,
+		.conditional = settings->synthetic_conditional,
+		.jump = settings->synthetic_jump,
+		.call = settings->synthetic_call,
+		.indirect = settings->synthetic_indirect,
+		.syscall_period = settings->synthetic_syscall,
+		.interrupt_period = settings->synthetic_interrupt,
+		.ptwrite_period = settings->synthetic_ptwrite,
+	};
+	struct workload *workload;
+	int err = synthetic_open(&options, &workload, error);
+
+	return err ? err : os_attach_workload(os, workload, error);
+}
+
+/* How many groups come before the one that would take the count below 0 or follow it at 0. */
+static size_t groups_within(const struct retire_group *groups, size_t count, uint64_t instructions)
+{
+	size_t fit = 0;
+
+	if (instructions / RETIRE_WIDTH > count)
+		return count;
+	for (; fit < count && instructions; fit++) {
+		uint64_t cost = groups[fit].cpl == CPL_KERNEL ? 0 : groups[fit].count;
+
+		if (cost > instructions)
+			break;
+		instructions -= cost;
+	}
+	return fit;
+}
+
+/* Retires the first @count instructions of a group, and keeps the others for later. */
+static void retire_part(struct os *os, struct retire_group group, unsigned count, uint64_t deadline)
+{
+	struct retire_group part = group;
+
+	part.count = (uint8_t)count;
+	part.lengths &= (UINT32_C(1) << 4 * count) - 1;
+	part.flow = FLOW_NONE;
+	part.next_ip = group.ip + retire_bytes(group.lengths, count);
+	part.next_cpl = group.cpl;
+	if (cpu_run(os->cpu, &part, 1, deadline)) {
+		group.ip = part.next_ip;
+		group.lengths >>= 4 * count;
+		group.count = (uint8_t)(group.count - count);
+	}
+	os->rest = group;
+}
+
+static void skip_groups(struct os *os, size_t count)
+{
+	os->item.run.groups += count;
+	os->item.run.count -= count;
+}
+
+static void run_stretch(struct os *os, struct task *task, uint64_t *instructions)
+{
+	const struct retire_group *groups = os->has_rest ? &os->rest : os->item.run.groups;
+	size_t fit = groups_within(groups, os->has_rest ? 1 : os->item.run.count, *instructions);
+	uint64_t before, deadline;
+
+	sched_run(os, task);
+	before = os->cpu->counts.instructions;
+	deadline = max_u64(min_u64(os_next_reader(os), task->slice_end), os->cpu->now + 1);
+	if (!fit) {
+		retire_part(os, groups[0], (unsigned)*instructions, deadline);
+		skip_groups(os, !os->has_rest);
+		os->has_rest = true;
+	} else if (os->has_rest) {
+		os->has_rest = !cpu_run(os->cpu, groups, 1, deadline);
+	} else {
+		skip_groups(os, cpu_run(os->cpu, groups, fit, deadline));
+	}
+	os->has_item = os->has_rest || os->item.run.count;
+	*instructions -= os->cpu->counts.instructions - before;
+}
+
+static int work_on_item(struct os *os, uint64_t *instructions, struct error *error)
+{
+	struct task *task =
+		(struct task *)(uintptr_t)map_get(&os->task_of_thread, os->item.thread.tid);
+	int err = 0;
+
+	if (!task)
+		return error_set(error, -EPROTO,
+				 "the workload speaks of thread %u, which does not exist",
+				 os->item.thread.tid);
+	if (os->item.kind == WORKLOAD_RUN) {
+		run_stretch(os, task, instructions);
+	} else {
+		sched_barrier(os, task);
+		err = task_apply(os, task, &os->item, error);
+		os->barrier = machine_now(os->machine);
+		os->has_item = false;
+	}
+	os_service(os);
+	return err;
+}
+
+int os_execute(struct os *os, uint64_t *instructions, struct error *error)
+{
+	int err = os->workload ? 0 : attach_synthetic(os, error);
+
+	for (unsigned stretch = 0; !err; stretch++) {
+		if (!*instructions || os->machine->halted)
+			return OS_DONE;
+		if (stretch == STRETCHES_PER_CALL)
+			return OS_RUNNING;
+		if (!os->has_item && (err = next_item(os, error)))
+			break;
+		if (os->item.kind == WORKLOAD_PAUSE)
+			return OS_WAITING;
+		if (os->item.kind == WORKLOAD_END)
+			return OS_ENDED;
+		err = work_on_item(os, instructions, error);
+	}
+	return err;
+}
+
+int os_wait_status(const struct os *os)
+{
+	return os->has_item && os->item.kind == WORKLOAD_END ? os->item.wait_status : 0;
+}

@@ -1,0 +1,182 @@
+/* The kernel's life cycle, and what it does on the way out of the driver. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "sim/os/internal.h"
+
+int os_create(const struct settings *settings, struct os **result, struct error *error)
+{
+	struct os *os;
+	int err = settings_check(settings, error);
+
+	if (err)
+		return err;
+	os = calloc(1, sizeof(*os));
+	if (!os)
+		return error_set(error, -ENOMEM, "out of memory");
+	err = machine_create(settings, &os->machine, error);
+	if (!err && !(os->checker = checker_create(os->machine)))
+		err = error_set(error, -ENOMEM, "out of memory");
+	if (err) {
+		machine_destroy(os->machine);
+		free(os);
+		return err;
+	}
+	os->host.ops = &os_host_ops;
+	os->cpu = &os->machine->cpus[0];
+	os->random = random_stream(settings->seed, "scheduler", 0);
+	os->account.allowed = settings->mlock_limit / PAGE_BYTES;
+	os->account.privileged = !settings->mlock_limit;
+	*result = os;
+	return 0;
+}
+
+void os_destroy(struct os *os)
+{
+	if (!os)
+		return;
+	/* Tearing down is no part of the run: it takes no time and shows in no waveform. */
+	os->machine->halted = true;
+	while (os->files)
+		sys_perf_close(os->files);
+	while (os->tasks)
+		task_exit(os, os->tasks);
+	if (os->core)
+		perf_core_destroy(os->core);
+	map_free(&os->task_of_thread);
+	checker_destroy(os->checker);
+	workload_close(os->workload);
+	machine_destroy(os->machine);
+	free(os);
+}
+
+struct machine *os_machine(struct os *os)
+{
+	return os->machine;
+}
+
+struct checker *os_checker(struct os *os)
+{
+	return os->checker;
+}
+
+struct os_counts os_counts(const struct os *os)
+{
+	return os->counts;
+}
+
+void os_move_to(struct os *os, struct cpu *cpu)
+{
+	os->cpu = cpu;
+	cpu_enter_kernel(cpu);
+}
+
+struct cpu *os_enter_kernel(struct os *os)
+{
+	os_move_to(os, os->cpu);
+	return os->cpu;
+}
+
+static void run_deferred(struct os *os)
+{
+	struct cpu *home = os->cpu;
+
+	while (os->deferring) {
+		os_move_to(os, &os->machine->cpus[__builtin_ctzll(os->deferring)]);
+		os->deferring &= os->deferring - 1;
+		perf_run_deferred(os->core);
+	}
+	os->cpu = home;
+}
+
+static void inspect_file(struct os *os, struct perf_file *file)
+{
+	const struct perf_event_mmap_page *control = file->data.address;
+	struct cpu *shown =
+		&os->machine->cpus[file->cpu < 0 ? os->cpu->index : (unsigned)file->cpu];
+
+	ring_inspect(file->ledger, file_expected_cpu(file));
+	if (shown->waves) {
+		model_note_value(shown->model, NOTE_AUX_HEAD, control->aux_head);
+		model_note_value(shown->model, NOTE_AUX_TAIL, control->aux_tail);
+	}
+}
+
+void os_leave_driver(struct os *os)
+{
+	run_deferred(os);
+	if (os->machine->halted)
+		return;
+	for (struct perf_file *file = os->files; file; file = file->next)
+		if (file->aux.address)
+			inspect_file(os, file);
+}
+
+uint64_t os_next_reader(const struct os *os)
+{
+	uint64_t due = NEVER;
+
+	if (os->in_reader)
+		return NEVER;
+	for (const struct perf_file *file = os->files; file; file = file->next)
+		due = min_u64(due, file->reader_due);
+	return due;
+}
+
+void os_service(struct os *os)
+{
+	os_leave_driver(os);
+	if (os->in_reader)
+		return;
+	os->in_reader = true;
+	/* One pass only: a reader that wakes itself again must not keep the workload from running.
+	 */
+	for (struct perf_file *file = os->files; file && !os->machine->halted; file = file->next) {
+		if (file->reader_due <= os->cpu->now) {
+			file->reader_due = NEVER;
+			file->reader(file->reader_context);
+			os_leave_driver(os);
+		}
+	}
+	os->in_reader = false;
+}
+
+void os_idle_until(struct os *os, uint64_t time)
+{
+	while (os->cpu->now < time && !os->machine->halted) {
+		cpu_wait(os->cpu, min_u64(time, max_u64(os_next_reader(os), os->cpu->now + 1)));
+		os_service(os);
+	}
+}
+
+void os_wait(struct os *os, uint64_t cycles)
+{
+	os_idle_until(os, os_enter_kernel(os)->now + cycles);
+}
+
+void os_settle(struct os *os)
+{
+	struct cpu *home = os->cpu;
+
+	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
+		bool settled;
+
+		os->cpu = &os->machine->cpus[i];
+		do {
+			settled = cpu_settle(os->cpu);
+			os_service(os);
+		} while (!settled);
+	}
+	os->cpu = home;
+}
+
+void os_feed(struct os *os, const uint8_t *bytes, size_t count)
+{
+	struct cpu *cpu = os_enter_kernel(os);
+
+	for (size_t fed = 0; fed < count && !os->machine->halted;) {
+		fed += cpu_feed(cpu, bytes + fed, count - fed,
+				max_u64(os_next_reader(os), cpu->now + 1));
+		os_service(os);
+	}
+}

@@ -1,0 +1,107 @@
+/*
+ * The workload decides which task runs next; the scheduler decides where, and so when. Tasks on
+ * different CPUs overlap in simulated time, up to the next fork, exec, mapping or exit.
+ */
+#include "sim/os/internal.h"
+
+/* A task that has to wait this long gives up its CPU meanwhile. */
+#define SLEEP_CYCLES 10000
+
+static const struct range SLICE_WITH_SEVERAL_CPUS = { 100 * KIB, MIB };
+
+static uint64_t draw_slice_end(struct os *os)
+{
+	struct range slice = os->machine->settings.sched_slice;
+
+	if (!slice.high && os->machine->cpu_count == 1)
+		return NEVER;
+	return os->cpu->now +
+	       max_u64(1, random_in(&os->random, slice.high ? slice : SLICE_WITH_SEVERAL_CPUS));
+}
+
+static void switch_out(struct os *os, struct task *task, bool preempted)
+{
+	os_move_to(os, task->cpu);
+	if (task->perf)
+		perf_task_sched_out(task->perf, preempted);
+	os->running[task->cpu->index] = NULL;
+	task->left_at = task->cpu->now;
+	task->cpu = NULL;
+	os->counts.switches++;
+	os_leave_driver(os);
+}
+
+static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
+{
+	if (os->running[cpu->index])
+		switch_out(os, os->running[cpu->index], true);
+	os_move_to(os, cpu);
+	os_idle_until(os, max_u64(task->left_at, os->barrier));
+	os->counts.migrations += task->last_cpu && task->last_cpu != cpu;
+	task->cpu = task->last_cpu = cpu;
+	os->running[cpu->index] = task;
+	checker_use_code(os->checker, cpu->index, task->process->code);
+	if (cpu->cr3 != task->process->cr3)
+		cpu_load_cr3(cpu, task->process->cr3);
+	if (task->perf)
+		perf_task_sched_in(task->perf);
+	task->slice_end = draw_slice_end(os);
+	os_leave_driver(os);
+}
+
+/* A seeded choice among the idle CPUs or, with none, the one that is furthest behind. */
+static struct cpu *pick_cpu(struct os *os)
+{
+	struct machine *machine = os->machine;
+	struct cpu *choice = NULL, *earliest = &machine->cpus[0];
+	uint64_t idle = 0;
+
+	for (unsigned i = 0; i < machine->cpu_count; i++) {
+		if (!os->running[i] && !random_below(&os->random, ++idle))
+			choice = &machine->cpus[i];
+		if (machine->cpus[i].now < earliest->now)
+			earliest = &machine->cpus[i];
+	}
+	return choice ? choice : earliest;
+}
+
+static struct cpu *home_or_other_cpu(struct os *os, const struct task *task)
+{
+	struct cpu *home = task->last_cpu ? task->last_cpu : os->cpu;
+
+	return os->running[home->index] ? pick_cpu(os) : home;
+}
+
+void sched_run(struct os *os, struct task *task)
+{
+	if (task->cpu && task->cpu->now + SLEEP_CYCLES < os->barrier) {
+		switch_out(os, task, false);
+	} else if (task->cpu && task->cpu->now >= task->slice_end) {
+		switch_out(os, task, true);
+		switch_in(os, task, pick_cpu(os));
+	}
+	if (!task->cpu)
+		switch_in(os, task, home_or_other_cpu(os, task));
+	os->cpu = task->cpu;
+	os->last_task = task;
+	os_idle_until(os, os->barrier);
+}
+
+void sched_barrier(struct os *os, struct task *task)
+{
+	os->barrier = machine_now(os->machine);
+	sched_run(os, task);
+	os_enter_kernel(os);
+}
+
+void os_switch_out(struct os *os)
+{
+	if (!os_boot(os) && os->last_task && os->last_task->cpu)
+		switch_out(os, os->last_task, true);
+}
+
+void os_switch_in(struct os *os)
+{
+	if (!os_boot(os) && os->last_task && !os->last_task->cpu)
+		sched_run(os, os->last_task);
+}
