@@ -1,22 +1,41 @@
+# `make help` lists the targets. Everything is written under $(BUILD).
 BUILD ?= build
 CFLAGS ?= -O2 -g
+MAKEFLAGS += --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
+Q := $(if $(V),,@)
 
 # Warnings fail `make lint`, never a user's build.
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+CXX_WARNINGS := -Wall -Wextra -Wconversion -Wshadow
+WARNINGS := $(CXX_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 C_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBS := -lipt -lZydis -lelf -ljansson -pthread
+LIBS := -lipt -lZydis -lelf -ljansson -lz -lstdc++ -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-.PHONY: all clean
+.PHONY: all help deps clean
 .DELETE_ON_ERROR:
-.SECONDARY:
 all:
 
-$(BUILD)/obj/%.o: %.c
+help:
+	@echo 'make                    build $(BUILD)/topasim'
+	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
+	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi or stop'
+	@echo 'make test               run every test'
+	@echo 'make lint               check format, warnings and static analysis'
+	@echo 'make bench              measure speed and memory'
+	@echo 'make clean              remove $(BUILD)'
+	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
+
+deps:
+	@for goal in $(or $(filter test lint waves,$(MAKECMDGOALS)),build); do \
+		.ci/deps $$goal || exit; \
+	done
+
+$(BUILD)/obj/%.o: %.c | deps
+	@echo '  CC       $<'
 	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
 
 include driver/build.mk sim/build.mk tb/build.mk tb/lint.mk
 

@@ -3,9 +3,13 @@ SIM_SOURCES := $(filter-out sim/workload/plugin/% sim/cli/main.c,$(call sources,
 SIM_LIBRARY := $(BUILD)/libsim.a
 
 $(SIM_LIBRARY): $(call objects,$(DRIVER_SOURCES) $(SIM_SOURCES))
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	$(Q)$(AR) rcs $@ $^
 
-all: $(SIM_LIBRARY)
+$(BUILD)/topasim: $(BUILD)/obj/sim/cli/main.o $(SIM_LIBRARY)
+	@echo '  LINK     $@'
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+all: $(BUILD)/topasim
 
 include $(wildcard sim/*/build.mk)

@@ -10,12 +10,12 @@ TEST_DEFINES := -DBUILD_DIR='"$(BUILD)"'
 $(BUILD)/obj/tb/%.o: CPPFLAGS += $(TEST_DEFINES)
 
 $(TEST_HELPERS): $(call objects,$(filter-out $(TEST_SOURCES),$(TEST_TREE)))
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	$(Q)$(AR) rcs $@ $^
 
 $(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_HELPERS) $(SIM_LIBRARY)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
 
 # Fragments add what the tests need to TEST_NEEDS, and checks of their own to test-checks.
 .PHONY: test test-checks

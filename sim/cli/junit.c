@@ -1,0 +1,70 @@
+#include "sim/cli/junit.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/base/utf8.h"
+
+static bool write_text(FILE *stream, const char *text)
+{
+	char *clean = utf8_clean(text);
+
+	if (!clean)
+		return false;
+	for (const char *c = clean; *c; c++)
+		if (strchr("<>&\"\n\t", *c))
+			fprintf(stream, "&#%d;", *c);
+		else
+			fputc(*c, stream);
+	free(clean);
+	return true;
+}
+
+static bool write_case(FILE *stream, const struct junit_case *test)
+{
+	const struct report *report = &test->report;
+	const char *element = test->broke ? "error" : "failure";
+	bool whole;
+
+	fputs("    <testcase classname=\"topasim\" name=\"", stream);
+	whole = write_text(stream, report->name);
+	fprintf(stream, "\" time=\"%.3f\">\n", test->seconds);
+	if (report->failed) {
+		fprintf(stream, "      <%s type=\"%s\" message=\"", element,
+			test->broke    ? "input"
+			: report->rule ? report->rule
+				       : "expectation");
+		whole &= write_text(stream, report->failure);
+		fputs("\">", stream);
+		whole &= write_text(stream, report->failure);
+		fprintf(stream, "</%s>\n", element);
+	}
+	fprintf(stream, "      <system-out>seed %" PRIu64 "\n", report->seed);
+	for (size_t i = 0; !test->broke && i < report_key_count; i++)
+		fprintf(stream, "%s %" PRIu64 "\n", report_keys[i].name,
+			figures_get(&report->figures, &report_keys[i]));
+	fputs("</system-out>\n    </testcase>\n", stream);
+	return whole;
+}
+
+bool junit_write(FILE *stream, const struct junit_case *cases, size_t count)
+{
+	size_t failures = 0, errors = 0;
+	double seconds = 0;
+	bool whole = true;
+
+	for (size_t i = 0; i < count; i++) {
+		errors += cases[i].broke;
+		failures += cases[i].report.failed && !cases[i].broke;
+		seconds += cases[i].seconds;
+	}
+	fprintf(stream,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+		"  <testsuite name=\"topasim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n",
+		count, failures, errors, seconds);
+	for (size_t i = 0; i < count; i++)
+		whole &= write_case(stream, &cases[i]);
+	fputs("  </testsuite>\n</testsuites>\n", stream);
+	return whole;
+}

@@ -1,0 +1,273 @@
+/* `topasim run` */
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "sim/base/output.h"
+#include "sim/base/util.h"
+#include "sim/cli/bundled.h"
+#include "sim/cli/cli.h"
+#include "sim/cli/junit.h"
+#include "sim/cli/table.h"
+#include "sim/cli/waves.h"
+#include "sim/scenario/scenario.h"
+
+static const char USAGE[] =
+	"Usage: topasim run [OPTION]... SCENARIO...\n\n"
+	"Runs each scenario: a .scn file, or the name of a bundled one ('topasim list scenarios').\n\n"
+	"  --set KEY=VALUE  override a setting ('topasim list settings'); may be repeated\n"
+	"  --json FILE      write one JSON object a line, one for each scenario\n"
+	"  --junit FILE     write JUnit XML\n"
+	"  --wave FILE      write an FST waveform, for one scenario\n"
+	"  --aux FILE       write the trace bytes that the reader received, for one scenario\n\n"
+	"FILE may be - for the standard output.\n"
+	"Exit status: 0 all passed, 1 an expectation or a check failed, 2 bad usage or input.\n";
+
+enum file {
+	FILE_JSON,
+	FILE_JUNIT,
+	FILE_WAVE,
+	FILE_AUX,
+	FILE_COUNT,
+};
+
+struct command {
+	char **assignments;
+	size_t assignment_count;
+	const char *names[FILE_COUNT];
+	struct output outputs[FILE_COUNT];
+	struct wave_files waves;
+	char **arguments;
+	size_t count;
+	struct scenario **scenarios;
+	struct junit_case *results;
+	bool has_heading;
+	FILE *console; /* the standard output, unless a file goes there */
+};
+
+/* Returns the exit status if the command is done with, or -1. */
+static int parse_options(struct command *command, int argc, char **argv)
+{
+	static const struct option options[] = {
+		[FILE_JSON] = { "json", required_argument, NULL, 'f' },
+		[FILE_JUNIT] = { "junit", required_argument, NULL, 'f' },
+		[FILE_WAVE] = { "wave", required_argument, NULL, 'f' },
+		[FILE_AUX] = { "aux", required_argument, NULL, 'f' },
+		{ "set", required_argument, NULL, 's' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct settings trial = settings_default();
+	struct error error;
+
+	for (int option, index = 0;
+	     (option = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
+		if (option == 'h') {
+			fputs(USAGE, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (option == 'f') {
+			command->names[index] = optarg;
+		} else if (option != 's') {
+			complain_of_option(option, argv, "run");
+			return EXIT_BAD_INPUT;
+		} else if (settings_assign(&trial, optarg, &error)) {
+			complain("--set: %s", error.text);
+			return EXIT_BAD_INPUT;
+		} else {
+			command->assignments[command->assignment_count++] = optarg;
+		}
+	}
+	command->arguments = argv + optind;
+	command->count = (size_t)(argc - optind);
+	if (command->count)
+		return -1;
+	complain("name a scenario to run; 'topasim list scenarios' shows the bundled ones");
+	return EXIT_BAD_INPUT;
+}
+
+static int load(struct command *command, size_t index, struct error *error)
+{
+	struct overrides overrides = { command->assignments, command->assignment_count };
+	const char *argument = command->arguments[index];
+	char *path = find_scenario(argument, error);
+	int err =
+		path ? scenario_load(path, overrides, &command->scenarios[index], error) : -ENOENT;
+
+	free(path);
+	return err;
+}
+
+static int check_output(const struct command *command, enum file file, struct error *error)
+{
+	const char *name = command->names[file];
+
+	if ((file == FILE_WAVE || file == FILE_AUX) && command->count > 1)
+		return error_set(error, -EINVAL, "--%s takes one scenario, not %zu",
+				 file == FILE_WAVE ? "wave" : "aux", command->count);
+	for (enum file other = 0; other < file; other++)
+		if (command->names[other] &&
+		    (!strcmp(name, "-") ? !strcmp(command->names[other], "-")
+					: same_file(name, command->names[other])))
+			return error_set(error, -EINVAL, "two outputs cannot both go to %s", name);
+	for (size_t i = 0; i < command->count; i++)
+		if (scenario_reads(command->scenarios[i], name))
+			return error_set(error, -EINVAL, "%s is an input, and would be overwritten",
+					 name);
+	return 0;
+}
+
+static int prepare(struct command *command, struct error *error)
+{
+	int err = 0;
+
+	for (size_t i = 0; !err && i < command->count; i++)
+		err = load(command, i, error);
+	for (enum file file = 0; !err && file < FILE_COUNT; file++) {
+		if (!command->names[file])
+			continue;
+		if (!strcmp(command->names[file], "-"))
+			command->console = stderr;
+		err = check_output(command, file, error);
+		if (!err && file == FILE_WAVE)
+			err = wave_files_open(&command->waves, command->names[file],
+					      scenario_settings(command->scenarios[0])->cpus,
+					      error);
+		else if (!err)
+			err = output_open(&command->outputs[file], command->names[file], error);
+	}
+	return err;
+}
+
+static void print_repeat_command(const struct command *command, size_t index)
+{
+	const char *argument = command->arguments[index];
+
+	fputs("    repeat it with:", command->console);
+	print_shell_word(command->console, program_invocation_name);
+	fputs(" run", command->console);
+	for (size_t i = 0; i < command->assignment_count; i++) {
+		fputs(" --set", command->console);
+		print_shell_word(command->console, command->assignments[i]);
+	}
+	fputs(argument[0] == '-' ? " --wave failure.fst --" : " --wave failure.fst",
+	      command->console);
+	print_shell_word(command->console, argument);
+	fputc('\n', command->console);
+}
+
+static double host_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static int run_one(struct command *command, size_t index, int name_width)
+{
+	struct run_options options = {
+		.waves = command->waves.paths,
+		.aux = command->outputs[FILE_AUX].stream,
+		.notice = print_notice,
+	};
+	struct junit_case *result = &command->results[index];
+	double start = host_seconds();
+	struct error error;
+
+	result->broke =
+		scenario_run(command->scenarios[index], &options, &result->report, &error) != 0;
+	result->seconds = host_seconds() - start;
+	if (result->broke) {
+		result->report.failed = true;
+		result->report.rule = "input";
+		snprintf(result->report.failure, sizeof(result->report.failure), "%s", error.text);
+		complain("%s", error.text);
+		return EXIT_BAD_INPUT;
+	}
+	if (!command->has_heading)
+		table_print_heading(command->console, name_width);
+	command->has_heading = true;
+	table_print_row(command->console, name_width, &result->report);
+	if (result->report.failed) {
+		print_failure(command->console, &result->report);
+		print_repeat_command(command, index);
+	}
+	fflush(command->console);
+	return result->report.failed ? EXIT_FAILED_CHECK : EXIT_SUCCESS;
+}
+
+static int write_files(struct command *command, struct error *error)
+{
+	FILE *json = command->outputs[FILE_JSON].stream,
+	     *junit = command->outputs[FILE_JUNIT].stream;
+	bool whole = !junit || junit_write(junit, command->results, command->count);
+	int err = 0;
+
+	for (size_t i = 0; json && i < command->count; i++)
+		whole &= report_write_json(&command->results[i].report, json);
+	if (!whole)
+		return error_set(error, -ENOMEM, "out of memory");
+	for (enum file file = 0; !err && file < FILE_COUNT; file++)
+		if (command->outputs[file].stream)
+			err = output_commit(&command->outputs[file], error);
+	return err ? err : wave_files_commit(&command->waves, error);
+}
+
+static int run_all(struct command *command)
+{
+	size_t name_width = strlen("scenario"), failed = 0;
+	int status = EXIT_SUCCESS;
+	struct error error;
+
+	if (prepare(command, &error)) {
+		complain("%s", error.text);
+		return EXIT_BAD_INPUT;
+	}
+	for (size_t i = 0; i < command->count; i++)
+		name_width = max_u64(name_width, strlen(scenario_name(command->scenarios[i])));
+	for (size_t i = 0; i < command->count; i++) {
+		int outcome = run_one(command, i, (int)name_width);
+
+		failed += outcome != EXIT_SUCCESS;
+		status = outcome > status ? outcome : status;
+	}
+	if (command->count > 1)
+		fprintf(command->console, "%zu passed, %zu failed\n", command->count - failed,
+			failed);
+	if (write_files(command, &error)) {
+		complain("%s", error.text);
+		return EXIT_BAD_INPUT;
+	}
+	return status;
+}
+
+int command_run(int argc, char **argv)
+{
+	struct command command = {
+		.assignments = calloc((size_t)argc, sizeof(*command.assignments)),
+		.scenarios = calloc((size_t)argc, sizeof(struct scenario *)),
+		.results = calloc((size_t)argc, sizeof(*command.results)),
+		.console = stdout,
+	};
+	int status = EXIT_BAD_INPUT;
+
+	if (!command.assignments || !command.scenarios || !command.results)
+		complain("out of memory");
+	else if ((status = parse_options(&command, argc, argv)) < 0)
+		status = run_all(&command);
+
+	for (size_t i = 0; i < command.count; i++)
+		scenario_free(command.scenarios[i]);
+	for (enum file file = 0; file < FILE_COUNT; file++)
+		output_discard(&command.outputs[file]);
+	wave_files_close(&command.waves);
+	free(command.assignments);
+	free(command.scenarios);
+	free(command.results);
+	return status;
+}
