@@ -17,6 +17,7 @@
 
 struct host;
 struct perf_mapping;
+struct perf_regs;
 
 struct cpuid_leaf {
 	uint32_t eax, ebx, ecx, edx;
@@ -57,6 +58,11 @@ struct host_ops {
 	/* The @index-th executable mapping of a task's @owner, oldest first; false at the end. */
 	bool (*task_mapping)(struct host *host, void *owner, size_t index,
 			     struct perf_mapping *mapping);
+	/*
+	 * Optional. Where the current task entered the kernel, for the samples that a context
+	 * switch or a system call takes. Without it their address is 0.
+	 */
+	void (*task_regs)(struct host *host, struct perf_regs *regs);
 
 	/* One line of diagnostics. NMI-safe. */
 	void (*log)(struct host *host, const char *line);

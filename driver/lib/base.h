@@ -8,6 +8,8 @@
 #define BIT64(n)	  ((uint64_t)1 << (n))
 #define MASK64(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
 
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 #ifndef container_of
 #define container_of(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))

@@ -97,6 +97,29 @@ static bool has_rival(const struct perf_event *event)
 	return false;
 }
 
+static int check_trace_use(const struct perf_event *event)
+{
+	const struct perf_pmu_ops *trace = event->leader->pmu->ops;
+	struct host *host = event->core->host;
+	bool output = perf_event_has(event, ABI_ATTR_AUX_OUTPUT);
+	bool switches = event->attr.aux_action & (ABI_AUX_PAUSE | ABI_AUX_RESUME);
+
+	if (event->attr.aux_action & ABI_AUX_START_PAUSED && !event->pmu->ops->pause_aux)
+		return host_refuse(host, -EOPNOTSUPP, "perf: only a trace can start paused");
+	if (output && switches)
+		return host_refuse(host, -EOPNOTSUPP,
+				   "perf: an aux_output event cannot pause or resume");
+	if (output && !(event->pmu->flags & PERF_PMU_AUX_OUTPUT))
+		return host_refuse(host, -EOPNOTSUPP, "perf: this PMU cannot sample into a trace");
+	if (!perf_event_needs_trace(event))
+		return 0;
+	if (event->leader == event || !trace->setup_aux || (switches && !trace->pause_aux) ||
+	    (event->attr.aux_sample_size && !trace->snapshot_aux))
+		return host_refuse(host, -EINVAL,
+				   "perf: this event needs a trace as its group's leader");
+	return 0;
+}
+
 int perf_event_check_placement(const struct perf_event *event)
 {
 	struct host *host = event->core->host;
@@ -106,5 +129,5 @@ int perf_event_check_placement(const struct perf_event *event)
 		return host_refuse(host, -EINVAL, fault);
 	if (has_rival(event))
 		return host_refuse(host, -EBUSY, "perf: this PMU already has an event there");
-	return 0;
+	return check_trace_use(event);
 }

@@ -1,11 +1,12 @@
 /* The core's own life, its PMUs, the PMI, and the work that a PMI leaves for later. */
 #include "driver/perf/internal.h"
 
-#define MSR_PERF_GLOBAL_STATUS	     0x38e
-#define MSR_PERF_GLOBAL_STATUS_RESET 0x390
-#define MSR_X2APIC_LVT_PMI	     0x834
-#define LVT_NMI			     0x400
-#define LVT_MASKED		     0x10000
+#define MSR_X2APIC_LVT_PMI 0x834
+#define LVT_NMI		   0x400
+#define LVT_MASKED	   0x10000
+
+#define DEFAULT_MAX_FREQUENCY  100000
+#define DEFAULT_MAX_INTERRUPTS 400
 
 static void lvt_unmask(void *host)
 {
@@ -48,13 +49,16 @@ int perf_core_create(struct host *host, unsigned cpus, const struct perf_clock *
 	core->host = host;
 	core->clock = *clock;
 	core->nr_cpus = cpus;
+	perf_core_limit_sampling(core, DEFAULT_MAX_FREQUENCY, DEFAULT_MAX_INTERRUPTS);
 	list_init(&core->tasks);
 	list_init(&core->events);
 	list_init(&core->rings);
 	for (unsigned cpu = 0; cpu < cpus; cpu++)
 		cpu_init(core, cpu);
 
-	err = perf_software_register(core);
+	err = perf_default_format_register(core);
+	if (!err)
+		err = perf_software_register(core);
 	if (err) {
 		host_free(host, core);
 		return err;
@@ -73,6 +77,21 @@ void perf_core_destroy(struct perf_core *core)
 		pmu->ops->release(pmu);
 	}
 	host_free(core->host, core);
+}
+
+void perf_core_limit_sampling(struct perf_core *core, uint32_t frequency, uint32_t per_tick)
+{
+	core->max_frequency = frequency;
+	core->max_interrupts = per_tick;
+}
+
+uint64_t perf_tsc_to_time(const struct perf_core *core, uint64_t tsc)
+{
+	const struct perf_clock *clock = &core->clock;
+	uint64_t fraction = tsc & (BIT64(clock->shift) - 1);
+
+	return clock->zero + (tsc >> clock->shift) * clock->mult +
+	       (fraction * clock->mult >> clock->shift);
 }
 
 struct host *perf_core_host(const struct perf_core *core)
@@ -128,6 +147,29 @@ void perf_cpu_release(struct perf_cpu *cpu)
 		hold_pmus(cpu->core, false);
 }
 
+void perf_cpu_flush(struct perf_cpu *cpu)
+{
+	struct perf_core *core = cpu->core;
+
+	for (unsigned i = 0; i < core->nr_pmus; i++) {
+		if (core->pmus[i]->ops->flush)
+			core->pmus[i]->ops->flush(core->pmus[i]);
+	}
+}
+
+static void context_for_each(struct perf_context *context, perf_event_fn *function, void *arg)
+{
+	list_for_each(struct perf_event, event, &context->events, context_link)
+		function(event, arg);
+}
+
+void perf_cpu_for_each(struct perf_cpu *cpu, perf_event_fn *function, void *arg)
+{
+	context_for_each(&cpu->context, function, arg);
+	if (cpu->task)
+		context_for_each(&cpu->task->context, function, arg);
+}
+
 static void serve_pending(struct perf_core *core, const struct perf_regs *regs)
 {
 	uint64_t status = host_rdmsr(core->host, MSR_PERF_GLOBAL_STATUS);
@@ -170,22 +212,17 @@ void perf_ring_wake_later(struct perf_core *core, struct perf_ring *ring)
 }
 
 /* Scheduling an event out settles its pending disable, so only running contexts have any. */
-static void settle_disables(struct perf_context *context)
+static void settle_disable(struct perf_event *event, void *unused)
 {
-	list_for_each(struct perf_event, event, &context->events, context_link) {
-		if (event->pending_disable)
-			perf_event_disable_one(event, NULL);
-	}
+	if (event->pending_disable)
+		perf_event_disable_one(event, unused);
 }
 
 void perf_run_deferred(struct perf_core *core)
 {
 	HOST_FRAME(core->host);
-	struct perf_cpu *cpu = perf_this_cpu(core);
 
-	settle_disables(&cpu->context);
-	if (cpu->task)
-		settle_disables(&cpu->task->context);
+	perf_cpu_for_each(perf_this_cpu(core), settle_disable, NULL);
 
 	list_for_each(struct perf_ring, ring, &core->rings, link) {
 		if (!ring->pending_wakeup)

@@ -23,6 +23,8 @@ static struct perf_event *event_alloc(struct perf_core *core, struct perf_pmu *p
 	event->leader = leader ? leader : event;
 	event->state = PERF_STATE_OFF;
 	event->aux_paused = attr->aux_action & ABI_AUX_START_PAUSED;
+	event->period_min = 1;
+	event->period_max = INT64_MAX;
 	list_init(&event->members);
 	list_init(&event->copies);
 	list_init(&event->ring_link);
@@ -54,6 +56,7 @@ static void join_group(struct perf_event *event)
 static void install(struct perf_event *event, void *enabled)
 {
 	event->id = ++event->core->last_id;
+	perf_period_reset(event);
 	list_append(&event->context->events, &event->context_link);
 	join_group(event);
 	perf_event_set_state(event, *(bool *)enabled ? PERF_STATE_INACTIVE : PERF_STATE_OFF);
@@ -78,7 +81,11 @@ static int event_place(struct perf_event *event, const struct perf_open_request 
 	event->owner = request->owner;
 	event->opener = perf_this_cpu(core)->task;
 	err = perf_event_check_placement(event);
-	return err ? err : event->pmu->ops->event_init(event);
+	if (!err)
+		err = event->pmu->ops->event_init(event);
+	if (!err && event->attr.sample_period)
+		err = perf_period_check(event, event->attr.sample_period);
+	return err ? err : perf_event_choose_format(event, request->format);
 }
 
 int perf_event_open(struct perf_core *core, const struct perf_open_request *request,
@@ -126,7 +133,7 @@ static int inherit(struct perf_event *source, struct perf_task *child, struct pe
 	copy->cpu = source->cpu;
 	copy->context = &child->context;
 	copy->parent = perf_event_opened(source);
-	copy->period = source->period;
+	copy->format = source->format;
 	copy->nr_ranges = source->nr_ranges;
 	__builtin_memcpy(copy->ranges, source->ranges, sizeof(copy->ranges));
 
@@ -161,6 +168,8 @@ static void disband(struct perf_event *leader)
 		list_remove(&member->group_link);
 		member->leader = member;
 		join_group(member);
+		if (member->context && perf_event_needs_trace(member))
+			perf_event_set_state(member, PERF_STATE_ERROR);
 	}
 }
 
@@ -180,6 +189,7 @@ static void remove_event(struct perf_event *event, void *unused)
 	if (event->context)
 		leave_context(event, unused);
 	list_remove(&event->group_link);
+	event->leader = event;
 }
 
 static void wake_if_hung_up(struct perf_event *event)
@@ -190,20 +200,19 @@ static void wake_if_hung_up(struct perf_event *event)
 		host->ops->wakeup(host, event->owner);
 }
 
-void perf_event_exit(struct perf_event *event)
+void perf_event_exit(struct perf_event *event, bool whole_group)
 {
+	const struct perf_task *task = event->context->task;
 	struct perf_event *parent = event->parent;
 
+	perf_event_change(event, whole_group && !parent ? leave_context : remove_event, NULL);
 	if (!parent) {
-		/* The group stays together, for its last reading. */
-		perf_event_change(event, leave_context, NULL);
 		wake_if_hung_up(event);
 		return;
 	}
-	perf_event_change(event, remove_event, NULL);
-	parent->exited_copies.count += event->total.count;
-	parent->exited_copies.enabled += event->total.enabled;
-	parent->exited_copies.running += event->total.running;
+	if (perf_event_has(event, ABI_ATTR_INHERIT_STAT))
+		perf_report_read(event, task);
+	perf_totals_add(&parent->exited_copies, &event->total);
 	event_free(event);
 	wake_if_hung_up(parent);
 }

@@ -2,8 +2,7 @@
 #ifndef DRIVER_PERF_INTERNAL_H
 #define DRIVER_PERF_INTERNAL_H
 
-#include "driver/perf/output.h"
-#include "driver/perf/pmu.h"
+#include "driver/perf/format.h"
 
 /* The events of one task or one CPU. */
 struct perf_context {
@@ -19,6 +18,7 @@ struct perf_task {
 	struct list link;
 	struct perf_context context;
 	uint32_t pid, tid, parent_pid, parent_tid;
+	const struct perf_cpu *last_cpu;
 	void *owner;
 };
 
@@ -28,6 +28,7 @@ struct perf_cpu {
 	struct perf_context context;
 	struct perf_task *task;
 	unsigned holds;
+	uint64_t ticks;
 	unsigned hardware_events; /* active ones */
 	bool exclusive;		  /* an exclusive group is on */
 	uint32_t contended;	  /* the PMUs that a flexible group is waiting for */
@@ -38,6 +39,9 @@ struct perf_core {
 	struct perf_clock clock;
 	struct perf_pmu *pmus[PERF_MAX_PMUS];
 	unsigned nr_pmus;
+	const struct perf_format *formats[PERF_MAX_FORMATS];
+	unsigned nr_formats;
+	uint32_t max_frequency, max_interrupts;
 	struct list tasks, events, rings;
 	uint64_t last_id;
 	unsigned nr_cpus;
@@ -60,6 +64,7 @@ struct perf_aux {
 	uint64_t mark;	  /* the last multiple of the watermark that the head passed */
 	bool open;	  /* a transaction is */
 	bool gap_flagged; /* the latest record was TRUNCATED */
+	bool sampling;	  /* a sample is copying from it */
 };
 
 struct perf_ring {
@@ -100,6 +105,20 @@ static inline bool perf_event_allows_cpu(const struct perf_event *event, const s
 	return event->cpu < 0 || (unsigned)event->cpu == cpu->index;
 }
 
+static inline void perf_totals_add(struct perf_totals *sum, const struct perf_totals *part)
+{
+	sum->count += part->count;
+	sum->enabled += part->enabled;
+	sum->running += part->running;
+}
+
+/* Such an event works only as a member of a group that a trace leads. */
+static inline bool perf_event_needs_trace(const struct perf_event *event)
+{
+	return perf_event_has(event, ABI_ATTR_AUX_OUTPUT) || event->attr.aux_sample_size ||
+	       event->attr.aux_action & (ABI_AUX_PAUSE | ABI_AUX_RESUME);
+}
+
 typedef void perf_event_fn(struct perf_event *event, void *arg);
 
 /* attr.c */
@@ -111,14 +130,20 @@ struct perf_pmu *perf_pmu_find(const struct perf_core *core, uint32_t type);
 /* Holds every PMU on the current CPU. Pairs nest. */
 void perf_cpu_hold(struct perf_cpu *cpu);
 void perf_cpu_release(struct perf_cpu *cpu);
+void perf_cpu_flush(struct perf_cpu *cpu);
+/* Calls @function for each event of the CPU and of its task. */
+void perf_cpu_for_each(struct perf_cpu *cpu, perf_event_fn *function, void *arg);
 /* Both are NMI-safe, and take effect in perf_run_deferred(). */
 void perf_event_disable_later(struct perf_event *event);
 void perf_ring_wake_later(struct perf_core *core, struct perf_ring *ring);
 
 /* event.c */
 int perf_event_inherit_group(struct perf_event *leader, struct perf_task *child);
-/* Takes an event from its task: a copy is folded into its parent, an opened event hangs up. */
-void perf_event_exit(struct perf_event *event);
+/*
+ * Takes an event from its task: a copy is folded into its parent, an opened event hangs up.
+ * If the whole group is going, it stays together for its last reading.
+ */
+void perf_event_exit(struct perf_event *event, bool whole_group);
 /* Calls @function for an opened event and each of its copies. */
 void perf_family_for_each(struct perf_event *event, perf_event_fn *function, void *arg);
 
@@ -136,6 +161,8 @@ void perf_context_init(struct perf_context *context, struct perf_task *task);
 void perf_context_enter(struct perf_context *context, struct perf_cpu *cpu);
 void perf_context_leave(struct perf_context *context);
 void perf_cpu_schedule(struct perf_cpu *cpu);
+/* Gives the next flexible groups their turn, if any are waiting. */
+void perf_cpu_rotate(struct perf_cpu *cpu);
 /* Runs on the event's CPU, if its context is on one. */
 void perf_event_update_times(struct perf_event *event);
 void perf_event_set_state(struct perf_event *event, enum perf_state state);
@@ -162,5 +189,26 @@ void perf_aux_free(struct host *host, struct perf_aux *aux);
 
 /* software.c */
 int perf_software_register(struct perf_core *core);
+/* Counts one occurrence on the current CPU. NULL @regs means that it happened in the kernel. */
+void perf_software_event(struct perf_core *core, enum abi_software_event kind,
+			 const struct perf_regs *regs, uint64_t address);
+void perf_software_tick(struct perf_event *event, const struct perf_regs *regs);
+
+/* sample.c */
+int perf_period_check(const struct perf_event *event, uint64_t value);
+/* Starts afresh from attr.sample_period. */
+void perf_period_reset(struct perf_event *event);
+/* For an event that its PMU has stopped. */
+void perf_event_unthrottle(struct perf_event *event);
+
+/* format.c */
+int perf_default_format_register(struct perf_core *core);
+/* Gives the event the format called @name, if that will have it. */
+int perf_event_choose_format(struct perf_event *event, const char *name);
+
+/* read.c */
+/* Brings up to date the totals of a group that is on this CPU, or on none. */
+void perf_group_sync(struct perf_event *leader, void *unused);
+void perf_report_read(struct perf_event *event, const struct perf_task *task);
 
 #endif

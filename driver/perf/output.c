@@ -50,6 +50,19 @@ void perf_output_pair(struct perf_output *out, uint32_t first, uint32_t second)
 	perf_output_put(out, pair, sizeof(pair));
 }
 
+void perf_output_aux(struct perf_output *out, const struct perf_aux_area *area, size_t end,
+		     size_t size)
+{
+	while (size) {
+		size_t page = (end - size) >> HOST_PAGE_SHIFT & (area->nr_pages - 1);
+		size_t in_page = (end - size) & (HOST_PAGE_SIZE - 1);
+		size_t piece = (size_t)min64(size, HOST_PAGE_SIZE - in_page);
+
+		perf_output_put(out, (char *)area->pages[page] + in_page, piece);
+		size -= piece;
+	}
+}
+
 static uint64_t trailer_fields(const struct perf_event *event)
 {
 	if (!perf_event_has(event, ABI_ATTR_SAMPLE_ID_ALL))
@@ -72,11 +85,8 @@ static void put_header(struct perf_output *out, uint32_t type, uint16_t misc, si
 	perf_output_put(out, &header, sizeof(header));
 }
 
-static void put_trailer(struct perf_output *out)
+void perf_output_origin(struct perf_output *out, const struct perf_origin *origin, uint64_t fields)
 {
-	const struct perf_origin *origin = &out->record->origin;
-	uint64_t fields = trailer_fields(out->event);
-
 	if (fields & ABI_SAMPLE_TID)
 		perf_output_pair(out, origin->pid, origin->tid);
 	if (fields & ABI_SAMPLE_TIME)
@@ -89,6 +99,11 @@ static void put_trailer(struct perf_output *out)
 		perf_output_pair(out, origin->cpu, 0);
 	if (fields & ABI_SAMPLE_IDENTIFIER)
 		perf_output_u64(out, perf_event_id(out->event));
+}
+
+static void put_trailer(struct perf_output *out)
+{
+	perf_output_origin(out, &out->record->origin, trailer_fields(out->event));
 }
 
 static bool ring_has_room(const struct perf_ring *ring, uintptr_t head, size_t size)
@@ -154,8 +169,7 @@ static void put_lost(struct perf_output *out, uintptr_t lost)
 bool perf_output_begin(struct perf_output *out, struct perf_event *event,
 		       const struct perf_record *record)
 {
-	struct perf_event *opened = perf_event_opened(event);
-	struct perf_ring *ring = opened->ring;
+	struct perf_ring *ring = perf_event_opened(event)->ring;
 	size_t size = record_size(event, record->size, record->bare);
 	uintptr_t lost;
 
@@ -168,7 +182,6 @@ bool perf_output_begin(struct perf_output *out, struct perf_event *event,
 	if (size > ABI_RECORD_SIZE_MAX ||
 	    !ring_reserve(out, size + (lost ? record_size(event, LOST_BODY_SIZE, false) : 0))) {
 		__atomic_fetch_add(&ring->lost, lost + 1, __ATOMIC_SEQ_CST);
-		opened->lost++;
 		ring_publish(event->core, ring);
 		return false;
 	}

@@ -38,6 +38,11 @@ bool perf_output_begin(struct perf_output *out, struct perf_event *event,
 void perf_output_put(struct perf_output *out, const void *data, size_t size);
 void perf_output_u64(struct perf_output *out, uint64_t value);
 void perf_output_pair(struct perf_output *out, uint32_t first, uint32_t second);
+/* Those of TID, TIME, ID, STREAM_ID, CPU and IDENTIFIER that @fields names, in that order. */
+void perf_output_origin(struct perf_output *out, const struct perf_origin *origin, uint64_t fields);
+/* The @size bytes before offset @end of an AUX area, wrapping. */
+void perf_output_aux(struct perf_output *out, const struct perf_aux_area *area, size_t end,
+		     size_t size);
 void perf_output_end(struct perf_output *out);
 
 /* A whole record, from the current task, with a body that is ready. */

@@ -27,6 +27,11 @@ int perf_core_create(struct host *host, unsigned cpus, const struct perf_clock *
 		     struct perf_core **result);
 /* Every event and task must be gone. Releases the registered PMUs too. */
 void perf_core_destroy(struct perf_core *core);
+/*
+ * The highest attr.sample_freq, at first 100,000, and the interrupts that one event may take
+ * between two ticks before it is throttled, at first 400. With 0 none is throttled.
+ */
+void perf_core_limit_sampling(struct perf_core *core, uint32_t frequency, uint32_t per_tick);
 
 /* Interrupts */
 
@@ -40,6 +45,10 @@ struct perf_regs {
 void perf_pmi(struct perf_core *core, const struct perf_regs *regs);
 /* Wakeups and disables that could not be done where they arose. */
 void perf_run_deferred(struct perf_core *core);
+/* The timer interrupt: rotates groups that take turns, ends throttling, and samples clocks. */
+void perf_tick(struct perf_core *core, const struct perf_regs *regs);
+void perf_page_fault(struct perf_core *core, const struct perf_regs *regs, uint64_t address,
+		     bool major);
 
 /* Tasks */
 
@@ -61,6 +70,9 @@ void perf_task_exec(struct perf_task *task, const char *name, bool setuid);
 void perf_task_mmap(struct perf_task *task, const struct perf_mapping *mapping);
 /* Frees a task that is current or not running. Events opened on it stay open, and hang up. */
 void perf_task_exit(struct perf_task *task);
+/* The two prctls: they switch each event that @task opened, whatever that event watches. */
+void perf_task_enable_events(struct perf_task *task);
+void perf_task_disable_events(struct perf_task *task);
 
 /* Events */
 
@@ -70,6 +82,7 @@ struct perf_open_request {
 	int cpu;		   /* -1 for wherever @task runs */
 	struct perf_event *leader; /* NULL to start a group */
 	void *owner;		   /* for the wakeup hook */
+	const char *format;	   /* of its samples; NULL for "default", which is Linux's */
 };
 
 int perf_event_open(struct perf_core *core, const struct perf_open_request *request,
@@ -77,9 +90,21 @@ int perf_event_open(struct perf_core *core, const struct perf_open_request *requ
 /* The event's own mappings must be gone. */
 void perf_event_close(struct perf_event *event);
 
-/* Both reach inherited copies, and with @whole_group the other members. */
+/* These three reach inherited copies, and with @whole_group the other members. */
 void perf_event_enable(struct perf_event *event, bool whole_group);
 void perf_event_disable(struct perf_event *event, bool whole_group);
+void perf_event_reset(struct perf_event *event, bool whole_group);
+/* Enables the event for @samples more. -EINVAL if it is inherited or does not sample. */
+int perf_event_refresh(struct perf_event *event, uint32_t samples);
+/* Sets the period, or the frequency, of inherited copies too. Returns 0 or -EINVAL. */
+int perf_event_set_period(struct perf_event *event, uint64_t value);
+/* A paused data ring drops records, and counts them as lost. -EINVAL without one. */
+int perf_event_pause_output(struct perf_event *event, bool paused);
+/*
+ * Stores what attr.read_format asks for, with inherited copies added in. Returns its length in
+ * bytes, 0 for an event in the error state, or -ENOSPC if @size is too small.
+ */
+long perf_event_read(struct perf_event *event, void *buffer, size_t size);
 uint64_t perf_event_id(const struct perf_event *event);
 /* Sends the event's records to @target's ring; NULL undoes it. */
 int perf_event_set_output(struct perf_event *event, struct perf_event *target);

@@ -9,11 +9,15 @@
 #define PERF_MAX_PMUS	 32
 #define PERF_MAX_FILTERS 4
 
+#define MSR_PERF_GLOBAL_STATUS	     0x38e
+#define MSR_PERF_GLOBAL_STATUS_RESET 0x390
+
 struct perf_context;
 struct perf_format;
 struct perf_output;
 struct perf_pmu;
 struct perf_ring;
+struct perf_sample;
 
 enum perf_state {
 	PERF_STATE_EXITED,   /* its task is gone */
@@ -45,11 +49,13 @@ struct perf_event {
 	size_t nr_ranges;
 	bool aux_paused;
 	uint64_t period; /* events between samples; 0 when only counting */
+	bool throttled;	 /* it goes on counting, but must not interrupt */
 
 	/* A PMU may write these. */
-	void *pmu_data;		  /* event_size bytes, zero at event_init() */
-	struct perf_totals total; /* it adds to the count; the times are the core's */
-	bool itrace_started;	  /* set once tracing has really begun */
+	void *pmu_data;			 /* event_size bytes, zero at event_init() */
+	uint64_t period_min, period_max; /* event_init() may narrow them */
+	int64_t period_left;		 /* events until the next sample is due */
+	bool itrace_started;		 /* set once tracing has really begun */
 
 	/* The rest is the core's. */
 	enum perf_state state;
@@ -57,8 +63,17 @@ struct perf_event {
 	int cpu;
 	struct perf_context *context; /* NULL once exited */
 	struct list context_link;
+	struct perf_totals total;
 	uint64_t stamp; /* the context's time when the totals were last brought up to date */
 	bool pending_disable;
+
+	const struct perf_format *format;
+	uint64_t samples_left;	      /* until it disables itself; 0 for no limit */
+	uint32_t samples_unannounced; /* since the last wakeup */
+	uint32_t interrupts;	      /* since tick number... */
+	uint64_t tick;
+	uint64_t paced_at;     /* the running time when a frequency last set the period */
+	uint64_t paced_events; /* since then */
 
 	struct perf_event *parent; /* the opened event, for a copy at any depth */
 	struct list copies;
@@ -68,7 +83,7 @@ struct perf_event {
 	void *owner;
 	struct perf_task *opener;
 	struct perf_totals exited_copies;
-	uint64_t lost;
+	uint64_t lost_samples;
 	struct perf_ring *ring;
 	struct list ring_link;
 	unsigned mappings;
@@ -95,7 +110,7 @@ struct perf_pmu_ops {
 	void (*release)(struct perf_pmu *pmu);
 
 	/*
-	 * The next group runs on the event's CPU.
+	 * The next group runs on the event's CPU, with its PMUs held.
 	 *
 	 * add() claims the hardware and starts it. It returns -EBUSY if other events are in the
 	 * way, and another error if this one cannot run now. del() stops and releases it. stop()
@@ -107,6 +122,9 @@ struct perf_pmu_ops {
 	void (*stop)(struct perf_event *event);
 	/* Brings the count of an active event up to date. */
 	void (*read)(struct perf_event *event);
+	/* The current task is about to change: hands over any samples that are buffered. */
+	void (*flush)(struct perf_pmu *pmu);
+
 	/* Holds all counting on this CPU, or lets it go, so that a group starts as one. */
 	void (*hold)(struct perf_pmu *pmu, bool held);
 
@@ -117,14 +135,22 @@ struct perf_pmu_ops {
 	/* Returns the PMU's own state for the area, or NULL to refuse it. */
 	void *(*setup_aux)(struct perf_event *event, const struct perf_aux_area *area);
 	void (*free_aux)(void *buffer);
+	/*
+	 * These two take an active event, and may run in an NMI. The first puts the newest @size
+	 * bytes of an overwrite area, or returns false having put none. The second makes the
+	 * hardware follow event->aux_paused.
+	 */
+	bool (*snapshot_aux)(struct perf_event *event, struct perf_output *out, size_t size);
+	void (*pause_aux)(struct perf_event *event);
 	int (*check_filters)(struct perf_event *event, const struct perf_filter *filters,
 			     size_t count);
 };
 
-#define PERF_PMU_SOFTWARE  0x1u /* its events always fit */
-#define PERF_PMU_EXCLUSIVE 0x2u /* one event at a time on a CPU */
-#define PERF_PMU_ITRACE	   0x4u /* announce its events with ITRACE_START */
-#define PERF_PMU_AUX_NO_SG 0x8u /* an overwrite area must be one chunk */
+#define PERF_PMU_SOFTWARE   0x1u  /* its events always fit */
+#define PERF_PMU_EXCLUSIVE  0x2u  /* one event at a time on a CPU */
+#define PERF_PMU_ITRACE	    0x4u  /* announce its events with ITRACE_START */
+#define PERF_PMU_AUX_NO_SG  0x8u  /* an overwrite area must be one chunk */
+#define PERF_PMU_AUX_OUTPUT 0x10u /* its samples can go into the leader's trace */
 
 /* A PMU embeds this in its own state. */
 struct perf_pmu {
@@ -147,6 +173,26 @@ static inline bool perf_event_has(const struct perf_event *event, uint64_t attr_
 {
 	return event->attr.flags & attr_flags;
 }
+
+/* Counting and sampling, for an active event on its CPU. All are NMI-safe. */
+
+/* Adds to the count, and takes from the period. */
+void perf_event_count(struct perf_event *event, uint64_t events);
+/*
+ * If the period has run out, takes one sample, counts any further periods as lost, and starts
+ * the next. Without @regs the sample names the place where the task entered the kernel.
+ */
+void perf_event_overflow(struct perf_event *event, const struct perf_regs *regs, uint64_t address);
+
+/* The parts of perf_event_overflow(), for hardware that takes the samples itself. */
+void perf_event_sample(struct perf_event *event, const struct perf_sample *sample);
+/* Gives up on the next @periods samples. */
+void perf_event_skip_periods(struct perf_event *event, uint64_t periods);
+/* Once for each interrupt. It may change the period, or throttle the event. */
+void perf_event_interrupted(struct perf_event *event);
+/* False if each sample needs attention at once, so that hardware must not collect several. */
+bool perf_event_can_batch(const struct perf_event *event);
+uint64_t perf_tsc_to_time(const struct perf_core *core, uint64_t tsc);
 
 /* AUX transactions. All are NMI-safe, and none nests. */
 

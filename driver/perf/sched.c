@@ -104,6 +104,8 @@ static void event_sched_out(struct perf_cpu *cpu, struct perf_event *event)
 	if (event->state != PERF_STATE_ACTIVE)
 		return;
 	event->pmu->ops->del(event);
+	if (event->throttled)
+		perf_event_unthrottle(event);
 	cpu->hardware_events -= event_pmus(event) != 0;
 	event_set_idle(event);
 }
@@ -197,6 +199,29 @@ void perf_cpu_schedule(struct perf_cpu *cpu)
 	perf_cpu_release(cpu);
 }
 
+static void send_first_rival_last(struct perf_cpu *cpu, struct list *groups)
+{
+	list_for_each(struct perf_event, leader, groups, group_link) {
+		if (leader->state >= PERF_STATE_INACTIVE && perf_event_allows_cpu(leader, cpu) &&
+		    group_pmus(leader) & cpu->contended) {
+			list_remove(&leader->group_link);
+			list_append(groups, &leader->group_link);
+			return;
+		}
+	}
+}
+
+void perf_cpu_rotate(struct perf_cpu *cpu)
+{
+	if (!cpu->contended)
+		return;
+	evict(cpu, RANK_CPU_FLEXIBLE, cpu->contended);
+	send_first_rival_last(cpu, &cpu->context.flexible);
+	if (cpu->task)
+		send_first_rival_last(cpu, &cpu->task->context.flexible);
+	perf_cpu_schedule(cpu);
+}
+
 void perf_context_enter(struct perf_context *context, struct perf_cpu *cpu)
 {
 	context->since = perf_now(cpu->core);
@@ -212,6 +237,7 @@ void perf_context_leave(struct perf_context *context)
 		if (event->leader == event)
 			group_sched_out(cpu, event);
 	}
+	perf_cpu_flush(cpu);
 	context->time = context_time(context);
 	context->cpu = NULL;
 	if (cpu->contended)

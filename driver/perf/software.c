@@ -1,22 +1,91 @@
-/* The software PMU. Its dummy event counts nothing, and exists to collect side-band records. */
+/* The software PMU: two clocks, what the scheduler and the fault handler report, and a dummy. */
 #include "driver/perf/internal.h"
+
+struct occurrence {
+	enum abi_software_event kind;
+	const struct perf_regs *regs;
+	uint64_t address;
+};
+
+static bool is_clock(const struct perf_event *event)
+{
+	return event->pmu->type == ABI_TYPE_SOFTWARE &&
+	       event->attr.config <= ABI_COUNT_SW_TASK_CLOCK;
+}
+
+static bool excludes(const struct perf_event *event, const struct perf_regs *regs)
+{
+	return perf_event_has(event,
+			      regs && regs->user ? ABI_ATTR_EXCLUDE_USER : ABI_ATTR_EXCLUDE_KERNEL);
+}
 
 static int software_event_init(struct perf_event *event)
 {
-	if (event->attr.config != ABI_COUNT_SW_DUMMY)
+	uint64_t kind = event->attr.config;
+
+	if (kind > ABI_COUNT_SW_PAGE_FAULTS_MAJ && kind != ABI_COUNT_SW_DUMMY)
 		return host_refuse(event->pmu->host, -ENOENT, "perf: no such software event");
 	return 0;
 }
 
+/* A clock runs whenever its event is active, so the two differ only in name. */
 static int software_add(struct perf_event *event)
 {
-	(void)event;
+	uint64_t *last_read = event->pmu_data;
+
+	*last_read = perf_now(event->core);
 	return 0;
 }
 
-static void software_del(struct perf_event *event)
+static void software_read(struct perf_event *event)
 {
-	(void)event;
+	uint64_t *last_read = event->pmu_data;
+	uint64_t now;
+
+	if (!is_clock(event))
+		return;
+	now = perf_now(event->core);
+	perf_event_count(event, now - *last_read);
+	*last_read = now;
+}
+
+void perf_software_tick(struct perf_event *event, const struct perf_regs *regs)
+{
+	if (!is_clock(event))
+		return;
+	software_read(event);
+	if (!excludes(event, regs))
+		perf_event_overflow(event, regs, 0);
+}
+
+static void count_occurrence(struct perf_event *event, void *arg)
+{
+	const struct occurrence *occurrence = arg;
+
+	if (event->state != PERF_STATE_ACTIVE || event->pmu->type != ABI_TYPE_SOFTWARE ||
+	    event->attr.config != occurrence->kind || excludes(event, occurrence->regs))
+		return;
+	perf_event_count(event, 1);
+	perf_event_overflow(event, occurrence->regs, occurrence->address);
+}
+
+void perf_software_event(struct perf_core *core, enum abi_software_event kind,
+			 const struct perf_regs *regs, uint64_t address)
+{
+	struct occurrence occurrence = { kind, regs, address };
+
+	perf_cpu_for_each(perf_this_cpu(core), count_occurrence, &occurrence);
+}
+
+void perf_page_fault(struct perf_core *core, const struct perf_regs *regs, uint64_t address,
+		     bool major)
+{
+	HOST_FRAME(core->host);
+
+	perf_software_event(core, ABI_COUNT_SW_PAGE_FAULTS, regs, address);
+	perf_software_event(core,
+			    major ? ABI_COUNT_SW_PAGE_FAULTS_MAJ : ABI_COUNT_SW_PAGE_FAULTS_MIN,
+			    regs, address);
 }
 
 static void software_release(struct perf_pmu *pmu)
@@ -28,7 +97,8 @@ static const struct perf_pmu_ops software_ops = {
 	.event_init = software_event_init,
 	.release = software_release,
 	.add = software_add,
-	.del = software_del,
+	.del = software_read,
+	.read = software_read,
 };
 
 int perf_software_register(struct perf_core *core)
@@ -40,5 +110,6 @@ int perf_software_register(struct perf_core *core)
 	pmu->ops = &software_ops;
 	pmu->type = ABI_TYPE_SOFTWARE;
 	pmu->flags = PERF_PMU_SOFTWARE;
+	pmu->event_size = sizeof(uint64_t);
 	return perf_pmu_register(core, pmu);
 }

@@ -5,7 +5,7 @@ static void exit_events(struct perf_task *task, uint64_t only_with)
 {
 	list_for_each_safe(struct perf_event, event, &task->context.events, context_link) {
 		if (!only_with || perf_event_has(event, only_with))
-			perf_event_exit(event);
+			perf_event_exit(event, !only_with);
 	}
 }
 
@@ -61,11 +61,17 @@ void perf_task_sched_in(struct perf_task *task)
 	HOST_FRAME(task->core->host);
 	struct perf_cpu *cpu = perf_this_cpu(task->core);
 
+	perf_cpu_hold(cpu);
+	perf_cpu_flush(cpu);
 	cpu->task = task;
 	perf_context_enter(&task->context, cpu);
 	/* Reported first, so that a decoder knows whose trace follows. */
 	perf_report_switch(task, 0);
 	perf_cpu_schedule(cpu);
+	if (task->last_cpu && task->last_cpu != cpu)
+		perf_software_event(task->core, ABI_COUNT_SW_CPU_MIGRATIONS, NULL, 0);
+	task->last_cpu = cpu;
+	perf_cpu_release(cpu);
 }
 
 void perf_task_sched_out(struct perf_task *task, bool preempted)
@@ -73,6 +79,7 @@ void perf_task_sched_out(struct perf_task *task, bool preempted)
 	HOST_FRAME(task->core->host);
 	struct perf_cpu *cpu = task->context.cpu;
 
+	perf_software_event(task->core, ABI_COUNT_SW_CONTEXT_SWITCHES, NULL, 0);
 	perf_context_leave(&task->context);
 	perf_report_switch(task, ABI_RECORD_MISC_SWITCH_OUT |
 					 (preempted ? ABI_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));

@@ -14,8 +14,6 @@
 	 RTIT_CTL_FUPONPTW | RTIT_CTL_TSCEN | RTIT_CTL_DISRETC | RTIT_CTL_PTWEN | \
 	 RTIT_CTL_BRANCHEN | RTIT_CTL_EVENTEN | RTIT_CTL_DISTNT)
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 enum cpuid_word {
 	LEAF0_EBX,
 	LEAF0_ECX,

@@ -2,6 +2,7 @@
 #ifndef DRIVER_PT_INTERNAL_H
 #define DRIVER_PT_INTERNAL_H
 
+#include "driver/perf/output.h"
 #include "driver/pt/buffer.h"
 #include "driver/pt/pt.h"
 
@@ -72,5 +73,8 @@ bool pt_filters_can_stop(const struct perf_event *event);
 bool pt_event_start(struct pt *pt);
 void pt_event_stop(struct pt *pt);
 void intel_pt_interrupt(struct pt *pt);
+/* Follows event->aux_paused. Only TraceEn changes. */
+void pt_event_pause(struct pt *pt);
+bool pt_event_snapshot_aux(struct pt *pt, struct perf_output *out, size_t size);
 
 #endif

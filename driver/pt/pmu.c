@@ -79,6 +79,16 @@ static void *pt_pmu_setup_aux(struct perf_event *event, const struct perf_aux_ar
 				   pt_choose_layout(&to_pt_pmu(event->pmu)->caps, area));
 }
 
+static bool pt_pmu_snapshot_aux(struct perf_event *event, struct perf_output *out, size_t size)
+{
+	return pt_event_snapshot_aux(this_pt(event->pmu), out, size);
+}
+
+static void pt_pmu_pause_aux(struct perf_event *event)
+{
+	pt_event_pause(this_pt(event->pmu));
+}
+
 static int pt_pmu_check_filters(struct perf_event *event, const struct perf_filter *filters,
 				size_t count)
 {
@@ -101,6 +111,8 @@ static const struct perf_pmu_ops pt_ops = {
 	.interrupt = pt_pmu_interrupt,
 	.setup_aux = pt_pmu_setup_aux,
 	.free_aux = pt_buffer_free_aux,
+	.snapshot_aux = pt_pmu_snapshot_aux,
+	.pause_aux = pt_pmu_pause_aux,
 	.check_filters = pt_pmu_check_filters,
 };
 

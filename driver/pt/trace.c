@@ -197,3 +197,50 @@ void intel_pt_interrupt(struct pt *pt)
 	else
 		pt_output_cycle(pt);
 }
+
+/* Carries on from where the MSRs stand, unless the hardware stopped of its own accord. */
+static void pt_config_resume(struct pt *pt)
+{
+	uint64_t ctl = host_rdmsr(pt->host, MSR_RTIT_CTL);
+
+	if (!(ctl & RTIT_CTL_TRACEEN) &&
+	    !(host_rdmsr(pt->host, MSR_RTIT_STATUS) & (RTIT_STATUS_ERROR | RTIT_STATUS_STOPPED)))
+		host_wrmsr(pt->host, MSR_RTIT_CTL, ctl | RTIT_CTL_TRACEEN);
+}
+
+void pt_event_pause(struct pt *pt)
+{
+	HOST_FRAME(pt->host);
+
+	if (pt->busy) {
+		pt->missed = true;
+		return;
+	}
+	pt_claim(pt);
+	if (pt->buf && pt->event->aux_paused)
+		pt_config_stop(pt);
+	else if (pt->buf)
+		pt_config_resume(pt);
+	pt_release(pt);
+}
+
+bool pt_event_snapshot_aux(struct pt *pt, struct perf_output *out, size_t size)
+{
+	HOST_FRAME(pt->host);
+	bool copied = false;
+
+	/* In the middle of a start or a stop, the hardware may or may not be writing. */
+	if (pt->busy)
+		return false;
+	pt_claim(pt);
+	if (pt->buf) {
+		pt_config_stop(pt);
+		copied = pt_read_offset(pt->buf);
+		if (copied)
+			perf_output_aux(out, pt->buf->area, pt_buffer_position(pt->buf), size);
+		if (!pt->event->aux_paused)
+			pt_config_resume(pt);
+	}
+	pt_release(pt);
+	return copied;
+}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "driver/counters/counters.h"
 #include "driver/pt/pt.h"
 
 /* Physical addresses have their top bit set, to expose narrow arithmetic. */
@@ -33,12 +34,9 @@ const struct mock_part mock_alderlake = {
 	.perf_capabilities = 0x64c0,
 };
 
-static struct mock *called(struct host *host)
+static struct mock *mock_of(struct host *host)
 {
-	struct mock *mock = container_of(host, struct mock, host);
-
-	mock->hook_calls++;
-	return mock;
+	return container_of(host, struct mock, host);
 }
 
 struct mock_cpu *mock_cpu(struct mock *mock)
@@ -116,23 +114,26 @@ void mock_settle(struct mock *mock)
 
 static unsigned hook_cpu(struct host *host)
 {
-	return called(host)->cpu;
+	return mock_of(host)->cpu;
 }
 
 static uint64_t hook_rdmsr(struct host *host, uint32_t msr)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 	uint64_t value;
 
 	nmi_window(mock);
-	value = msr == 0x38e ? mock_cpu(mock)->global_status : fake_pt_read(mock, msr);
+	if (msr == 0x38e)
+		value = mock_cpu(mock)->global_status;
+	else if (!fake_counters_read(mock, msr, &value))
+		value = fake_pt_read(mock, msr);
 	nmi_window(mock);
 	return value;
 }
 
 static void hook_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 
 	nmi_window(mock);
 	if (msr == 0x390) {
@@ -140,7 +141,7 @@ static void hook_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 	} else if (msr == 0x834) {
 		assert_int_equal(value & ~BIT64(16), 0x400);
 		mock_cpu(mock)->lvt_masked = value & BIT64(16);
-	} else {
+	} else if (!fake_counters_write(mock, msr, value)) {
 		fake_pt_write(mock, msr, value);
 	}
 	nmi_window(mock);
@@ -148,7 +149,7 @@ static void hook_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 
 static struct cpuid_leaf hook_cpuid(struct host *host, uint32_t leaf, uint32_t subleaf)
 {
-	const struct mock_part *part = &called(host)->part;
+	const struct mock_part *part = &mock_of(host)->part;
 
 	switch (leaf) {
 	case 0x01: /* with a 64-bit Debug Store and PERF_CAPABILITIES */
@@ -166,17 +167,17 @@ static struct cpuid_leaf hook_cpuid(struct host *host, uint32_t leaf, uint32_t s
 
 static void hook_barrier(struct host *host)
 {
-	nmi_window(called(host));
+	nmi_window(mock_of(host));
 }
 
 static uint64_t hook_now(struct host *host)
 {
-	return called(host)->now;
+	return mock_of(host)->now;
 }
 
 static void hook_call_on_cpu(struct host *host, unsigned cpu, void (*function)(void *), void *arg)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 	unsigned caller = mock->cpu;
 
 	assert_true(cpu < MOCK_CPUS);
@@ -200,18 +201,18 @@ static void *allocate(struct mock *mock, size_t alignment, size_t size)
 
 static void *hook_alloc(struct host *host, size_t size)
 {
-	return allocate(called(host), sizeof(uint64_t), size);
+	return allocate(mock_of(host), sizeof(uint64_t), size);
 }
 
 static void hook_free(struct host *host, void *memory)
 {
-	called(host)->live_allocations -= memory != NULL;
+	mock_of(host)->live_allocations -= memory != NULL;
 	free(memory);
 }
 
 static void *hook_alloc_pages(struct host *host, unsigned order, enum host_page_use use)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 
 	assert_true(order <= HOST_MAX_ORDER);
 	if (use == HOST_PAGES_AUX) {
@@ -231,7 +232,7 @@ static void hook_free_pages(struct host *host, void *pages, unsigned order)
 
 static uint64_t hook_virt_to_phys(struct host *host, const void *address)
 {
-	called(host);
+	(void)host;
 	return (uintptr_t)address | PHYS_BASE;
 }
 
@@ -243,12 +244,12 @@ void *mock_phys_to_virt(uint64_t phys)
 
 static void hook_defer(struct host *host)
 {
-	mock_cpu(called(host))->deferred = true;
+	mock_cpu(mock_of(host))->deferred = true;
 }
 
 static void hook_wakeup(struct host *host, void *owner)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 
 	(void)owner;
 	assert_false(mock_cpu(mock)->in_nmi);
@@ -258,7 +259,7 @@ static void hook_wakeup(struct host *host, void *owner)
 static bool hook_task_mapping(struct host *host, void *owner, size_t index,
 			      struct perf_mapping *mapping)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 
 	(void)owner;
 	if (index >= mock->nr_mappings)
@@ -267,9 +268,14 @@ static bool hook_task_mapping(struct host *host, void *owner, size_t index,
 	return true;
 }
 
+static void hook_task_regs(struct host *host, struct perf_regs *regs)
+{
+	*regs = mock_of(host)->regs;
+}
+
 static void hook_log(struct host *host, const char *line)
 {
-	struct mock *mock = called(host);
+	struct mock *mock = mock_of(host);
 
 	snprintf(mock->log, sizeof(mock->log), "%s", line);
 }
@@ -277,12 +283,12 @@ static void hook_log(struct host *host, const char *line)
 static void hook_enter(struct host *host, const char *function)
 {
 	(void)function;
-	called(host);
+	(void)host;
 }
 
 static void hook_leave(struct host *host)
 {
-	called(host);
+	(void)host;
 }
 
 static const struct host_ops mock_ops = {
@@ -301,6 +307,7 @@ static const struct host_ops mock_ops = {
 	.defer = hook_defer,
 	.wakeup = hook_wakeup,
 	.task_mapping = hook_task_mapping,
+	.task_regs = hook_task_regs,
 	.log = hook_log,
 	.enter = hook_enter,
 	.leave = hook_leave,
@@ -327,6 +334,7 @@ void mock_boot(struct mock *mock, const struct mock_part *part)
 	mock_init(mock, part);
 	assert_int_equal(perf_core_create(&mock->host, MOCK_CPUS, &clock, &mock->core), 0);
 	assert_int_equal(pt_register(mock->core, MOCK_PT_TYPE), 0);
+	assert_int_equal(counters_register(mock->core), 0);
 }
 
 void mock_shutdown(struct mock *mock)

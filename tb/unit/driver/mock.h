@@ -43,8 +43,16 @@ struct fake_pt {
 	uint64_t tables_at_enable; /* a hash: they must not change while tracing */
 };
 
+struct fake_counters {
+	uint64_t value[35]; /* by their bits in GLOBAL_CTRL */
+	uint64_t select[8], reload[8];
+	uint64_t fixed_ctrl, global_ctrl, pebs_enable, ds_area;
+	uint64_t armed;
+};
+
 struct mock_cpu {
 	struct fake_pt pt;
+	struct fake_counters counters;
 	uint64_t global_status;
 	bool lvt_masked, in_nmi, deferred;
 	uint64_t pmi_countdown; /* steps until a requested PMI lands; 0 if there is none */
@@ -63,7 +71,6 @@ struct mock {
 
 	uint64_t skid; /* in steps: each NMI window and each trace byte is one */
 	void (*at_window)(struct mock *mock);
-	void *test_data;
 
 	long live_allocations;
 	long fail_countdown;	/* the allocation that brings this to 0 fails */
@@ -73,7 +80,7 @@ struct mock {
 	const struct perf_mapping *mappings; /* every task's */
 	size_t nr_mappings;
 
-	uint64_t hook_calls, pmis, wakeups;
+	uint64_t pmis, wakeups, records_in_trace;
 	uint64_t written, dropped; /* trace bytes, without PADs */
 	char log[256];		   /* the latest line */
 };
@@ -104,5 +111,16 @@ bool fake_pt_tracing(struct mock *mock);
 uint8_t fake_pt_byte(uint64_t n);
 void fake_pt_feed(struct mock *mock, uint64_t bytes);
 void fake_pt_trace_stop(struct mock *mock);
+
+/* fake_counters.c: the accessors return false for an MSR that is not theirs. */
+#define FAKE_BRANCH_EVERY 4
+#define FAKE_MISS_EVERY	  40
+
+bool fake_counters_read(struct mock *mock, uint32_t msr, uint64_t *value);
+bool fake_counters_write(struct mock *mock, uint32_t msr, uint64_t value);
+/* An instruction is 4 bytes long, and takes one cycle and one nanosecond. */
+void fake_retire_one(struct mock *mock);
+/* The same, with a byte of trace and a step for each. */
+void fake_retire(struct mock *mock, uint64_t instructions);
 
 #endif

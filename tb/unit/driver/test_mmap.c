@@ -1,4 +1,5 @@
 /* The rules of mapping and sharing rings, and what a failed allocation leaves behind. */
+#include "driver/counters/counters.h"
 #include "driver/pt/pt.h"
 #include "tb/unit/driver/user.h"
 
@@ -174,6 +175,8 @@ static int use_everything(struct mock *mock)
 
 	if (!err)
 		err = pt_register(mock->core, MOCK_PT_TYPE);
+	if (!err)
+		err = counters_register(mock->core);
 	if (!err)
 		err = perf_task_create(mock->core, NULL, 1, 1, NULL, &task);
 	if (err)

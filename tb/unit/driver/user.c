@@ -43,6 +43,14 @@ struct user user_open_mapped(struct mock *mock, struct abi_attr attr,
 	return user;
 }
 
+uint64_t user_count(struct perf_event *event)
+{
+	uint64_t words[8];
+
+	assert_true(perf_event_read(event, words, sizeof(words)) > 0);
+	return words[0];
+}
+
 static int map(struct user *user, uint64_t offset, uint64_t length, bool writable)
 {
 	const struct perf_mmap_request request = { offset, length, writable, true,

@@ -45,6 +45,14 @@ struct user user_open_mapped(struct mock *mock, struct abi_attr attr,
 #define PT_ATTR(...)	((struct abi_attr){ .type = MOCK_PT_TYPE, __VA_ARGS__ })
 #define DUMMY_ATTR(...) ((struct abi_attr){ .type = 1, .config = 9, __VA_ARGS__ })
 
+#define HW_ATTR(event, ...) ((struct abi_attr){ .config = ABI_COUNT_HW_##event, __VA_ARGS__ })
+#define SW_ATTR(event, ...) \
+	((struct abi_attr){ .type = 1, .config = ABI_COUNT_SW_##event, __VA_ARGS__ })
+#define PRECISE (2 * BIT64(15))
+
+/* The first word that a read gives. */
+uint64_t user_count(struct perf_event *event);
+
 int user_map_data(struct user *user, size_t data_pages, bool writable);
 int user_map_aux(struct user *user, uint64_t size, bool writable);
 void user_unmap(struct user *user, struct perf_mmap *map);
