@@ -3,9 +3,8 @@
 
 static int pebs_format_check(const struct perf_event *event)
 {
-	const struct counter_event *state = event->pmu_data;
-
-	if (event->pmu->type != ABI_TYPE_RAW || state->mode != COUNTER_PEBS)
+	if (event->pmu->type != ABI_TYPE_RAW || !perf_event_has(event, ABI_ATTR_PRECISE_IP) ||
+	    perf_event_has(event, ABI_ATTR_AUX_OUTPUT))
 		return host_refuse(event->pmu->host, -EINVAL,
 				   "counters: the pebs format needs a precise counter event");
 	return 0;

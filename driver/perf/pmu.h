@@ -47,19 +47,19 @@ struct perf_event {
 	struct list group_link;	   /* in the leader's members, or a leader in its context */
 	struct perf_range ranges[PERF_MAX_FILTERS];
 	size_t nr_ranges;
-	bool aux_paused;
 	uint64_t period; /* events between samples; 0 when only counting */
-	bool throttled;	 /* it goes on counting, but must not interrupt */
+	bool aux_paused;
+	bool throttled; /* it goes on counting, but must not interrupt */
 
 	/* A PMU may write these. */
+	bool itrace_started;		 /* set once tracing has really begun */
 	void *pmu_data;			 /* event_size bytes, zero at event_init() */
 	uint64_t period_min, period_max; /* event_init() may narrow them */
 	int64_t period_left;		 /* events until the next sample is due */
-	bool itrace_started;		 /* set once tracing has really begun */
 
 	/* The rest is the core's. */
-	enum perf_state state;
 	uint64_t id;
+	enum perf_state state;
 	int cpu;
 	struct perf_context *context; /* NULL once exited */
 	struct list context_link;

@@ -3,7 +3,6 @@
 #include "tb/unit/driver/user.h"
 
 #define RAW_ATTR(code, ...) ((struct abi_attr){ .type = 4, .config = (code), __VA_ARGS__ })
-#define SAMPLER(...)	    HW_ATTR(INSTRUCTIONS, .sample_period = 100, __VA_ARGS__)
 
 struct refusal {
 	int error;
@@ -37,26 +36,28 @@ static void each_invalid_attribute_has_its_errno(void **state)
 		{ ENOENT, RAW_ATTR(0x412e) },
 		{ EINVAL, RAW_ATTR(0x4000c0) },
 		{ EINVAL, RAW_ATTR(0x10000c0, .sample_period = 100, .flags = PRECISE) },
-		{ EINVAL, SAMPLER(.flags = BIT64(38)) },
-		{ EINVAL, SAMPLER(.reserved = 1) },
-		{ EINVAL, SAMPLER(.aux_action = 8) },
-		{ EINVAL, SAMPLER(.sample_type = BIT64(25)) },
-		{ EINVAL, SAMPLER(.read_format = BIT64(5)) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_INHERIT, .sample_type = ABI_SAMPLE_READ) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_INHERIT_THREAD) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_ENABLE_ON_EXEC | ABI_ATTR_REMOVE_ON_EXEC) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_USE_CLOCKID, .clockid = 99) },
-		{ EINVAL, SAMPLER(.aux_sample_size = 8) },
-		{ EINVAL, SAMPLER(.aux_action = ABI_AUX_PAUSE) },
+		{ EINVAL, EVERY(100, .flags = BIT64(38)) },
+		{ EINVAL, EVERY(100, .reserved = 1) },
+		{ EINVAL, EVERY(100, .aux_action = 8) },
+		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = BIT64(25)) },
+		{ EINVAL, EVERY(100, .read_format = BIT64(5)) },
+		{ EINVAL, HW_ATTR(INSTRUCTIONS, .flags = ABI_ATTR_INHERIT,
+				  .sample_type = ABI_SAMPLE_READ) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_INHERIT_THREAD) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_ENABLE_ON_EXEC | ABI_ATTR_REMOVE_ON_EXEC) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_USE_CLOCKID, .clockid = 99) },
+		{ EINVAL, EVERY(100, .aux_sample_size = 8) },
+		{ EINVAL, EVERY(100, .aux_action = ABI_AUX_PAUSE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = BIT64(63)) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 100001, .flags = ABI_ATTR_FREQ) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 1, .flags = PRECISE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .flags = PRECISE) },
 		{ EOPNOTSUPP, HW_ATTR(REF_CPU_CYCLES, .sample_period = 100, .flags = PRECISE) },
-		{ EOPNOTSUPP, SAMPLER(.sample_type = BIT64(11)) },
-		{ EOPNOTSUPP, SAMPLER(.flags = ABI_ATTR_SIGTRAP) },
-		{ EOPNOTSUPP, SAMPLER(.flags = PRECISE | ABI_ATTR_AUX_OUTPUT) },
-		{ EOPNOTSUPP, SAMPLER(.aux_action = ABI_AUX_START_PAUSED) },
+		{ EOPNOTSUPP,
+		  HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = BIT64(11)) },
+		{ EOPNOTSUPP, EVERY(100, .flags = ABI_ATTR_SIGTRAP) },
+		{ EOPNOTSUPP, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT) },
+		{ EOPNOTSUPP, EVERY(100, .aux_action = ABI_AUX_START_PAUSED) },
 		{ EBUSY, PT_ATTR() },
 	};
 
@@ -70,13 +71,13 @@ static void each_invalid_attribute_has_its_errno(void **state)
 static void each_invalid_member_or_place_has_its_errno(void **state)
 {
 	const struct refusal refusals[] = {
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_PINNED) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_EXCLUSIVE) },
-		{ EINVAL, SAMPLER(.aux_action = ABI_AUX_PAUSE | ABI_AUX_RESUME) },
-		{ EINVAL, SAMPLER(.flags = ABI_ATTR_AUX_OUTPUT) },
-		{ EINVAL, SAMPLER(.flags = PRECISE | ABI_ATTR_AUX_OUTPUT | ABI_ATTR_FREQ) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_PINNED) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_EXCLUSIVE) },
+		{ EINVAL, EVERY(100, .aux_action = ABI_AUX_PAUSE | ABI_AUX_RESUME) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_AUX_OUTPUT) },
+		{ EINVAL, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT | ABI_ATTR_FREQ) },
 		{ EOPNOTSUPP,
-		  SAMPLER(.flags = PRECISE | ABI_ATTR_AUX_OUTPUT, .aux_action = ABI_AUX_PAUSE) },
+		  EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT, .aux_action = ABI_AUX_PAUSE) },
 	};
 	struct perf_open_request elsewhere;
 	struct perf_event *member;
@@ -86,18 +87,18 @@ static void each_invalid_member_or_place_has_its_errno(void **state)
 	for (size_t i = 0; i < COUNT_OF(refusals); i++)
 		expect_refusal(refusals[i].error, refusals[i].attr, IN_GROUP(t.task, t.user.event));
 
-	member = user_open(&t.mock, SAMPLER(.flags = PRECISE), IN_GROUP(t.task, t.user.event));
-	expect_refusal(EINVAL, SAMPLER(.flags = PRECISE | ABI_ATTR_AUX_OUTPUT),
+	member = user_open(&t.mock, EVERY(100, .flags = PRECISE), IN_GROUP(t.task, t.user.event));
+	expect_refusal(EINVAL, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT),
 		       IN_GROUP(t.task, t.user.event));
-	expect_refusal(EINVAL, SAMPLER(), IN_GROUP(t.task, member));
+	expect_refusal(EINVAL, EVERY(100), IN_GROUP(t.task, member));
 	elsewhere = IN_GROUP(t.task, t.user.event);
 	elsewhere.cpu = 0;
-	expect_refusal(EINVAL, SAMPLER(), elsewhere);
+	expect_refusal(EINVAL, EVERY(100), elsewhere);
 	elsewhere.task = NULL;
-	expect_refusal(EINVAL, SAMPLER(), elsewhere);
-	expect_refusal(EINVAL, SAMPLER(), ON_CPU(-1));
-	expect_refusal(EINVAL, SAMPLER(), ON_CPU(MOCK_CPUS));
-	expect_refusal(EINVAL, SAMPLER(), ON_TASK_CPU(t.task, -2));
+	expect_refusal(EINVAL, EVERY(100), elsewhere);
+	expect_refusal(EINVAL, EVERY(100), ON_CPU(-1));
+	expect_refusal(EINVAL, EVERY(100), ON_CPU(MOCK_CPUS));
+	expect_refusal(EINVAL, EVERY(100), ON_TASK_CPU(t.task, -2));
 	perf_event_close(member);
 	traced_finish(&t);
 }
@@ -135,7 +136,7 @@ static void older_part_counts_with_narrow_writes_and_has_no_pebs(void **state)
 	part.perf_capabilities = 0;
 	part.counters.ebx = 1u << 6;
 	traced_open(&t, &part, RAW_ATTR(0x00c4));
-	expect_refusal(EOPNOTSUPP, SAMPLER(.flags = PRECISE), ON_CPU(0));
+	expect_refusal(EOPNOTSUPP, EVERY(100, .flags = PRECISE), ON_CPU(0));
 	expect_refusal(ENOENT, HW_ATTR(BRANCH_MISSES), ON_CPU(0));
 	fake_retire(&t.mock, 400);
 	assert_int_equal(user_count(t.user.event), 100);

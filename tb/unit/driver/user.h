@@ -48,6 +48,8 @@ struct user user_open_mapped(struct mock *mock, struct abi_attr attr,
 #define HW_ATTR(event, ...) ((struct abi_attr){ .config = ABI_COUNT_HW_##event, __VA_ARGS__ })
 #define SW_ATTR(event, ...) \
 	((struct abi_attr){ .type = 1, .config = ABI_COUNT_SW_##event, __VA_ARGS__ })
+#define EVERY(period, ...) \
+	HW_ATTR(INSTRUCTIONS, .sample_period = (period), .sample_type = ABI_SAMPLE_IP, __VA_ARGS__)
 #define PRECISE (2 * BIT64(15))
 
 /* The first word that a read gives. */

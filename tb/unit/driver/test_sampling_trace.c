@@ -1,0 +1,132 @@
+/* Counters in a trace's group: sampling it, switching it, and writing into it. */
+#include "tb/unit/driver/user.h"
+
+static struct traced t;
+static struct user_record record;
+
+static void sample_embeds_the_newest_trace_and_leaves_the_head_alone(void **state)
+{
+	const struct abi_attr attr =
+		HW_ATTR(INSTRUCTIONS, .sample_period = 3000, .sample_type = ABI_SAMPLE_AUX,
+			.aux_sample_size = 2003);
+	struct user sampler;
+
+	(void)state;
+	for (uint64_t size = 4 * KIB; size <= 8 * KIB; size *= 2) {
+		traced_open(&t, &mock_skylake, PT_ATTR());
+		assert_int_equal(user_map_aux(&t.user, size, false), 0);
+		sampler = user_open_mapped(&t.mock, attr, IN_GROUP(t.task, t.user.event), 1);
+		for (uint64_t end = 3000; end <= 9000; end += 3000) {
+			fake_retire(&t.mock, 3000);
+			user_expect_record(&sampler, ABI_RECORD_SAMPLE, &record);
+			assert_int_equal(record.word[0], 2000);
+			for (uint64_t n = 0; n < 2000; n++)
+				assert_int_equal((uint8_t)record.text[8 + n],
+						 fake_pt_byte(end - 2000 + n));
+		}
+		assert_int_equal(t.user.control->aux_head, 0);
+
+		/* Without its leader the sampler is of no use, and stays so. */
+		user_close(&t.user);
+		perf_event_enable(sampler.event, false);
+		assert_int_equal(perf_event_read(sampler.event, record.word, 8), 0);
+		t.user = sampler;
+		traced_finish(&t);
+	}
+}
+
+static void overflows_pause_and_resume_the_trace(void **state)
+{
+	struct perf_event *resume, *pause;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR(.aux_action = ABI_AUX_START_PAUSED));
+	assert_int_equal(user_map_aux(&t.user, 16 * KIB, true), 0);
+	resume = user_open(&t.mock, EVERY(1000, .aux_action = ABI_AUX_RESUME),
+			   IN_GROUP(t.task, t.user.event));
+	pause = user_open(&t.mock, EVERY(1300, .aux_action = ABI_AUX_PAUSE),
+			  IN_GROUP(t.task, t.user.event));
+	fake_retire(&t.mock, 1500);
+	assert_int_equal(t.mock.written, 300);
+	assert_int_equal(t.user.control->aux_head, 0);
+	traced_switch(&t);
+	fake_retire(&t.mock, 1400);
+	perf_event_close(resume);
+	perf_event_close(pause);
+	user_drain(&t.user, UINT64_MAX);
+	assert_int_equal(t.user.delivered, 300 + 600);
+	traced_finish(&t);
+}
+
+static void records_go_into_the_trace_without_interrupts_and_the_count_holds(void **state)
+{
+	struct user sampler;
+
+	(void)state;
+	traced_start(&t, &mock_tremont, 64 * KIB, 0);
+	sampler = user_open_mapped(&t.mock, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT),
+				   IN_GROUP(t.task, t.user.event), 1);
+	for (int i = 0; i < 10; i++) {
+		traced_switch(&t);
+		fake_retire(&t.mock, 1030);
+	}
+	assert_int_equal(t.mock.records_in_trace, 103);
+	assert_int_equal(t.mock.pmis, 0);
+	assert_int_equal(user_count(sampler.event), 10300);
+	user_expect_record(&sampler, ABI_RECORD_AUX_OUTPUT_HW_ID, &record);
+	assert_int_equal(BIT64(record.word[0]) | BIT64(61),
+			 mock_cpu(&t.mock)->counters.pebs_enable);
+	user_close(&sampler);
+	traced_finish(&t);
+}
+
+static uint64_t windows_to_go;
+
+static void overflow_in_one_window(struct mock *mock)
+{
+	if (windows_to_go && !--windows_to_go)
+		mock_nmi(mock);
+}
+
+static void late_overflow_acts_once_wherever_it_strikes_a_switch(void **state)
+{
+	const struct abi_attr attr =
+		HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX,
+			.aux_sample_size = 8, .aux_action = ABI_AUX_PAUSE);
+	uint64_t window = 0;
+	struct user sampler;
+
+	(void)state;
+	do {
+		traced_open(&t, &mock_skylake, PT_ATTR());
+		assert_int_equal(user_map_aux(&t.user, 8 * KIB, false), 0);
+		sampler = user_open_mapped(&t.mock, attr, IN_GROUP(t.task, t.user.event), 1);
+		t.mock.skid = 100000;
+		fake_retire(&t.mock, 100);
+		windows_to_go = ++window;
+		t.mock.at_window = overflow_in_one_window;
+		traced_switch(&t);
+		t.mock.at_window = NULL;
+
+		assert_false(fake_pt_tracing(&t.mock));
+		user_expect_record(&sampler, ABI_RECORD_SAMPLE, &record);
+		assert_int_equal((uint8_t)record.text[15], fake_pt_byte(99));
+		assert_false(user_next_record(&sampler, &record));
+		assert_int_equal(user_count(sampler.event), 100);
+		user_close(&sampler);
+		traced_finish(&t);
+	} while (!windows_to_go);
+	assert_true(window > 40);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sample_embeds_the_newest_trace_and_leaves_the_head_alone),
+		cmocka_unit_test(overflows_pause_and_resume_the_trace),
+		cmocka_unit_test(records_go_into_the_trace_without_interrupts_and_the_count_holds),
+		cmocka_unit_test(late_overflow_acts_once_wherever_it_strikes_a_switch),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
