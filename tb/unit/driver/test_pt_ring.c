@@ -119,8 +119,10 @@ static void truncation_keeps_tracing_off_until_the_next_enable(void **state)
 {
 	(void)state;
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
-	fake_pt_feed(&t.mock, 9000);
+	/* The drain comes after STOP was placed, so there is room again when it is reached. */
+	fake_pt_feed(&t.mock, 5000);
 	user_drain(&t.user, UINT64_MAX);
+	fake_pt_feed(&t.mock, 4000);
 	mock_raise(&t.mock, BIT64(55));
 	mock_nmi(&t.mock);
 	assert_false(fake_pt_tracing(&t.mock));
