@@ -1,0 +1,27 @@
+# `make sim` and `make waves`.
+TOUR := wrap full-ring snapshot-wrap gzip
+VIEW ?= wrap
+VIEW_SCENARIO = $(shell sed -n 's/^\[\*\] scenario: //p' waves/$(VIEW).gtkw)
+VIEWS := $(basename $(notdir $(wildcard waves/*.gtkw)))
+
+# The name is the user's text, so it reaches the shell as a variable.
+export SCENARIO
+
+.PHONY: sim waves
+sim: all
+	@mkdir -p $(BUILD)/waves
+ifdef SCENARIO
+	@echo; wave=$(BUILD)/waves/$$(basename -- "$$SCENARIO" .scn).fst; \
+	$(BUILD)/topasim run --wave "$$wave" -- "$$SCENARIO"; status=$$?; \
+	[ $$status = 2 ] || printf '\nWaveform: %s\n' "$$wave"; exit $$status
+else
+	@echo; $(BUILD)/topasim run $(TOUR:%=tb/scenarios/%.scn)
+	@$(BUILD)/topasim run --wave $(BUILD)/waves/wrap.fst tb/scenarios/wrap.scn >/dev/null
+	@printf '\nWaveform: %s (open it with `make waves`)\n' $(BUILD)/waves/wrap.fst
+endif
+
+waves: all
+	$(if $(filter $(VIEW),$(VIEWS)),,$(error VIEW must be one of: $(VIEWS)))
+	@mkdir -p $(BUILD)/waves
+	@$(BUILD)/topasim run --wave $(BUILD)/waves/$(VIEW_SCENARIO).fst tb/scenarios/$(VIEW_SCENARIO).scn
+	gtkwave --script waves/focus.tcl $(BUILD)/waves/$(VIEW_SCENARIO).fst waves/$(VIEW).gtkw
