@@ -37,7 +37,7 @@ $(BUILD)/obj/%.o: %.c | deps
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
 
-include driver/build.mk sim/build.mk waves/build.mk tb/build.mk tb/lint.mk
+include rtl/build.mk driver/build.mk sim/build.mk waves/build.mk tb/build.mk tb/lint.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -3,16 +3,38 @@ FILES ?= $(call sources,driver sim tb,*.[ch])
 LINT_C := $(addprefix $(BUILD)/lint/,$(filter %.c,$(FILES)))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
-$(LINT_C): $(BUILD)/lint/%: % .clang-tidy
-	@mkdir -p $(@D)
-	@$(CC) $(LINT_FLAGS) -MMD -MP -MT $@ -MF $@.d -c $< -o /dev/null
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) 2>$@.log || { cat $@.log; exit 1; }
-	@touch $@
+LINT_CXX_SOURCES := sim/model/model.cpp tb/bench/empty.cpp
+LINT_CXX := $(addprefix $(BUILD)/lint/,$(LINT_CXX_SOURCES))
+LINT_CXX_FLAGS = $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -Werror
 
-.PHONY: lint lint-c
-lint-c: $(LINT_C)
-	clang-format --dry-run -Werror $(FILES)
+# $(call check_source,COMPILER,FLAGS)
+define check_source
+@mkdir -p $(@D)
+@$(1) $(2) -MMD -MP -MT $@ -MF $@.d -c $< -o $@.o
+@clang-tidy --quiet $< -- $(2) 2>$@.log || { cat $@.log; exit 1; }
+@touch $@
+endef
 
-lint: lint-c
+$(LINT_C): $(BUILD)/lint/%: % .clang-tidy | deps
+	$(call check_source,$(CC),$(LINT_FLAGS))
 
--include $(wildcard $(LINT_C:=.d))
+$(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR)/Vempty__ALL.a
+	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
+
+.PHONY: lint lint-c lint-cxx lint-rtl lint-shell
+lint-c: $(LINT_C) | deps
+	@clang-format --dry-run -Werror $(FILES)
+
+lint-cxx: $(LINT_CXX) | deps
+	@clang-format --dry-run -Werror $(call sources,sim tb,*.cpp)
+
+lint-rtl: | deps
+	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/model/host_notes.sv
+	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
+
+lint-shell: | deps
+	shellcheck .ci/run .ci/deps $(call sources,sim tb waves docs,*.sh)
+
+lint: lint-c lint-cxx lint-rtl lint-shell
+
+-include $(wildcard $(LINT_C:=.d) $(LINT_CXX:=.d))

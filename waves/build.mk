@@ -12,8 +12,8 @@ sim: all
 	@mkdir -p $(BUILD)/waves
 ifdef SCENARIO
 	@echo; wave=$(BUILD)/waves/$$(basename -- "$$SCENARIO" .scn).fst; \
-	$(BUILD)/topasim run --wave "$$wave" -- "$$SCENARIO"; status=$$?; \
-	[ $$status = 2 ] || printf '\nWaveform: %s\n' "$$wave"; exit $$status
+	$(BUILD)/topasim run --set wave.cycles=0..500000 --wave "$$wave" -- "$$SCENARIO"; status=$$?; \
+	[ $$status = 2 ] || printf '\nWaveform, of up to 500,000 cycles: %s\n' "$$wave"; exit $$status
 else
 	@echo; $(BUILD)/topasim run $(TOUR:%=tb/scenarios/%.scn)
 	@$(BUILD)/topasim run --wave $(BUILD)/waves/wrap.fst tb/scenarios/wrap.scn >/dev/null

@@ -5,7 +5,7 @@ set view [open [gtkwave::getSaveFileName]]
 regexp {\[\*\] focus: (\S+) (\S+) (\d+) (\d+)} [read $view] -> signal wanted before after
 close $view
 
-set ticks_per_cycle 10
+set ticks_per_cycle 1000
 foreach {time value} [gtkwave::signalChangeList $signal] {
 	if {[string is entier $value] && $value == $wanted} {
 		gtkwave::setMarker $time

@@ -27,6 +27,9 @@ static const char USAGE[] =
 	"FILE may be - for the standard output.\n"
 	"Exit status: 0 all passed, 1 an expectation or a check failed, 2 bad usage or input.\n";
 
+/* Cycles ahead of a failure that are worth a waveform. */
+#define FAILURE_WINDOW 50000
+
 enum file {
 	FILE_JSON,
 	FILE_JUNIT,
@@ -146,6 +149,7 @@ static int prepare(struct command *command, struct error *error)
 static void print_repeat_command(const struct command *command, size_t index)
 {
 	const char *argument = command->arguments[index];
+	uint64_t end = command->results[index].report.figures.cycles;
 
 	fputs("    repeat it with:", command->console);
 	print_shell_word(command->console, program_invocation_name);
@@ -154,6 +158,9 @@ static void print_repeat_command(const struct command *command, size_t index)
 		fputs(" --set", command->console);
 		print_shell_word(command->console, command->assignments[i]);
 	}
+	if (end > FAILURE_WINDOW)
+		fprintf(command->console, " --set wave.cycles=%" PRIu64 "..%" PRIu64,
+			end - FAILURE_WINDOW, end);
 	fputs(argument[0] == '-' ? " --wave failure.fst --" : " --wave failure.fst",
 	      command->console);
 	print_shell_word(command->console, argument);

@@ -41,8 +41,10 @@ void machine_destroy(struct machine *machine)
 
 int machine_record_waves(struct machine *machine, char *const *paths, struct error *error)
 {
+	struct range window = machine->settings.wave_cycles;
+
 	for (unsigned i = 0; i < machine->cpu_count; i++) {
-		if (!model_record_waves(machine->cpus[i].model, paths[i]))
+		if (!model_record_waves(machine->cpus[i].model, paths[i], window.low, window.high))
 			return error_set(error, -EIO, "cannot write %s: %s", paths[i],
 					 strerror(errno));
 		machine->cpus[i].waves = true;

@@ -24,7 +24,7 @@ struct settings {
 	uint64_t msr_lag, topa_prefetch, topa_stop_on_last, topa_rest_on_end, topa_early_pmi;
 	uint64_t flush_pad, fifo_depth;
 
-	struct range sched_slice;
+	struct range wave_cycles, sched_slice;
 	uint64_t mlock_limit;
 
 	uint64_t program_front_end, program_timeout;

@@ -1,5 +1,4 @@
 VERILATOR ?= verilator
-RTL_SOURCES := $(addprefix rtl/,$(shell cat rtl/files.f))
 MODEL_SOURCES := $(RTL_SOURCES) sim/model/host_notes.sv
 MODEL_DIR := $(BUILD)/model
 MODEL_OBJECTS := $(addprefix $(MODEL_DIR)/,Vpmu_top__ALL.o verilated.o verilated_threads.o \

@@ -30,6 +30,7 @@ struct model {
 	single_thread_context context;
 	Vpmu_top top{ &context };
 	std::unique_ptr<VerilatedFstC> waves;
+	uint64_t first_recorded = UINT64_MAX, last_recorded = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
 };
 
@@ -71,7 +72,7 @@ static void clock_with_waves(struct model *model, uint64_t cycle)
 
 void model_clock(struct model *model, uint64_t cycle)
 {
-	if (VL_UNLIKELY(model->waves != nullptr)) {
+	if (VL_UNLIKELY(cycle >= model->first_recorded && cycle <= model->last_recorded)) {
 		clock_with_waves(model, cycle);
 		return;
 	}
@@ -81,7 +82,7 @@ void model_clock(struct model *model, uint64_t cycle)
 	model->top.eval();
 }
 
-bool model_record_waves(struct model *model, const char *path)
+bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
 {
 	const VerilatedScope *scope = model->context.scopeFind("TOP.pmu_top.host");
 	auto waves = std::make_unique<VerilatedFstC>();
@@ -92,6 +93,8 @@ bool model_record_waves(struct model *model, const char *path)
 	if (!waves->isOpen())
 		return false;
 	model->waves = std::move(waves);
+	model->first_recorded = first;
+	model->last_recorded = last;
 	for (int note = 0; note < NOTE_COUNT; note++)
 		model->notes[note] = scope->varFind(NOTE_NAMES[note]);
 	model_note_text(model, NOTE_DRIVER_FUNCTION, "");

@@ -30,8 +30,8 @@ void model_destroy(struct model *model);
 /* One rising edge. @cycle places it in the waveform, at one nanosecond a cycle. */
 void model_clock(struct model *model, uint64_t cycle);
 
-/* Writes every later cycle to an FST file. Returns false if it cannot be created. */
-bool model_record_waves(struct model *model, const char *path);
+/* Writes the cycles from @first to @last to an FST file. False if it cannot be created. */
+bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last);
 /* Both do nothing unless waves are being recorded. */
 void model_note_text(struct model *model, enum model_note note, const char *text);
 void model_note_value(struct model *model, enum model_note note, uint64_t value);
