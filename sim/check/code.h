@@ -12,9 +12,9 @@ struct pt_image;
 struct code_library *code_library_create(void);
 void code_library_destroy(struct code_library *library);
 
-/* A new space: @space, which may be NULL, with @mapping laid over it. NULL without memory. */
+/* A new space: @parent, which may be NULL, with @mapping laid over it. NULL without memory. */
 const struct code_space *code_library_map(struct code_library *library,
-					  const struct code_space *space,
+					  const struct code_space *parent,
 					  const struct code_mapping *mapping);
 /* The image holds until the next call. NULL without memory. */
 struct pt_image *code_library_image(struct code_library *library, const struct code_space *space);

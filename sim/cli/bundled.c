@@ -81,7 +81,7 @@ char *find_scenario(const char *argument, struct error *error)
 	found = names_find(
 		(struct names){ bundled.scenarios, bundled.count, sizeof(*bundled.scenarios) },
 		"scenario", argument, error);
-	if (found >= 0)
+	if (found >= 0 && bundled.scenarios)
 		path = strdup(bundled.scenarios[found].path);
 	bundled_free(&bundled);
 	return path;

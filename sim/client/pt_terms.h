@@ -11,6 +11,6 @@
  * is set to 1. Whether the CPU has each feature is for the driver to say. A failure changes
  * nothing.
  */
-int pt_terms_apply(const char *terms, uint64_t *config, struct error *error);
+int pt_terms_apply(const char *text, uint64_t *config, struct error *error);
 
 #endif

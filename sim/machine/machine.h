@@ -17,7 +17,7 @@ struct machine {
 };
 
 /* Every CPU comes out of reset resting at KERNEL_STUB_IP. */
-int machine_create(const struct settings *settings, struct machine **machine, struct error *error);
+int machine_create(const struct settings *settings, struct machine **result, struct error *error);
 void machine_destroy(struct machine *machine);
 
 /* Takes an FST file for each CPU, complete once the machine is destroyed. */

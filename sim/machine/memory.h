@@ -11,7 +11,7 @@
 
 struct memory;
 
-int memory_create(unsigned phys_bits, uint64_t seed, struct memory **memory);
+int memory_create(unsigned phys_bits, uint64_t seed, struct memory **result);
 void memory_destroy(struct memory *memory);
 
 /* The host's address for @phys, valid to the end of its page. NULL when memory runs out. */

@@ -30,7 +30,7 @@ struct model {
 	single_thread_context context;
 	Vpmu_top top{ &context };
 	std::unique_ptr<VerilatedFstC> waves;
-	uint64_t first_recorded = UINT64_MAX, last_recorded = 0;
+	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
 };
 
@@ -60,6 +60,11 @@ void model_destroy(struct model *model)
 
 static void clock_with_waves(struct model *model, uint64_t cycle)
 {
+	// Where cycles were left out, what the last edge did shows from that edge on.
+	if (model->next_recorded && model->next_recorded < cycle)
+		model->waves->dump(model->next_recorded * TICKS_PER_CYCLE);
+	model->next_recorded = cycle + 1;
+
 	// Inputs show from the start of their cycle, and the edge that takes them ends it.
 	model->top.eval();
 	model->waves->dump(cycle * TICKS_PER_CYCLE);
