@@ -146,7 +146,7 @@ int names_find(struct names names, const char *what, const char *name, struct er
 		const char *candidate = names_at(names, i);
 		/* Part of a name, such as "skid" for "pmi.skid", is as good as a slip. */
 		bool part = strlen(name) > 2 && strcasestr(candidate, name);
-		size_t edits = min_u64(edit_distance(name, candidate), part ? 2 : SIZE_MAX);
+		size_t edits = min_u64(edit_distance(name, candidate), part ? 1 : SIZE_MAX);
 
 		if (edits < distance) {
 			distance = edits;

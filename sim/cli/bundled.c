@@ -60,7 +60,7 @@ struct bundled bundled_find(void)
 
 void bundled_free(struct bundled *bundled)
 {
-	for (size_t i = 0; i < bundled->count; i++) {
+	for (size_t i = 0; bundled->scenarios && i < bundled->count; i++) {
 		free(bundled->scenarios[i].name);
 		free(bundled->scenarios[i].path);
 	}

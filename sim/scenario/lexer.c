@@ -89,8 +89,6 @@ int lexer_open(struct lexer *lexer, const char *path, struct error *error)
 		err = convert_to_utf8(lexer, error);
 	if (err)
 		return err;
-	if (memchr(lexer->text, '\0', (size_t)(lexer->end - lexer->text)))
-		return error_set(error, -EILSEQ, "it is not a text file");
 	if (lexer->end > lexer->text && lexer->end[-1] == DOS_END_OF_FILE)
 		lexer->end--;
 	*lexer->end = '\0';
@@ -152,6 +150,8 @@ int lexer_next(struct lexer *lexer, struct error *error)
 		int err;
 
 		lexer->line++;
+		if (!line[length] && line + length != lexer->end)
+			return error_set(error, -EILSEQ, "a NUL byte: this is not a text file");
 		if (length > SCENARIO_MAX_LINE)
 			return error_set(error, -E2BIG, "a line may be at most %d bytes long",
 					 SCENARIO_MAX_LINE);

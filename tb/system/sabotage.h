@@ -1,0 +1,34 @@
+/*
+ * Breaks the portable driver from outside, by coming between it and its host. No switch for a
+ * bug lives in the driver itself.
+ */
+#ifndef TB_SYSTEM_SABOTAGE_H
+#define TB_SYSTEM_SABOTAGE_H
+
+#include "sim/machine/msr.h"
+#include "tb/system/play.h"
+
+/* What a hook can see: the values that the driver last wrote. */
+struct sabotaged {
+	struct os *os;
+	uint64_t base, pointers;
+	unsigned starts; /* writes that set TraceEn, the present one included */
+};
+
+struct sabotage {
+	/* Gives the value to write in place of the driver's. */
+	uint64_t (*on_wrmsr)(const struct sabotaged *driver, uint32_t msr, uint64_t value);
+	/* Gives the value that the driver gets. */
+	uint64_t (*on_rdmsr)(const struct sabotaged *driver, uint32_t msr, uint64_t value);
+	/* Around each write that sets TraceEn. */
+	void (*before_start)(const struct sabotaged *driver);
+	void (*after_start)(const struct sabotaged *driver);
+};
+
+/* Entry @index of the driver's current table. */
+uint64_t *sabotaged_entry(const struct sabotaged *driver, size_t index);
+
+/* The scenario must pass with the driver whole, and break @rule with it sabotaged. */
+struct report assert_trips(enum rule_id rule, struct sabotage sabotage, const char *scenario);
+
+#endif
