@@ -5,7 +5,7 @@
 #include "sim/base/util.h"
 #include "sim/cli/bundled.h"
 #include "sim/cli/cli.h"
-#include "sim/client/report.h"
+#include "sim/scenario/scenario.h"
 
 static void list_profiles(void)
 {
@@ -63,6 +63,14 @@ static void list_scenarios(void)
 	bundled_free(&bundled);
 }
 
+static void list_steps(void)
+{
+	const char *name, *usage;
+
+	for (size_t i = 0; scenario_describe_step(i, &name, &usage); i++)
+		printf("  %s%s%s\n", name, *usage ? " " : "", usage);
+}
+
 static void list_rules(void)
 {
 	for (size_t i = 0; i < RULE_COUNT; i++)
@@ -80,8 +88,8 @@ static const struct {
 	void (*print)(void);
 } topics[] = {
 	{ "profiles", list_profiles },	 { "settings", list_settings },
-	{ "scenarios", list_scenarios }, { "rules", list_rules },
-	{ "keys", list_keys },
+	{ "scenarios", list_scenarios }, { "steps", list_steps },
+	{ "rules", list_rules },	 { "keys", list_keys },
 };
 
 int command_list(int argc, char **argv)
@@ -89,7 +97,7 @@ int command_list(int argc, char **argv)
 	struct error error;
 
 	if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-		puts("Usage: topasim list [profiles|settings|scenarios|rules|keys]...");
+		puts("Usage: topasim list [profiles|settings|scenarios|steps|rules|keys]...");
 		return EXIT_SUCCESS;
 	}
 	for (size_t i = 0; argc == 1 && i < COUNT_OF(topics); i++) {

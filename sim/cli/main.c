@@ -13,7 +13,7 @@ static const struct {
 	const char *summary;
 } commands[] = {
 	{ "run", command_run, "run scenarios against the RTL and the driver" },
-	{ "list", command_list, "list profiles, settings, scenarios, rules or report keys" },
+	{ "list", command_list, "list profiles, settings, scenarios, steps, rules or report keys" },
 };
 
 static void print_usage(FILE *stream)

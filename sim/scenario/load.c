@@ -33,6 +33,15 @@ static const struct step_kind kinds[] = {
 	{ "end", "", load_end, run_end, STEP_PLAIN },
 };
 
+bool scenario_describe_step(size_t index, const char **name, const char **usage)
+{
+	if (index >= COUNT_OF(kinds))
+		return false;
+	*name = kinds[index].name;
+	*usage = kinds[index].usage;
+	return true;
+}
+
 static int load_settings(struct loader *loader, const struct step *step)
 {
 	int err = loader->arg_count ? 0 : usage_error(loader, step);

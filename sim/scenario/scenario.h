@@ -27,6 +27,9 @@ const struct settings *scenario_settings(const struct scenario *scenario);
 /* Whether the scenario is, feeds or runs the file at @path. */
 bool scenario_reads(const struct scenario *scenario, const char *path);
 
+/* Gives the name and arguments of the @index-th step of the language; false past the last. */
+bool scenario_describe_step(size_t index, const char **name, const char **usage);
+
 struct run_options {
 	char *const *waves; /* an FST file for each CPU, or NULL */
 	FILE *aux;	    /* gets every byte that a reader receives; may be NULL */

@@ -3,8 +3,10 @@
 
 static void assert_documented(const char *names)
 {
-	const char *missing = shell_ok("{ %s; } >names && test -s names && while read -r name; do "
-				       "grep -qE \"\\`$name[\\` ]\" \"$TREE\"/docs/*.md || echo \"$name\"; done <names", names);
+	const char *missing = shell_ok(
+		"{ %s; } >names && test -s names && while read -r name; do "
+		"grep -qE \"\\`$name[\\` ]\" \"$TREE\"/docs/*.md || echo \"$name\"; done <names",
+		names);
 
 	assert_string_equal(missing, "");
 }
@@ -12,7 +14,8 @@ static void assert_documented(const char *names)
 static void every_setting_key_rule_and_profile_is_documented(void **state)
 {
 	(void)state;
-	assert_documented("topasim list settings keys rules profiles | sed -n 's/^  \\([a-z][^ ]*\\) .*/\\1/p'");
+	assert_documented(
+		"topasim list settings keys rules profiles | sed -n 's/^  \\([a-z][^ ]*\\) .*/\\1/p'");
 }
 
 static void every_step_is_documented(void **state)
@@ -24,17 +27,26 @@ static void every_step_is_documented(void **state)
 static void the_documented_defaults_are_the_real_ones(void **state)
 {
 	(void)state;
-	assert_string_equal(shell("topasim list settings | paste - - | sed -E 's/^ *([^ ]+) .*\\t *default ([^;]+);.*/| `\\1` | \\2 |/' |"
-				  "while read -r row; do grep -qF \"$row\" \"$TREE\"/docs/*.md || echo \"$row\"; done").out, "");
+	assert_string_equal(
+		shell("topasim list settings | paste - - | sed -E 's/^ *([^ ]+) .*\\t *default ([^;]+);.*/| `\\1` | \\2 |/' |"
+		      "while read -r row; do grep -qF \"$row\" \"$TREE\"/docs/*.md || echo \"$row\"; done")
+			.out,
+		"");
 }
 
 static void every_link_leads_to_a_file_and_every_page_is_listed(void **state)
 {
 	(void)state;
-	assert_string_equal(shell_ok("cd \"$TREE\" && for page in README.md docs/*.md; do "
-				     "grep -oE '\\]\\([^)#:]+[)#]' $page | tr -d '])#(' | while read -r link; do "
-				     "test -e \"$(dirname $page)/$link\" || echo \"$page: $link\"; done; done"), "");
-	assert_string_equal(shell_ok("cd \"$TREE\" && for page in docs/*.md; do grep -qF \"($page)\" README.md || echo $page; done"), "");
+	assert_string_equal(
+		shell_ok(
+			"cd \"$TREE\" && for page in README.md docs/*.md; do "
+			"grep -oE '\\]\\([^)#:]+[)#]' $page | tr -d '])#(' | while read -r link; do "
+			"test -e \"$(dirname $page)/$link\" || echo \"$page: $link\"; done; done"),
+		"");
+	assert_string_equal(
+		shell_ok(
+			"cd \"$TREE\" && for page in docs/*.md; do grep -qF \"($page)\" README.md || echo $page; done"),
+		"");
 }
 
 int main(void)
