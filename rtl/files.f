@@ -1,5 +1,6 @@
 pmu_pkg.sv
 trace/pt_pkg.sv
+counters/pmc_pkg.sv
 pmu_msr_port.sv
 pmu_retire.sv
 trace/pt_regs.sv
@@ -17,5 +18,13 @@ output/topa_walker.sv
 output/pt_writer.sv
 output/pt_output.sv
 trace/pt_unit.sv
+counters/pmc_decode.sv
+counters/pmc_events.sv
+counters/pmc_counter.sv
+counters/pmc_bank.sv
 counters/pmu_global.sv
+counters/pebs_record.sv
+counters/pebs_assist.sv
+counters/pebs_memory.sv
+counters/pmc_unit.sv
 pmu_top.sv

@@ -6,6 +6,8 @@ module pmu_msr_port (
 
   input  logic              valid_i,
   input  logic              write_i,
+  input  logic              rdpmc_i,
+  input  logic              pce_i,
   input  logic [31:0]       addr_i,
   input  logic [63:0]       wdata_i,
   output logic              done_o,
@@ -26,12 +28,12 @@ module pmu_msr_port (
       req_o <= '0;
       waiting_q <= 1'b0;
     end else if (valid_i) begin
-      req_o <= {!write_i, write_i, addr_i};
+      req_o <= {pce_i, rdpmc_i, !write_i && !rdpmc_i, write_i, addr_i};
       req_wdata_o <= wdata_i;
-    end else if (req_o.read || req_o.write) begin
-      req_o <= {2'b00, req_o.addr};
+    end else if (req_o.read || req_o.write || req_o.rdpmc) begin
+      req_o <= {4'd0, req_o.addr};
       fault_o <= !accept_i;
-      rdata_o <= req_o.read ? rdata_i : '0;
+      rdata_o <= req_o.write ? '0 : rdata_i;
       waiting_q <= 1'b1;
     end else if (waiting_q && !busy_i) begin
       waiting_q <= 1'b0;

@@ -31,6 +31,8 @@ package pmu_pkg;
   // An MSR access lasts one cycle inside the design. Every block sees it, and the one that
   // owns the address answers in the same cycle.
   typedef struct packed {
+    logic        pce;    // CR4.PCE
+    logic        rdpmc;  // addr is ECX
     logic        read;
     logic        write;
     logic [31:0] addr;

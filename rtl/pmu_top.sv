@@ -4,6 +4,10 @@ module pmu_top (
   input  logic              clk_i,
   input  logic              rst_ni,
 
+  // The counters' clock: clk_i. Outside reset it may stop while counters_awake_o is low.
+  input  logic              counters_clk_i,
+  output logic              counters_awake_o,
+
   // Straps: what the part can do.
   input  logic [8:0]        cap_pt_ebx_i,           // CPUID.(14H,0):EBX
   input  logic [2:0]        cap_pt_ecx_i,           // CPUID.(14H,0):ECX
@@ -14,6 +18,10 @@ module pmu_top (
   input  logic [5:0]        cap_phys_bits_i,        // MAXPHYADDR; at most 52
   input  logic [7:0]        cap_core_ratio_i,       // what CBR reports
   input  logic              cap_needs_branch_en_i,  // ERR-1
+  input  logic [2:0]        cap_perfmon_i,          // CPUID.0AH:EAX[7:0]; 3 to 5
+  input  logic [7:0]        cap_general_i,          // a bit for each general counter
+  input  logic [3:0]        cap_fixed_i,            // a bit for each fixed counter
+  input  logic [16:0]       cap_perf_i,             // PERF_CAPABILITIES; PEBS formats 2 to 4
 
   // Straps: choices that the architecture leaves open.
   input  logic [12:0]       opt_fifo_bytes_i,    // 32 to 4096
@@ -30,7 +38,13 @@ module pmu_top (
   input  logic [23:0]       crystal_i,      // count of crystal edges
   input  logic [8:0]        crystal_tsc_i,  // the TSC at the last of them
 
-  // Retire: up to eight instructions, ending in at most one branch or event. Never stalled.
+  // The core.
+  input  logic              halted_i,
+  input  logic              cr4_pce_i,
+  output logic              assist_o,  // for PEBS: nothing retires and no MSR access starts
+
+  // Retire: up to eight instructions, ending in at most one branch or event. The trace never
+  // stalls it.
   input  logic              retire_valid_i,
   input  pmu_pkg::flow_e    retire_flow_i,
   input  pmu_pkg::ip_t      retire_ip_i,
@@ -39,11 +53,13 @@ module pmu_top (
   input  pmu_pkg::ip_t      retire_next_ip_i,
   input  logic [1:0]        retire_next_cpl_i,
   input  logic [63:0]       retire_data_i,     // the operand of PTWRITE or MOV CR3
+  input  logic              retire_mispredicted_i,
 
   // MSRs: msr_valid_i lasts one cycle. The answer holds from two cycles later; msr_done_o
   // follows once an enable or a flush is over. Until then nothing retires and no access starts.
   input  logic              msr_valid_i,
   input  logic              msr_write_i,
+  input  logic              msr_rdpmc_i,  // the read is an RDPMC, and msr_addr_i its ECX
   input  logic [31:0]       msr_addr_i,
   input  logic [63:0]       msr_wdata_i,
   output logic              msr_done_o,
@@ -81,9 +97,10 @@ module pmu_top (
   output logic [63:0]       probe_data_o,
   output logic [31:0]       probe_tag_o,
 
-  // While idle_o and no input is valid, cycles may be left out: with timed_o, only up to
-  // the next crystal edge.
+  // While idle_o and no input is valid, cycles may be left out: at most idle_limit_o in a
+  // row, none just after halted_i changes and, with timed_o, only up to the next crystal edge.
   output logic              idle_o,
+  output logic [47:0]       idle_limit_o,
   output logic              timed_o
 );
   pt_pkg::caps_t caps_q;
@@ -101,8 +118,8 @@ module pmu_top (
   end
 
   pmu_pkg::msr_req_t msr;
-  logic [63:0] msr_wdata, pt_rdata, global_rdata;
-  logic pt_accept, global_accept, pt_busy, pt_pmi, pt_idle;
+  logic [63:0] msr_wdata, pt_rdata, pmc_rdata;
+  logic pt_accept, pmc_accept, pt_busy, pt_pmi, pt_idle, pmc_idle;
 
   pmu_pkg::flow_e flow;
   pmu_pkg::ip_t ip, next_ip;
@@ -111,17 +128,32 @@ module pmu_top (
   logic [63:0] data, cr3, tsc;
   logic kernel;
 
-  logic unused_tsc;
-  assign unused_tsc = ^tsc[63:56];
+  pt_pkg::block_t block;
+  logic [63:0] block_data;
 
-  assign mem_read_tag_o = pmu_pkg::TAG_TABLE;
-  assign mem_write_tag_o = pmu_pkg::TAG_TRACE;
-  assign idle_o = pt_idle && !pmi_o && flow == pmu_pkg::FLOW_NONE && count == '0;
+  assign idle_o = pt_idle && pmc_idle && flow == pmu_pkg::FLOW_NONE && count == '0;
+
+  // PEBS takes the memory port between two requests of the trace, a word at a time.
+  logic pt_read, pt_write, pebs_read, pebs_write;
+  pmu_pkg::phys_t pt_read_addr, pt_write_addr, pebs_addr;
+  logic [63:0] pt_write_data, pebs_write_data;
+  logic [7:0] pt_write_strobe, pebs_write_strobe;
+
+  assign mem_read_valid_o = pebs_read || pt_read;
+  assign mem_read_tag_o = pebs_read ? pmu_pkg::TAG_PEBS : pmu_pkg::TAG_TABLE;
+  assign mem_read_addr_o = pebs_read ? pebs_addr : pt_read_addr;
+  assign mem_write_valid_o = pebs_write || pt_write;
+  assign mem_write_tag_o = pebs_write ? pmu_pkg::TAG_PEBS : pmu_pkg::TAG_TRACE;
+  assign mem_write_addr_o = pebs_write ? pebs_addr : pt_write_addr;
+  assign mem_write_data_o = pebs_write ? pebs_write_data : pt_write_data;
+  assign mem_write_strobe_o = pebs_write ? pebs_write_strobe : pt_write_strobe;
 
   pmu_msr_port u_msr_port (
     .clk_i, .rst_ni,
     .valid_i    (msr_valid_i),
     .write_i    (msr_write_i),
+    .rdpmc_i    (msr_rdpmc_i),
+    .pce_i      (cr4_pce_i),
     .addr_i     (msr_addr_i),
     .wdata_i    (msr_wdata_i),
     .done_o     (msr_done_o),
@@ -129,8 +161,8 @@ module pmu_top (
     .rdata_o    (msr_rdata_o),
     .req_o      (msr),
     .req_wdata_o(msr_wdata),
-    .accept_i   (pt_accept || global_accept),
-    .rdata_i    (pt_rdata | global_rdata),
+    .accept_i   (pt_accept || pmc_accept),
+    .rdata_i    (pt_rdata | pmc_rdata),
     .busy_i     (pt_busy)
   );
 
@@ -174,31 +206,58 @@ module pmu_top (
     .data_i            (data),
     .cr3_i             (cr3),
     .tsc_i             (tsc[55:0]),
+    .block_i           (block),
+    .block_data_i      (block_data),
     .port_tsc_i        (tsc_i[18:0]),
     .port_crystal_i    (crystal_i),
     .port_crystal_tsc_i(crystal_tsc_i),
     .feed_count_i, .feed_data_i, .feed_ready_o,
     .probe_tag_i, .probe_count_o, .probe_data_o, .probe_tag_o,
-    .read_valid_o      (mem_read_valid_o),
-    .read_ready_i      (mem_read_ready_i),
-    .read_addr_o       (mem_read_addr_o),
+    .read_valid_o      (pt_read),
+    .read_ready_i      (mem_read_ready_i && !pebs_read),
+    .read_addr_o       (pt_read_addr),
     .reply_valid_i     (mem_reply_valid_i && mem_reply_tag_i == pmu_pkg::TAG_TABLE),
     .reply_data_i      (mem_reply_data_i),
-    .write_valid_o     (mem_write_valid_o),
-    .write_ready_i     (mem_write_ready_i),
-    .write_addr_o      (mem_write_addr_o),
-    .write_data_o      (mem_write_data_o),
-    .write_strobe_o    (mem_write_strobe_o),
+    .write_valid_o     (pt_write),
+    .write_ready_i     (mem_write_ready_i && !pebs_write),
+    .write_addr_o      (pt_write_addr),
+    .write_data_o      (pt_write_data),
+    .write_strobe_o    (pt_write_strobe),
     .pmi_o             (pt_pmi),
     .idle_o            (pt_idle)
   );
 
-  pmu_global u_global (
-    .clk_i, .rst_ni, .pmi_o,
-    .msr_i       (msr),
-    .msr_wdata_i (msr_wdata),
-    .msr_accept_o(global_accept),
-    .msr_rdata_o (global_rdata),
-    .topa_pmi_i  (pt_pmi)
+  pmc_unit u_pmc (
+    .rst_ni, .cap_perfmon_i, .cap_general_i, .cap_fixed_i, .cap_perf_i, .halted_i,
+    .retire_valid_i, .retire_flow_i, .retire_count_i, .retire_mispredicted_i,
+    .assist_o, .pmi_o, .idle_limit_o,
+    .clk_i           (counters_clk_i),
+    .awake_o         (counters_awake_o),
+    .msr_i           (msr),
+    .msr_wdata_i     (msr_wdata),
+    .msr_accept_o    (pmc_accept),
+    .msr_rdata_o     (pmc_rdata),
+    .ip_i            (ip),
+    .lengths_i       (lengths),
+    .next_ip_i       (next_ip),
+    .kernel_i        (kernel),
+    .tsc_i           (tsc),
+    .topa_pmi_i      (pt_pmi),
+    .block_o         (block),
+    .block_data_o    (block_data),
+    .addr_o          (pebs_addr),
+    .read_free_i     (!pt_read || mem_read_ready_i),
+    .read_valid_o    (pebs_read),
+    .read_ready_i    (mem_read_ready_i),
+    .reply_valid_i   (mem_reply_valid_i && mem_reply_tag_i == pmu_pkg::TAG_PEBS),
+    .reply_data_i    (mem_reply_data_i),
+    .write_free_i    (!pt_write || mem_write_ready_i),
+    .write_valid_o   (pebs_write),
+    .write_ready_i   (mem_write_ready_i),
+    .write_data_o    (pebs_write_data),
+    .write_strobe_o  (pebs_write_strobe),
+    .port_tsc_i      (tsc_i[47:0]),
+    .port_msr_valid_i(msr_valid_i),
+    .idle_o          (pmc_idle)
   );
 endmodule

@@ -1,40 +1,68 @@
-// GLOBAL_STATUS, its reset register, and the PMI request (PMC-7, PMC-8, TOPA-11).
+// GLOBAL_CTRL, GLOBAL_STATUS and DEBUGCTL, the PMI request, and the freezes that it causes
+// (PMC-6 to PMC-9, PMC-17, PMC-18, TOPA-11).
 module pmu_global (
-  input  logic              clk_i,
-  input  logic              rst_ni,
+  input  logic            clk_i,
+  input  logic            rst_ni,
+  input  logic            version4_i,
 
-  input  pmu_pkg::msr_req_t msr_i,
-  input  logic [63:0]       msr_wdata_i,
-  output logic              msr_accept_o,
-  output logic [63:0]       msr_rdata_o,
+  input  pmc_pkg::reg_e   write_i,
+  input  logic [63:0]     wdata_i,
+  output pmc_pkg::slots_t ctrl_o,
+  output logic [63:0]     status_o,
+  output logic [12:0]     debugctl_o,
 
-  input  logic              topa_pmi_i,
-  output logic              pmi_o
+  output pmc_pkg::slots_t enable_o,
+  input  pmc_pkg::slots_t overflow_i,
+  input  pmc_pkg::slots_t reloaded_i,
+  input  logic            counter_pmi_i,
+  input  logic            threshold_i,
+  input  logic            topa_pmi_i,
+  output logic            pmi_o
 );
-  localparam logic [31:0] GlobalStatus = 32'h38e;
-  localparam logic [31:0] GlobalStatusReset = 32'h390;
-  localparam logic [63:0] TopaPmi = 64'd1 << 55;
+  // GLOBAL_STATUS
+  localparam int unsigned TopaPmi = 55;
+  localparam int unsigned LbrFrozen = 58;
+  localparam int unsigned CountersFrozen = 59;
+  localparam int unsigned DsBuffer = 62;
+  // DEBUGCTL
+  localparam int unsigned Lbr = 0;
+  localparam int unsigned FreezeLbrs = 11;
+  localparam int unsigned FreezeCounters = 12;
 
-  logic [63:0] status_q, clear;
+  assign enable_o = status_o[CountersFrozen] ? '0 : ctrl_o;
 
-  always_comb begin
-    msr_accept_o = 1'b0;
-    msr_rdata_o = '0;
-    clear = '0;
-    if (msr_i.read || msr_i.write) begin
-      if (msr_i.addr == GlobalStatus) begin
-        msr_accept_o = msr_i.read;
-        msr_rdata_o = status_q;
-      end else if (msr_i.addr == GlobalStatusReset) begin
-        msr_accept_o = 1'b1;
-        if (msr_i.write) clear = msr_wdata_i;
+  always_ff @(posedge clk_i) begin : update
+    logic [63:0] set, clear;
+    logic request;
+
+    request = counter_pmi_i || threshold_i || topa_pmi_i;
+    set = pmc_pkg::spread(overflow_i);
+    clear = pmc_pkg::spread(reloaded_i);  // PEBS-5
+
+    if (write_i == pmc_pkg::REG_GLOBAL_CTRL) ctrl_o <= pmc_pkg::gather(wdata_i);
+    if (write_i == pmc_pkg::REG_DEBUGCTL) debugctl_o <= wdata_i[12:0];
+    if (write_i == pmc_pkg::REG_STATUS_RESET) clear |= wdata_i;
+    if (write_i == pmc_pkg::REG_STATUS_SET) set |= wdata_i;
+
+    if (request) begin
+      set[TopaPmi] |= topa_pmi_i;
+      set[DsBuffer] |= threshold_i;
+      if (version4_i) begin
+        set[CountersFrozen] |= debugctl_o[FreezeCounters];
+        set[LbrFrozen] |= debugctl_o[FreezeLbrs];
+      end else begin
+        if (debugctl_o[FreezeCounters]) ctrl_o <= '0;
+        if (debugctl_o[FreezeLbrs]) debugctl_o[Lbr] <= 1'b0;
       end
     end
-  end
 
-  // Setting wins over clearing, so that no cause is lost (OPEN-15).
-  always_ff @(posedge clk_i) begin
-    status_q <= rst_ni ? status_q & ~clear | (topa_pmi_i ? TopaPmi : '0) : '0;
-    pmi_o <= rst_ni && topa_pmi_i;
+    // Setting wins over clearing, so that no cause is lost (OPEN-15).
+    status_o <= status_o & ~clear | set;
+    pmi_o <= request;
+
+    if (!rst_ni) begin
+      {ctrl_o, debugctl_o, pmi_o} <= '0;
+      status_o <= '0;
+    end
   end
 endmodule

@@ -25,6 +25,8 @@ module pt_encoder (
   input  logic           filtered_i,
   input  logic           in_filter_i,
   input  logic           in_stop_i,
+  input  pt_pkg::block_t block_i,
+  input  logic [63:0]    block_data_i,
 
   // One cycle ahead of the rest: straight from the ports.
   input  logic [18:0]    port_tsc_i,
@@ -86,7 +88,7 @@ module pt_encoder (
     .clear_i     (clear),
     .sync_i      (sync),
     .live_i      (live),
-    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .psb_due_i,
+    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .block_i, .psb_due_i,
     .now_i       (tsc_i[18:0]),
     .context_en_i(context_en_o),
     .filter_en_i (filter_en_o),
@@ -112,7 +114,7 @@ module pt_encoder (
     .packets_i(packets),
     .tnt_i    (tnt),
     .fup_ip_i (fup_ip),
-    .payload_i(packets.ptw4 || packets.ptw8 ? data_i : cr3_i),
+    .payload_i(packets.ptw4 || packets.ptw8 ? data_i : packets.bip ? block_data_i : cr3_i),
     .crystal_i(crystal),
     .full_o   (full),
     .pop_i    (pop),

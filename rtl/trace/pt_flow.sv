@@ -14,6 +14,7 @@ module pt_flow (
   input  logic [31:0]      lengths_i,
   input  pmu_pkg::ip_t     next_ip_i,
   input  pt_pkg::cycles_t  now_i,
+  input  pt_pkg::block_t   block_i,
 
   input  logic             context_en_i,
   input  logic             filter_en_i,
@@ -30,7 +31,7 @@ module pt_flow (
   output logic             push_o,
   output pt_pkg::packets_t packets_o,
   output pt_pkg::tnt_t     tnt_o,
-  output pmu_pkg::ip_t     fup_ip_o,
+  output pmu_pkg::ip_t     fup_ip_o,  // or the id of a BBP or BIP
   output logic             overflow_o
 );
   localparam logic [6:0] TntEmpty = 7'd1;
@@ -39,7 +40,7 @@ module pt_flow (
   pt_pkg::tnt_t tnt_q;
   pmu_pkg::ip_t behind, return_ip;
   logic steady, conditional, call, returns, return_valid, compressed, result, ptwrite;
-  logic mode_known_q, stopped_q;
+  logic mode_known_q, stopped_q, in_block_q;
 
   logic unused_bits;
   assign unused_bits = ^mode_i;
@@ -104,6 +105,13 @@ module pt_flow (
       end
     end
 
+    // A record that has lost a packet sends no more (PEBS-18, PEBS-20).
+    if (block_i != '0 && live_i && (block_i.first ? was_on_i == is_on_i : in_block_q)) begin
+      {want.bbp, want.bip, want.bip_tail} = {block_i.bbp, {2{block_i.bip}}};
+      {want.bep, want.fup} = {block_i.bep, block_i.bep && context_en_i};
+      fup_ip_o = block_i.bep ? next_ip_i : 48'(block_i.id);
+    end
+
     if (live_i) begin
       want.trace_stop = trace_stop_i;
       want.mtc = mtc_due_i;
@@ -111,7 +119,7 @@ module pt_flow (
     end
 
     // PTW and the PIP of a PSB+ share one payload field, so the PSB+ waits a cycle.
-    if (sync_i || psb_due_i && live_i && !trace_stop_i && !ptwrite) begin
+    if (sync_i || psb_due_i && live_i && !trace_stop_i && !ptwrite && !want.bbp && !in_block_q) begin
       want.tsc = mode_i.tsc_en;
       want.tma = mode_i.tsc_en && mode_i.mtc_en;
       want.cbr = 1'b1;
@@ -148,10 +156,13 @@ module pt_flow (
     tnt_q <= {tnt_o.since, want.tnt || overflow_o ? TntEmpty : tnt_o.bits};
     if (clear_i) begin
       tnt_q <= {now_i, TntEmpty};
-      {overflow_o, mode_known_q, stopped_q} <= '0;
+      {overflow_o, mode_known_q, stopped_q, in_block_q} <= '0;
     end else begin
       if (trace_stop_i) stopped_q <= 1'b1;
-      if (want != '0) overflow_o <= full_i;
+      if (want != '0) begin
+        overflow_o <= full_i;
+        in_block_q <= !full_i && (want.bbp || in_block_q && !want.bep);
+      end
       // A decoder that starts at a PSB+ knows only what that says.
       if (push_o && (want.psb_head || want.mode))
         mode_known_q <= want.psb_head ? want.psb_mode : 1'b1;

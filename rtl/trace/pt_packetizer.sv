@@ -98,6 +98,18 @@ module pt_packetizer (
       end else if (next.ptw8_payload) begin
         packet_bytes = 4'd8;
         packet = payload_i;
+      end else if (next.bbp) begin
+        packet_bytes = 4'd3;
+        packet = 64'({fup_ip_i[4:0], 16'h63_02});
+      end else if (next.bip) begin
+        packet_bytes = 4'd8;
+        packet = {payload_i[55:0], fup_ip_i[4:0], 3'b100};
+      end else if (next.bip_tail) begin
+        packet_bytes = 4'd1;
+        packet = 64'(payload_i[63:56]);
+      end else if (next.bep) begin
+        packet_bytes = 4'd2;
+        packet = 64'({packets_i.fup, 15'h33_02});
       end else if (next.psb_head || next.psb_tail) begin
         packet_bytes = 4'd8;
         packet = {4{16'h82_02}};
@@ -154,7 +166,8 @@ module pt_packetizer (
         sent_q <= pop_o ? '0 : ~left | next;
         if (has_ip) {last_ip_valid_q, last_ip_q} <= {1'b1, ip[47:16]};
         // Decoders disagree about LastIP after OVF, so nothing relies on it (OPEN-6).
-        if (next.psbend || next.ovf) last_ip_valid_q <= 1'b0;
+        // Nor on the FUP of a BEP, so that a tool can cut whole PEBS records out.
+        if (next.psbend || next.ovf || packets_i.bep) last_ip_valid_q <= 1'b0;
       end
     end else if (sync_i) begin
       last_cyc_q <= now_i;

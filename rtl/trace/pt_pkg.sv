@@ -104,11 +104,24 @@ package pt_pkg;
     logic ptw8_payload;
     logic ptw8;
     logic ptw4;
+    logic bep;
+    logic bip_tail;
+    logic bip;
+    logic bbp;
     logic ovf;
     logic cyc;
     logic mtc;
     logic tnt;
   } packets_t;
+
+  // One packet of a PEBS record (PEBS-18); all zero in a cycle without one.
+  typedef struct packed {
+    logic       first;
+    logic       bep;
+    logic       bip;
+    logic       bbp;
+    logic [4:0] id;  // the block's type, or the item's
+  } block_t;
 
   // The cycle counter's width: three bytes of CYC.
   typedef logic [18:0] cycles_t;

@@ -53,8 +53,8 @@ module pt_regs (
   assign trace_en_o = ctl_q.trace_en;
   assign trigger_en_o = ctl_q.trace_en && !stopped_q && !error_q;
 
-  logic unused_caps;
-  assign unused_caps = ^{caps_i.core_ratio, caps_i.multi_entry};
+  logic unused_bits;
+  assign unused_bits = ^{caps_i.core_ratio, caps_i.multi_entry, msr_i.rdpmc, msr_i.pce};
 
   // ---------------------------------------------------------------------------------------
   // Access

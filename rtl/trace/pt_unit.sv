@@ -23,6 +23,10 @@ module pt_unit (
   input  logic [63:0]       cr3_i,
   input  logic [55:0]       tsc_i,
 
+  // From pebs_assist, while nothing retires.
+  input  pt_pkg::block_t    block_i,
+  input  logic [63:0]       block_data_i,
+
   // The rest are ports of pmu_top, and described there.
   input  logic [18:0]       port_tsc_i,
   input  logic [23:0]       port_crystal_i,
@@ -125,7 +129,7 @@ module pt_unit (
   pt_encoder u_encoder (
     .clk_i, .rst_ni,
     .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .kernel_i, .data_i, .cr3_i, .tsc_i,
-    .port_tsc_i, .port_crystal_i, .port_crystal_tsc_i,
+    .block_i, .block_data_i, .port_tsc_i, .port_crystal_i, .port_crystal_tsc_i,
     .mode_i      (mode),
     .core_ratio_i(caps_i.core_ratio),
     .cr3_match_i (cr3_match),

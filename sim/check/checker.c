@@ -125,6 +125,7 @@ static void add_ring(struct check_figures *total, struct ring_ledger *ring)
 
 		total->decoded += decoded.instructions;
 		total->decode_errors += decoded.errors;
+		total->decoded_pebs += decoded.pebs_records;
 	}
 }
 

@@ -45,7 +45,7 @@ struct check_figures {
 	struct byte_figures bytes;
 	struct ring_figures rings; /* summed over all of them */
 	uint64_t overflows;
-	uint64_t decoded, decode_errors;
+	uint64_t decoded, decode_errors, decoded_pebs;
 };
 
 /* Attaches to every CPU's observer. Returns NULL when memory runs out. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sim/base/util.h"
+#include "sim/check/pebs_blocks.h"
 #include "sim/check/segment.h"
 #include "sim/machine/msr.h"
 
@@ -114,6 +115,22 @@ static size_t find_segment_end(const struct decoder *decoder)
 	return end;
 }
 
+static bool check_segment(const struct decoder *decoder, struct segment segment,
+			  struct decode_figures *figures, struct error *error)
+{
+	uint8_t *blanked;
+	bool good;
+
+	if (pebs_blocks_blank(&segment, &blanked, &figures->pebs_records, error))
+		return false;
+	if (blanked)
+		segment.bytes = blanked;
+	good = decoder->has_flow ? segment_check_flow(&segment, &figures->instructions, error)
+				 : segment_check_packets(&segment, error);
+	free(blanked);
+	return good;
+}
+
 /* Decodes the bytes ahead of @end, whose marks are those ahead of index @end_mark. */
 static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 		   struct decode_figures *figures)
@@ -144,9 +161,7 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 	} else if (segment.size) {
 		segment.bytes = deque_at(&decoder->stream, 0);
 		segment.marks = mark_at(decoder, 0);
-		good = decoder->has_flow
-			       ? segment_check_flow(&segment, &figures->instructions, &error)
-			       : segment_check_packets(&segment, &error);
+		good = check_segment(decoder, segment, figures, &error);
 	} else {
 		return;
 	}

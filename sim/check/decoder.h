@@ -25,7 +25,7 @@ struct mark {
 };
 
 struct decode_figures {
-	uint64_t instructions, errors;
+	uint64_t instructions, errors, pebs_records;
 };
 
 /* @on_error is told of each mismatch. Returns NULL when memory runs out. */

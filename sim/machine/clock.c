@@ -113,6 +113,6 @@ void clock_idle(struct cpu *cpu, uint64_t deadline)
 		deadline = min_u64(deadline, cpu->next_timer);
 	/* The last cycle is always run, so that a waveform shows where the idle time ended. */
 	if (*cpu->ports.idle_o && deadline > cpu->now + 1)
-		cpu->now = deadline - 1;
+		cpu->now += min_u64(deadline - 1 - cpu->now, *cpu->ports.idle_limit_o);
 	clock_tick(cpu);
 }

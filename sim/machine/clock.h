@@ -14,6 +14,8 @@ void clock_take_read(struct cpu *cpu);
 void clock_take_write(struct cpu *cpu);
 /* One cycle or, if the RTL is idle, as many as can be left out before @deadline. */
 void clock_idle(struct cpu *cpu, uint64_t deadline);
+/* Holds the core until the PEBS assists that are due have run. */
+void cpu_await_assists(struct cpu *cpu);
 
 void lvt_init(struct cpu *cpu);
 void lvt_request(struct cpu *cpu);

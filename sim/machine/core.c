@@ -14,10 +14,26 @@ const uint8_t kernel_stub_code[KERNEL_STUB_BYTES] = {
 	[19] = 0xeb, 0xeb,	 /* jmp KERNEL_STUB_IP */
 };
 
+static void tally(struct cpu *cpu, const struct retire_group *group)
+{
+	struct core_events *retired = &cpu->retired[group->cpl != CPL_KERNEL];
+	bool mispredicted = predictor_misses(&cpu->predictor, group);
+
+	*cpu->ports.retire_mispredicted_i = mispredicted;
+	retired->instructions += group->count;
+	retired->branches += group->flow >= FLOW_NOT_TAKEN && group->flow <= FLOW_FAR;
+	retired->mispredictions += mispredicted;
+}
+
 static inline void retire(struct cpu *cpu, const struct retire_group *group)
 {
 	const struct model_ports *ports = &cpu->ports;
 
+	if (unlikely(cpu->tallying)) {
+		if (*ports->assist_o)
+			cpu_await_assists(cpu);
+		tally(cpu, group);
+	}
 	*ports->retire_valid_i = 1;
 	*ports->retire_flow_i = group->flow;
 	*ports->retire_ip_i = group->ip & IP_MASK;

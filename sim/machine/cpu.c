@@ -19,6 +19,10 @@ static void drive_straps(const struct model_ports *ports, const struct profile *
 	*ports->cap_phys_bits_i = profile->phys_bits;
 	*ports->cap_core_ratio_i = profile_core_ratio(profile);
 	*ports->cap_needs_branch_en_i = profile->needs_branch_en;
+	*ports->cap_perfmon_i = profile->perfmon.eax & 0x7;
+	*ports->cap_general_i = (uint8_t)((1U << profile_general_counters(profile)) - 1);
+	*ports->cap_fixed_i = (uint8_t)((1U << profile_fixed_counters(profile)) - 1);
+	*ports->cap_perf_i = profile->perf_capabilities;
 
 	*ports->opt_fifo_bytes_i = (uint16_t)settings->fifo_depth;
 	*ports->opt_early_pmi_i = (uint16_t)settings->topa_early_pmi;
@@ -74,15 +78,37 @@ void cpu_wait(struct cpu *cpu, uint64_t deadline)
 	}
 }
 
+void cpu_halt(struct cpu *cpu, uint64_t deadline)
+{
+	/* No cycle may be left out just after halted_i changes. */
+	if (deadline > cpu->now + 2 && !cpu->machine->halted) {
+		*cpu->ports.halted_i = 1;
+		clock_tick(cpu);
+		while (cpu->now < min_u64(deadline - 1, cpu->lvt.due) && !cpu->machine->halted)
+			clock_idle(cpu, min_u64(deadline - 1, cpu->lvt.due));
+		*cpu->ports.halted_i = 0;
+		clock_tick(cpu);
+	}
+	cpu_wait(cpu, deadline);
+}
+
 /* Runs a cycle of waiting for the hardware, which began at @since. */
 static bool keep_waiting(struct cpu *cpu, uint64_t since)
 {
 	if (cpu->now - since > PATIENCE_CYCLES)
-		cpu_give_up(cpu, "the trace unit has waited 16M cycles for memory to answer");
+		cpu_give_up(cpu, "the PMU has waited 16M cycles for memory to answer");
 	if (cpu->machine->halted)
 		return false;
 	clock_tick(cpu);
 	return true;
+}
+
+void cpu_await_assists(struct cpu *cpu)
+{
+	uint64_t since = cpu->now;
+
+	while (*cpu->ports.assist_o && keep_waiting(cpu, since))
+		;
 }
 
 bool cpu_settle(struct cpu *cpu)
@@ -136,6 +162,7 @@ static void access_rtl(struct cpu *cpu, struct msr_access *access)
 {
 	const struct model_ports *ports = &cpu->ports;
 
+	cpu_await_assists(cpu);
 	*ports->msr_valid_i = 1;
 	*ports->msr_write_i = access->write;
 	*ports->msr_addr_i = access->msr;
@@ -163,8 +190,17 @@ static bool start_access(struct cpu *cpu, struct msr_access *access)
 			access->value = access->msr == MSR_PLATFORM_INFO ? ratio << 8 : cpu->now;
 		return false;
 	}
+	cpu->tallying |= access->msr == MSR_PERF_GLOBAL_CTRL && access->value;
 	access_rtl(cpu, access);
 	return true;
+}
+
+static void finish_access(struct cpu *cpu)
+{
+	uint64_t since = cpu->now;
+
+	while (keep_waiting(cpu, since) && !*cpu->ports.msr_done_o)
+		;
 }
 
 static bool access_msr(struct cpu *cpu, struct msr_access *access)
@@ -185,8 +221,8 @@ static bool access_msr(struct cpu *cpu, struct msr_access *access)
 	busy = start_access(cpu, access);
 	if (observer->msr_begin)
 		observer->msr_begin(observer->context, access);
-	for (uint64_t since = cpu->now; busy;)
-		busy = keep_waiting(cpu, since) && !*cpu->ports.msr_done_o;
+	if (busy)
+		finish_access(cpu);
 	if (observer->msr_end && !cpu->machine->halted)
 		observer->msr_end(observer->context, access);
 	return !access->fault;
@@ -206,6 +242,19 @@ bool cpu_wrmsr(struct cpu *cpu, uint32_t msr, uint64_t value)
 	struct msr_access access = { .msr = msr, .write = true, .value = value };
 
 	return access_msr(cpu, &access);
+}
+
+bool cpu_rdpmc(struct cpu *cpu, uint32_t ecx, bool pce, uint64_t *value)
+{
+	struct msr_access access = { .msr = ecx };
+
+	*cpu->ports.cr4_pce_i = pce;
+	*cpu->ports.msr_rdpmc_i = 1;
+	access_rtl(cpu, &access);
+	*cpu->ports.msr_rdpmc_i = 0;
+	finish_access(cpu);
+	*value = access.value;
+	return !access.fault;
 }
 
 /* Driver frames */

@@ -9,6 +9,7 @@
 
 #include "sim/base/random.h"
 #include "sim/machine/observer.h"
+#include "sim/machine/predictor.h"
 #include "sim/model/model.h"
 
 #define NEVER UINT64_MAX
@@ -45,6 +46,11 @@ struct cpu_counts {
 	uint64_t pmis_masked; /* requests that found the LVT entry masked */
 };
 
+/* The core's own count of what the counters can count. */
+struct core_events {
+	uint64_t instructions, branches, mispredictions;
+};
+
 struct cpu {
 	struct model_ports ports;
 	struct model *model;
@@ -61,6 +67,9 @@ struct cpu {
 	uint8_t cpl;
 	uint64_t cr3;
 	bool in_pmi;
+	/* Predicting and tallying take time, so they start with the first use of a counter. */
+	bool tallying;
+	struct core_events retired[2]; /* in the kernel; in user mode */
 	/* Runs at KERNEL_STUB_IP, told where the PMI struck. May be NULL. */
 	void (*pmi_handler)(struct cpu *cpu, uint64_t ip, bool user, void *context);
 	void *pmi_context;
@@ -72,12 +81,13 @@ struct cpu {
 
 	struct observer observer;
 	struct cpu_counts counts;
+	struct predictor predictor;
 };
 
 int cpu_init(struct cpu *cpu, struct machine *machine, unsigned index);
 
 /*
- * These three return early, after a PMI or at @deadline, so that the caller can act on what
+ * These four return early, after a PMI or at @deadline, so that the caller can act on what
  * happened. A PMI leaves the core at KERNEL_STUB_IP.
  */
 
@@ -86,6 +96,8 @@ size_t cpu_run(struct cpu *cpu, const struct retire_group *groups, size_t count,
 /* Offers bytes to the feed port as fast as it takes them. Returns how many it took. */
 size_t cpu_feed(struct cpu *cpu, const uint8_t *bytes, size_t count, uint64_t deadline);
 void cpu_wait(struct cpu *cpu, uint64_t deadline);
+/* Waits with the core halted, so that no counter counts (PMC-21). */
+void cpu_halt(struct cpu *cpu, uint64_t deadline);
 
 /* Waits until no byte is on its way to memory. Returns false if a PMI came first. */
 bool cpu_settle(struct cpu *cpu);
@@ -100,6 +112,8 @@ void cpu_load_cr3(struct cpu *cpu, uint64_t cr3);
 bool cpu_rdmsr(struct cpu *cpu, uint32_t msr, uint64_t *value);
 bool cpu_wrmsr(struct cpu *cpu, uint32_t msr, uint64_t value);
 void cpu_barrier(struct cpu *cpu);
+/* RDPMC at the present CPL, with CR4.PCE = @pce. Returns false for #GP. */
+bool cpu_rdpmc(struct cpu *cpu, uint32_t ecx, bool pce, uint64_t *value);
 
 /* Memory takes no request for the next @cycles. */
 void cpu_stall_memory(struct cpu *cpu, uint64_t cycles);

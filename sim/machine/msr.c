@@ -6,6 +6,15 @@
 
 #include "sim/base/util.h"
 
+/* Register @n of a numbered bank, and the first four or eight of one. */
+#define BANKED(name, n)                       \
+	{                                     \
+#name #n, MSR_##name##0 + (n) \
+	}
+#define BANK_OF_4(name) BANKED(name, 0), BANKED(name, 1), BANKED(name, 2), BANKED(name, 3)
+#define BANK_OF_8(name) \
+	BANK_OF_4(name), BANKED(name, 4), BANKED(name, 5), BANKED(name, 6), BANKED(name, 7)
+
 /* Where a register has two names, the first is the one shown. */
 static const struct {
 	const char *name;
@@ -16,6 +25,22 @@ static const struct {
 	{ "PERF_GLOBAL_STATUS", MSR_PERF_GLOBAL_STATUS },
 	{ "PERF_GLOBAL_STATUS_RESET", MSR_PERF_GLOBAL_STATUS_RESET },
 	{ "PERF_GLOBAL_OVF_CTRL", MSR_PERF_GLOBAL_STATUS_RESET },
+	{ "PERF_GLOBAL_STATUS_SET", MSR_PERF_GLOBAL_STATUS_SET },
+	{ "PERF_GLOBAL_CTRL", MSR_PERF_GLOBAL_CTRL },
+	{ "PERF_GLOBAL_INUSE", MSR_PERF_GLOBAL_INUSE },
+	{ "PERF_CAPABILITIES", MSR_PERF_CAPABILITIES },
+	{ "FIXED_CTR_CTRL", MSR_FIXED_CTR_CTRL },
+	{ "DEBUGCTL", MSR_DEBUGCTL },
+	{ "MISC_ENABLE", MSR_MISC_ENABLE },
+	{ "DS_AREA", MSR_DS_AREA },
+	{ "PEBS_ENABLE", MSR_PEBS_ENABLE },
+	{ "PEBS_DATA_CFG", MSR_PEBS_DATA_CFG },
+	BANK_OF_8(PERFEVTSEL),
+	BANK_OF_8(PMC),
+	BANK_OF_8(A_PMC),
+	BANK_OF_8(RELOAD_PMC),
+	BANK_OF_4(FIXED_CTR),
+	BANK_OF_4(RELOAD_FIXED_CTR),
 	{ "RTIT_OUTPUT_BASE", MSR_RTIT_OUTPUT_BASE },
 	{ "RTIT_OUTPUT_MASK_PTRS", MSR_RTIT_OUTPUT_MASK_PTRS },
 	{ "RTIT_CTL", MSR_RTIT_CTL },

@@ -1,5 +1,17 @@
 #include "sim/machine/profile.h"
 
+/*
+ * Unlike the real parts, CPUID.0AH:EBX marks the events that the core cannot supply as
+ * missing: last-level cache references and misses, and top-down slots (PMC-20).
+ */
+#define NO_CACHE 0x18
+#define NO_SLOTS 0x80
+
+#define CLASSIC_PEBS(format)                                                  \
+	(PERF_CAP_PEBS_TRAP | PERF_CAP_PEBS_REGISTERS | PERF_CAP_FULL_WIDTH | \
+	 PERF_CAP_PEBS_FORMAT(format))
+#define ADAPTIVE_PEBS (CLASSIC_PEBS(4) | PERF_CAP_PEBS_BASELINE)
+
 const struct profile profiles[PROFILE_COUNT] = {
 	[PROFILE_SKYLAKE] = { /* CPU-11 */
 		.name = "skylake",
@@ -8,7 +20,8 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.trace = { 1, 0xf, 0x7, 0 },
 		.trace_1 = { 0x02490002, 0x003f3fff, 0, 0 },
 		.crystal = { 2, 0x14e, 0, 0 },
-		.perfmon = { 0x07300404, 0, 0, 0x603 },
+		.perfmon = { 0x07300404, NO_CACHE, 0, 0x603 },
+		.perf_capabilities = CLASSIC_PEBS(3),
 		.phys_bits = 39,
 		.tsc_hz = 4008000000,
 	},
@@ -17,7 +30,8 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.part = "Core M-5Y70",
 		.signature = 0x306d4,
 		.trace = { 0, 0x1, 0x1, 0 },
-		.perfmon = { 0x07300403, 0, 0, 0x603 },
+		.perfmon = { 0x07300403, NO_CACHE, 0, 0x603 },
+		.perf_capabilities = CLASSIC_PEBS(2),
 		.phys_bits = 39,
 		.tsc_hz = 1100000000,
 		.needs_branch_en = true,
@@ -29,7 +43,8 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.trace = { 1, 0x7f, 0x80000007, 0 },
 		.trace_1 = { 0x02490002, 0x003fffff, 0, 0 },
 		.crystal = { 2, 0x68, 0x249f000, 0 },
-		.perfmon = { 0x07300405, 0, 0x7, 0x8603 },
+		.perfmon = { 0x07300405, NO_CACHE, 0x7, 0x8603 },
+		.perf_capabilities = ADAPTIVE_PEBS | PERF_CAP_PEBS_TO_PT,
 		.phys_bits = 39,
 		.tsc_hz = 1996800000,
 	},
@@ -40,7 +55,8 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.trace = { 1, 0x5f, 0x7, 0 },
 		.trace_1 = { 0x02490002, 0x003f003f, 0, 0 },
 		.crystal = { 2, 0x82, 0x249f000, 0 },
-		.perfmon = { 0x08300805, 0, 0xf, 0x8604 },
+		.perfmon = { 0x08300805, NO_CACHE | NO_SLOTS, 0xf, 0x8604 },
+		.perf_capabilities = ADAPTIVE_PEBS,
 		.phys_bits = 39,
 		.tsc_hz = 2496000000,
 	},

@@ -32,6 +32,14 @@ struct cpuid_regs {
 #define PT_ECX_MULTI_ENTRY  (1U << 1)
 #define PT_ECX_SINGLE_RANGE (1U << 2)
 
+/* PERF_CAPABILITIES (PMC-12) */
+#define PERF_CAP_PEBS_TRAP	     (1U << 6)
+#define PERF_CAP_PEBS_REGISTERS	     (1U << 7)
+#define PERF_CAP_PEBS_FORMAT(format) ((format) << 8)
+#define PERF_CAP_FULL_WIDTH	     (1U << 13)
+#define PERF_CAP_PEBS_BASELINE	     (1U << 14)
+#define PERF_CAP_PEBS_TO_PT	     (1U << 16)
+
 struct profile {
 	const char *name;
 	const char *part;
@@ -40,6 +48,7 @@ struct profile {
 	struct cpuid_regs trace_1; /* leaf 0x14, sub-leaf 1 */
 	struct cpuid_regs crystal; /* leaf 0x15 */
 	struct cpuid_regs perfmon; /* leaf 0xA */
+	uint32_t perf_capabilities;
 	uint8_t phys_bits;
 	uint64_t tsc_hz;      /* also the core's clock */
 	bool needs_branch_en; /* ERR-1 */
@@ -59,6 +68,16 @@ static inline uint8_t profile_core_ratio(const struct profile *profile)
 static inline unsigned profile_address_ranges(const struct profile *profile)
 {
 	return profile->trace_1.eax & 7;
+}
+
+static inline unsigned profile_general_counters(const struct profile *profile)
+{
+	return profile->perfmon.eax >> 8 & 0xff;
+}
+
+static inline unsigned profile_fixed_counters(const struct profile *profile)
+{
+	return profile->perfmon.edx & 0x1f;
 }
 
 #endif

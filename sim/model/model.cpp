@@ -58,6 +58,20 @@ void model_destroy(struct model *model)
 	delete model;
 }
 
+static void lower_clock(Vpmu_top &top)
+{
+	top.clk_i = top.counters_clk_i = 0;
+	top.eval();
+}
+
+// Without their clock, the counters and PEBS cost no simulation time.
+static void raise_clock(Vpmu_top &top)
+{
+	top.clk_i = 1;
+	top.counters_clk_i = top.counters_awake_o || !top.rst_ni;
+	top.eval();
+}
+
 static void clock_with_waves(struct model *model, uint64_t cycle)
 {
 	// Where cycles were left out, what the last edge did shows from that edge on.
@@ -68,11 +82,9 @@ static void clock_with_waves(struct model *model, uint64_t cycle)
 	// Inputs show from the start of their cycle, and the edge that takes them ends it.
 	model->top.eval();
 	model->waves->dump(cycle * TICKS_PER_CYCLE);
-	model->top.clk_i = 0;
-	model->top.eval();
+	lower_clock(model->top);
 	model->waves->dump(cycle * TICKS_PER_CYCLE + TICKS_PER_CYCLE / 2);
-	model->top.clk_i = 1;
-	model->top.eval();
+	raise_clock(model->top);
 }
 
 void model_clock(struct model *model, uint64_t cycle)
@@ -81,10 +93,8 @@ void model_clock(struct model *model, uint64_t cycle)
 		clock_with_waves(model, cycle);
 		return;
 	}
-	model->top.clk_i = 0;
-	model->top.eval();
-	model->top.clk_i = 1;
-	model->top.eval();
+	lower_clock(model->top);
+	raise_clock(model->top);
 }
 
 bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)

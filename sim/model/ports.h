@@ -15,6 +15,10 @@
 	PORT(uint8_t, cap_phys_bits_i)       \
 	PORT(uint8_t, cap_core_ratio_i)      \
 	PORT(uint8_t, cap_needs_branch_en_i) \
+	PORT(uint8_t, cap_perfmon_i)         \
+	PORT(uint8_t, cap_general_i)         \
+	PORT(uint8_t, cap_fixed_i)           \
+	PORT(uint32_t, cap_perf_i)           \
 	PORT(uint16_t, opt_fifo_bytes_i)     \
 	PORT(uint16_t, opt_early_pmi_i)      \
 	PORT(uint8_t, opt_prefetch_i)        \
@@ -26,6 +30,9 @@
 	PORT(uint64_t, tsc_i)                \
 	PORT(uint32_t, crystal_i)            \
 	PORT(uint16_t, crystal_tsc_i)        \
+	PORT(uint8_t, halted_i)              \
+	PORT(uint8_t, cr4_pce_i)             \
+	PORT(uint8_t, assist_o)              \
 	PORT(uint8_t, retire_valid_i)        \
 	PORT(uint8_t, retire_flow_i)         \
 	PORT(uint64_t, retire_ip_i)          \
@@ -34,8 +41,10 @@
 	PORT(uint64_t, retire_next_ip_i)     \
 	PORT(uint8_t, retire_next_cpl_i)     \
 	PORT(uint64_t, retire_data_i)        \
+	PORT(uint8_t, retire_mispredicted_i) \
 	PORT(uint8_t, msr_valid_i)           \
 	PORT(uint8_t, msr_write_i)           \
+	PORT(uint8_t, msr_rdpmc_i)           \
 	PORT(uint32_t, msr_addr_i)           \
 	PORT(uint64_t, msr_wdata_i)          \
 	PORT(uint8_t, msr_done_o)            \
@@ -63,6 +72,7 @@
 	PORT(uint64_t, probe_data_o)         \
 	PORT(uint32_t, probe_tag_o)          \
 	PORT(uint8_t, idle_o)                \
+	PORT(uint64_t, idle_limit_o)         \
 	PORT(uint8_t, timed_o)
 
 /* Inputs are not masked: a value must fit its port. */

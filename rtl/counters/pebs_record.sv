@@ -1,0 +1,64 @@
+// The layout of a PEBS record, word by word (PEBS-11 to PEBS-16, PEBS-19). The retire port
+// carries no flags, registers or data addresses, so those fields are zero.
+module pebs_record (
+  input  logic            valid_i,
+  input  logic [3:0]      format_i,
+  input  logic [2:0]      groups_i,  // PEBS_DATA_CFG, or 0 for a basic record
+  input  pmc_pkg::slots_t counters_i,
+  input  logic [63:0]     status_i,
+  input  pmu_pkg::ip_t    eventing_ip_i,
+  input  pmu_pkg::ip_t    next_ip_i,
+  input  logic [63:0]     tsc_i,
+  output logic [15:0]     bytes_o,
+
+  input  pmc_pkg::group_e group_i,
+  input  logic [4:0]      item_i,
+  output logic [63:0]     word_o,
+  output logic            last_item_o,
+  output pmc_pkg::group_e next_group_o,
+  output logic [4:0]      block_type_o  // of the group's BBP
+);
+  function automatic logic [63:0] canonical(logic [47:0] ip);
+    canonical = {{16{ip[47]}}, ip};
+  endfunction
+
+  always_comb begin
+    {bytes_o, last_item_o, block_type_o} = '0;
+    word_o = '0;
+    next_group_o = pmc_pkg::GROUP_END;
+
+    if (valid_i) begin
+      if (format_i < 4'd4) bytes_o = format_i == 4'd2 ? 16'd192 : 16'd200;
+      else bytes_o = 16'd32 + (groups_i[0] ? 16'd32 : '0) + (groups_i[1] ? 16'd144 : '0)
+          + (groups_i[2] ? 16'd256 : '0);
+
+      if (groups_i[2] && group_i < pmc_pkg::GROUP_XMM) next_group_o = pmc_pkg::GROUP_XMM;
+      if (groups_i[1] && group_i < pmc_pkg::GROUP_REGISTERS)
+        next_group_o = pmc_pkg::GROUP_REGISTERS;
+      if (groups_i[0] && group_i < pmc_pkg::GROUP_MEMORY) next_group_o = pmc_pkg::GROUP_MEMORY;
+
+      unique case (group_i)
+        pmc_pkg::GROUP_BASIC: begin
+          {block_type_o, last_item_o} = {5'd4, item_i == 5'd3};
+          if (item_i == 5'd0) word_o = {bytes_o, 48'(groups_i)};
+          if (item_i == 5'd1) word_o = canonical(eventing_ip_i);
+          if (item_i == 5'd2) word_o = pmc_pkg::spread(counters_i);
+          if (item_i == 5'd3) word_o = tsc_i;
+        end
+        pmc_pkg::GROUP_MEMORY: {block_type_o, last_item_o} = {5'd5, item_i == 5'd3};
+        pmc_pkg::GROUP_REGISTERS: begin
+          {block_type_o, last_item_o} = {5'd1, item_i == 5'd17};
+          if (item_i == 5'd1) word_o = canonical(next_ip_i);
+        end
+        pmc_pkg::GROUP_XMM: {block_type_o, last_item_o} = {5'd16, item_i == 5'd31};
+        default: begin
+          last_item_o = item_i == bytes_o[7:3] - 5'd1;
+          if (item_i == 5'd1) word_o = canonical(next_ip_i);
+          if (item_i == 5'd18) word_o = format_i == 4'd2 ? status_i : pmc_pkg::spread(counters_i);
+          if (item_i == 5'd22) word_o = canonical(eventing_ip_i);
+          if (item_i == 5'd24) word_o = tsc_i;
+        end
+      endcase
+    end
+  end
+endmodule

@@ -1,0 +1,103 @@
+// The counters and PEBS: register layouts, straps, and what their blocks hand on.
+package pmc_pkg;
+
+  // Counters sit in slots: the general ones first, then the fixed ones.
+  localparam int unsigned Generals = 8;
+  localparam int unsigned Slots = 12;
+
+  typedef logic [3:0] slot_t;
+  typedef logic [Slots-1:0] slots_t;
+  typedef logic [47:0] count_t;
+
+  // PERF_CAPABILITIES (PMC-12).
+  typedef struct packed {
+    logic       pebs_to_pt;
+    logic       metrics;
+    logic       pebs_baseline;
+    logic       full_width;
+    logic       smm_freeze;
+    logic [3:0] pebs_format;
+    logic       pebs_registers;
+    logic       pebs_trap;
+    logic [5:0] lbr_format;
+  } perf_caps_t;
+
+  // What the part can do.
+  typedef struct packed {
+    logic       version4;
+    slots_t     present;
+    perf_caps_t perf;
+  } caps_t;
+
+  // PERFEVTSEL (PMC-1).
+  typedef struct packed {
+    logic        adaptive;
+    logic [1:0]  tsx;
+    logic [7:0]  cmask;
+    logic        inv;
+    logic        en;
+    logic        any_thread;
+    logic        intr;
+    logic        pin_control;
+    logic        edge_detect;
+    logic        os;
+    logic        usr;
+    logic [15:0] code;  // unit mask and event
+  } select_t;
+
+  // What the core can supply. Each value is also a field number in events_t.tally.
+  typedef enum logic [2:0] {
+    EVENT_CYCLES,
+    EVENT_INSTRUCTIONS,
+    EVENT_BRANCHES,
+    EVENT_MISPREDICTS,
+    EVENT_NONE
+  } event_e;
+
+  // What happened in one cycle.
+  typedef struct packed {
+    logic        may_assist;  // the core was neither held nor starting an MSR access
+    logic        kernel;
+    logic [19:0] tally;       // four bits for each event_e
+  } events_t;
+
+  typedef enum logic [4:0] {
+    REG_NONE,
+    REG_SELECT,
+    REG_PMC,      // sign-extends what is written
+    REG_COUNTER,  // A_PMCi and FIXED_CTRi
+    REG_FIXED_CTRL,
+    REG_GLOBAL_CTRL,
+    REG_STATUS,
+    REG_STATUS_RESET,
+    REG_STATUS_SET,
+    REG_INUSE,
+    REG_DEBUGCTL,
+    REG_CAPABILITIES,
+    REG_MISC_ENABLE,
+    REG_DS_AREA,
+    REG_PEBS_ENABLE,
+    REG_PEBS_DATA_CFG,
+    REG_RELOAD
+  } reg_e;
+
+  // The parts of a PEBS record, in the order of their appearance.
+  typedef enum logic [2:0] {
+    GROUP_BASIC,
+    GROUP_MEMORY,
+    GROUP_REGISTERS,
+    GROUP_XMM,
+    GROUP_CLASSIC,  // all of a record of format 2 or 3
+    GROUP_END
+  } group_e;
+
+  // From slots to the layout of GLOBAL_CTRL (PMC-6), and back.
+  function automatic logic [63:0] spread(logic [11:0] slots);
+    spread = {28'd0, slots[11:8], 24'd0, slots[7:0]};
+  endfunction
+
+  function automatic logic [11:0] gather(logic [63:0] bits);
+    gather = 12'(bits >> 24) & 12'hf00 | 12'(bits) & 12'h0ff;
+  endfunction
+
+endpackage

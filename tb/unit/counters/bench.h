@@ -1,0 +1,86 @@
+/* One CPU of the real RTL with no driver, and the counters' register layouts. */
+#ifndef TB_UNIT_COUNTERS_BENCH_H
+#define TB_UNIT_COUNTERS_BENCH_H
+
+#include "sim/base/util.h"
+#include "sim/machine/machine.h"
+#include "sim/machine/msr.h"
+#include "tb/system/testing.h"
+
+/* PMC-1, PMC-20 */
+#define CYCLES	     UINT64_C(0x003c)
+#define REF_CYCLES   UINT64_C(0x013c)
+#define INSTRUCTIONS UINT64_C(0x00c0)
+#define BRANCHES     UINT64_C(0x00c4)
+#define MISPREDICTS  UINT64_C(0x00c5)
+#define USR	     MSR_BIT(16)
+#define OS	     MSR_BIT(17)
+#define EDGE	     MSR_BIT(18)
+#define INT	     MSR_BIT(20)
+#define EN	     MSR_BIT(22)
+#define INV	     MSR_BIT(23)
+#define CMASK(n)     ((uint64_t)(n) << 24)
+#define ADAPTIVE     MSR_BIT(34)
+
+/* PMC-7 */
+#define FIXED(n)  MSR_BIT(32 + (n))
+#define LBR_FRZ	  MSR_BIT(58)
+#define CTR_FRZ	  MSR_BIT(59)
+#define DS_BUFFER MSR_BIT(62)
+
+/* PEBS-17 */
+#define PEBS_PMI_EACH MSR_BIT(60)
+#define PEBS_TO_PT    MSR_BIT(61)
+
+#define MINUS(n) (MSR_BIT(48) - (n))
+
+/* DS-2, DS-3 */
+#define DS_AREA	     UINT64_C(0x100000000)
+#define DS_INDEX     (DS_AREA + 0x28)
+#define DS_MAXIMUM   (DS_AREA + 0x30)
+#define DS_THRESHOLD (DS_AREA + 0x38)
+#define DS_RESET(n)  (DS_AREA + 0x40 + UINT64_C(8) * (n))
+#define PEBS_BUFFER  UINT64_C(0x200000000)
+
+/* Instruction n of the bench's straight-line user code is at bench_ip(n). */
+uint64_t bench_ip(uint64_t n);
+
+struct bench {
+	struct machine *machine;
+	struct cpu *cpu;
+	uint64_t next; /* instruction */
+};
+
+/* @settings is a list of KEY=VALUE, with spaces between. The LVT entry starts masked. */
+struct bench bench_open(const char *settings);
+struct bench bench_open_profile(enum profile_id profile);
+void bench_close(struct bench *bench);
+
+/* These two must not fault. */
+uint64_t bench_read(struct bench *bench, uint32_t msr);
+void bench_write(struct bench *bench, uint32_t msr, uint64_t value);
+/* The register takes exactly the bits in @writable, and a refused write changes nothing. */
+void bench_expect_writable(struct bench *bench, uint32_t msr, uint64_t writable);
+bool bench_has_msr(struct bench *bench, uint32_t msr);
+
+/* Memory, at any alignment. */
+uint64_t bench_peek(const struct bench *bench, uint64_t address);
+void bench_poke(struct bench *bench, uint64_t address, uint64_t value);
+
+/* Programs and starts a general counter. */
+void bench_count(struct bench *bench, unsigned counter, uint64_t select, uint64_t value);
+/* Retires the next @count instructions, at most eight, as one group at CPL 3. */
+void bench_group(struct bench *bench, unsigned count, enum flow flow);
+/* Retires @count of them, eight at a time. */
+void bench_run(struct bench *bench, uint64_t count);
+/* How often the RTL has requested a PMI, once it has come to rest. */
+uint64_t bench_pmis(struct bench *bench);
+
+/* Sets up a Debug Store whose buffer has @bytes, with its threshold out of reach. */
+void bench_debug_store(struct bench *bench, uint64_t bytes);
+/* Adds a general counter that records every @period-th user-mode event. */
+void bench_pebs(struct bench *bench, unsigned counter, uint64_t select, uint64_t period);
+/* Bytes of records so far, once the RTL has come to rest. */
+uint64_t bench_recorded(struct bench *bench);
+
+#endif

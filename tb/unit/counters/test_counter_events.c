@@ -1,0 +1,285 @@
+/* What the counters count, and what an overflow does. */
+#include "tb/unit/counters/bench.h"
+
+#define FREEZE_LBRS	MSR_BIT(11)
+#define FREEZE_COUNTERS MSR_BIT(12)
+
+static void a_counter_needs_every_one_of_its_enables(void **state)
+{
+	struct bench bench = bench_open("profile=alderlake");
+	static const uint64_t selects[] = {
+		EN | USR, EN | OS, USR | OS, EN, EN | USR | OS, EN | USR
+	};
+	/* The IRETQ out of the kernel stub is the one instruction at CPL 0. */
+	static const uint64_t counts[] = { 100, 1, 0, 0, 101, 0 };
+
+	(void)state;
+	for (unsigned n = 0; n < COUNT_OF(selects); n++)
+		bench_write(&bench, MSR_PERFEVTSEL0 + n, INSTRUCTIONS | selects[n]);
+	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0x1f);
+	bench_run(&bench, 100);
+	bench_write(&bench, MSR_PERF_GLOBAL_STATUS_SET, CTR_FRZ);
+	bench_run(&bench, 100);
+	for (unsigned n = 0; n < COUNT_OF(selects); n++)
+		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), counts[n]);
+	bench_close(&bench);
+}
+
+static void fixed_counters_count_their_own_events(void **state)
+{
+	struct bench bench = bench_open("profile=alderlake");
+	uint64_t start, cycles;
+
+	(void)state;
+	bench_write(&bench, MSR_FIXED_CTR0, MINUS(10));
+	bench_write(&bench, MSR_FIXED_CTR_CTRL, 0x313a);
+	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, FIXED(4) - FIXED(0));
+	start = bench.cpu->now;
+	bench_run(&bench, 30);
+	cpu_enter_kernel(bench.cpu);
+	cpu_spend(bench.cpu, 1000);
+	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
+	cycles = bench.cpu->now - start;
+
+	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0), 20);
+	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 1), cycles);
+	/* Four groups and the interrupt were at CPL 3. */
+	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 2), cycles - 5);
+	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 3), 0);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), FIXED(0));
+	assert_int_equal(bench_pmis(&bench), 1);
+	bench_close(&bench);
+}
+
+static void events_are_counted_or_marked_missing(void **state)
+{
+	static const uint64_t codes[] = { CYCLES, INSTRUCTIONS, REF_CYCLES,  0x4f2e,
+					  0x412e, BRANCHES,	MISPREDICTS, 0x01a4 };
+	/* Twelve groups, then an interrupt. The predictor is cold: a taken branch and three targets
+	 * miss. */
+	static const uint64_t counts[] = { 13, 36, 13, 0, 0, 8, 4, 0 };
+	struct bench bench = bench_open("profile=alderlake");
+	uint32_t missing = profile_cpuid(bench.machine->profile, 0xa, 0).ebx;
+
+	(void)state;
+	for (unsigned n = 0; n < COUNT_OF(codes); n++)
+		bench_count(&bench, n, codes[n] | USR, 0);
+	for (enum flow flow = FLOW_NONE; flow < FLOW_MOV_CR3; flow++)
+		bench_group(&bench, 3, flow);
+	cpu_enter_kernel(bench.cpu);
+	for (unsigned n = 0; n < COUNT_OF(codes); n++) {
+		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), counts[n]);
+		assert_int_equal(missing >> n & 1, !counts[n]);
+	}
+	bench_close(&bench);
+}
+
+static void the_predictor_learns_a_loop_but_not_noise(void **state)
+{
+	struct random random = random_stream(1, "branches", 0);
+	struct bench bench = bench_open("");
+	uint64_t learning;
+
+	(void)state;
+	bench_count(&bench, 0, MISPREDICTS | USR, 0);
+	for (unsigned i = 0; i < 4000; i++, bench.next = 0)
+		bench_group(&bench, 4, i % 4 ? FLOW_TAKEN : FLOW_NOT_TAKEN);
+	learning = bench_read(&bench, MSR_PMC0);
+	assert_in_range(learning, 1, 20);
+	for (unsigned i = 0; i < 4000; i++, bench.next = 0)
+		bench_group(&bench, 4, random_below(&random, 2) ? FLOW_TAKEN : FLOW_NOT_TAKEN);
+	assert_in_range(bench_read(&bench, MSR_PMC0) - learning, 1800, 2200);
+	bench_close(&bench);
+}
+
+static void cmask_inv_and_edge_shape_the_count(void **state)
+{
+	/* The interrupt that ends the run adds a cycle with none. */
+	static const unsigned groups[] = { 1, 4, 5, 2, 8, 3, 3, 4 };
+	static const struct {
+		uint64_t select, count;
+	} cases[] = {
+		{ 0, 30 },
+		{ INV, 30 },
+		{ CMASK(4), 4 },
+		{ CMASK(4) | INV, 5 },
+		{ CMASK(4) | EDGE, 3 },
+		{ CMASK(4) | INV | EDGE, 4 },
+		{ CMASK(9), 0 },
+		{ EDGE, 1 },
+	};
+	struct bench bench = bench_open("profile=alderlake");
+
+	(void)state;
+	for (unsigned n = 0; n < COUNT_OF(cases); n++)
+		bench_count(&bench, n, INSTRUCTIONS | USR | cases[n].select, 0);
+	for (size_t i = 0; i < COUNT_OF(groups); i++)
+		bench_group(&bench, groups[i], FLOW_NONE);
+	cpu_enter_kernel(bench.cpu);
+	for (unsigned n = 0; n < COUNT_OF(cases); n++)
+		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), cases[n].count);
+	bench_close(&bench);
+}
+
+static void minus_n_overflows_on_the_nth_event(void **state)
+{
+	struct bench bench = bench_open("");
+
+	(void)state;
+	bench_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(20));
+	bench_count(&bench, 1, INSTRUCTIONS | USR | INT, MINUS(20));
+	bench_count(&bench, 2, INSTRUCTIONS | USR, MINUS(25));
+	bench_run(&bench, 19);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
+	bench_run(&bench, 1);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 3);
+	bench_run(&bench, 8);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 7);
+	assert_int_equal(bench_read(&bench, MSR_PMC0), 8);
+	assert_int_equal(bench_pmis(&bench), 1);
+	bench_write(&bench, MSR_PERF_GLOBAL_STATUS_RESET, 2);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 5);
+	bench_close(&bench);
+}
+
+static void taking_a_pmi_masks_the_lvt_until_software_clears_it(void **state)
+{
+	struct bench bench = bench_open("");
+
+	(void)state;
+	assert_int_equal(bench_read(&bench, MSR_X2APIC_LVT_PMI), 0x10000);
+	for (uint64_t round = 1; round <= 2; round++) {
+		bench_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
+		for (int overflow = 0; overflow < 2; overflow++) {
+			bench_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(1));
+			bench_run(&bench, 800);
+		}
+		assert_int_equal(bench.cpu->counts.pmis, round);
+		assert_int_equal(bench_read(&bench, MSR_X2APIC_LVT_PMI), LVT_NMI | LVT_MASKED);
+	}
+	bench_close(&bench);
+}
+
+static void overflow_a_counter(struct bench *bench)
+{
+	bench_count(bench, 1, INSTRUCTIONS | USR | INT, MINUS(16));
+}
+
+static void reach_the_pebs_threshold(struct bench *bench)
+{
+	bench_debug_store(bench, KIB);
+	bench_poke(bench, DS_THRESHOLD, PEBS_BUFFER);
+	bench_pebs(bench, 1, INSTRUCTIONS, 16);
+}
+
+static void a_pmi_freezes_in_the_style_of_the_version(void **state)
+{
+	void (*const causes[])(struct bench *) = { overflow_a_counter, reach_the_pebs_threshold };
+
+	(void)state;
+	for (unsigned i = 0; i < 2 * COUNT_OF(causes); i++) {
+		bool legacy = i % 2;
+		struct bench bench = bench_open(legacy ? "profile=broadwell" : "profile=skylake");
+
+		bench_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS | FREEZE_LBRS | 1);
+		bench_count(&bench, 0, INSTRUCTIONS | USR, MINUS(1));
+		causes[i / 2](&bench);
+		bench_run(&bench, 80);
+		assert_int_equal(bench_read(&bench, MSR_PMC0), 15);
+		assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_CTRL), legacy ? 0 : 3);
+		assert_int_equal(bench_read(&bench, MSR_DEBUGCTL) & 1, !legacy);
+		assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS) & (CTR_FRZ | LBR_FRZ),
+				 legacy ? 0 : CTR_FRZ | LBR_FRZ);
+		bench_write(&bench, legacy ? MSR_PERF_GLOBAL_CTRL : MSR_PERF_GLOBAL_STATUS_RESET,
+			    legacy ? 3 : CTR_FRZ);
+		bench_run(&bench, 5);
+		assert_int_equal(bench_read(&bench, MSR_PMC0), 20);
+		bench_close(&bench);
+	}
+}
+
+static void a_topa_pmi_freezes_too(void **state)
+{
+	static const uint8_t bytes[4 * KIB];
+	struct bench bench = bench_open("source=raw");
+
+	(void)state;
+	bench_poke(&bench, 0x1000, 0x10000 | ENTRY_INT | ENTRY_STOP);
+	bench_write(&bench, MSR_RTIT_OUTPUT_BASE, 0x1000);
+	bench_write(&bench, MSR_RTIT_CTL, CTL_TOPA | CTL_TRACE_EN);
+	bench_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS);
+	assert_int_equal(cpu_feed(bench.cpu, bytes, sizeof(bytes), NEVER), sizeof(bytes));
+	assert_int_equal(bench_pmis(&bench), 1);
+	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS),
+			 GLOBAL_STATUS_TOPA_PMI | CTR_FRZ);
+	bench_close(&bench);
+}
+
+static void cycles_pause_while_halted_and_a_fault_is_no_instruction(void **state)
+{
+	struct bench bench = bench_open("");
+	uint64_t start, awake;
+
+	(void)state;
+	bench_count(&bench, 1, INSTRUCTIONS | USR, 0);
+	bench_count(&bench, 0, CYCLES | USR | OS, 0);
+	start = bench.cpu->now;
+	bench_group(&bench, 0, FLOW_EVENT);
+	cpu_halt(bench.cpu, bench.cpu->now + GIB + 1);
+	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
+	awake = bench.cpu->now - start - GIB;
+	assert_int_equal(bench_read(&bench, MSR_PMC0), awake);
+	assert_int_equal(bench_read(&bench, MSR_PMC0 + 1), 0);
+	bench_close(&bench);
+}
+
+/* When the PMI of a counter that starts at -@distance is taken, if time passes by @stride. */
+static uint64_t pmi_delay(uint64_t select, uint64_t distance, uint64_t stride)
+{
+	struct bench bench = bench_open("");
+	uint64_t start, delay;
+
+	bench_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
+	bench_count(&bench, 3, select | OS | INT, MINUS(distance));
+	start = bench.cpu->now;
+	while (!bench.cpu->counts.pmis)
+		cpu_wait(bench.cpu, bench.cpu->now + stride);
+	delay = bench.cpu->now - start;
+	bench_close(&bench);
+	return delay;
+}
+
+/* Running each cycle of the last wait would take years. */
+static void leaving_idle_cycles_out_moves_no_overflow(void **state)
+{
+	static const uint64_t selects[] = { CYCLES, INSTRUCTIONS | CMASK(1) | INV };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(selects); i++) {
+		uint64_t cycle_by_cycle = pmi_delay(selects[i], 100, 1);
+
+		for (uint64_t stride = 2; stride < 120; stride += 7)
+			assert_int_equal(pmi_delay(selects[i], 100, stride), cycle_by_cycle);
+		assert_int_equal(pmi_delay(selects[i], MINUS(1), MSR_BIT(50)),
+				 cycle_by_cycle + MINUS(101));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_counter_needs_every_one_of_its_enables),
+		cmocka_unit_test(fixed_counters_count_their_own_events),
+		cmocka_unit_test(events_are_counted_or_marked_missing),
+		cmocka_unit_test(the_predictor_learns_a_loop_but_not_noise),
+		cmocka_unit_test(cmask_inv_and_edge_shape_the_count),
+		cmocka_unit_test(minus_n_overflows_on_the_nth_event),
+		cmocka_unit_test(taking_a_pmi_masks_the_lvt_until_software_clears_it),
+		cmocka_unit_test(a_pmi_freezes_in_the_style_of_the_version),
+		cmocka_unit_test(a_topa_pmi_freezes_too),
+		cmocka_unit_test(cycles_pause_while_halted_and_a_fault_is_no_instruction),
+		cmocka_unit_test(leaving_idle_cycles_out_moves_no_overflow),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
