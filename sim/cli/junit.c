@@ -21,7 +21,7 @@ static bool write_text(FILE *stream, const char *text)
 	return true;
 }
 
-static bool write_case(FILE *stream, const struct junit_case *test)
+bool junit_write_case(FILE *stream, const struct junit_case *test)
 {
 	const struct report *report = &test->report;
 	const char *element = test->broke ? "error" : "failure";
@@ -48,23 +48,37 @@ static bool write_case(FILE *stream, const struct junit_case *test)
 	return whole;
 }
 
-bool junit_write(FILE *stream, const struct junit_case *cases, size_t count)
+void junit_count(struct junit_totals *totals, const struct junit_case *test)
 {
-	size_t failures = 0, errors = 0;
-	double seconds = 0;
-	bool whole = true;
+	totals->tests++;
+	totals->errors += test->broke;
+	totals->failures += test->report.failed && !test->broke;
+	totals->seconds += test->seconds;
+}
 
-	for (size_t i = 0; i < count; i++) {
-		errors += cases[i].broke;
-		failures += cases[i].report.failed && !cases[i].broke;
-		seconds += cases[i].seconds;
-	}
+void junit_begin(FILE *stream, const struct junit_totals *totals)
+{
 	fprintf(stream,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
 		"  <testsuite name=\"topasim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n",
-		count, failures, errors, seconds);
-	for (size_t i = 0; i < count; i++)
-		whole &= write_case(stream, &cases[i]);
+		totals->tests, totals->failures, totals->errors, totals->seconds);
+}
+
+void junit_end(FILE *stream)
+{
 	fputs("  </testsuite>\n</testsuites>\n", stream);
+}
+
+bool junit_write(FILE *stream, const struct junit_case *cases, size_t count)
+{
+	struct junit_totals totals = { 0 };
+	bool whole = true;
+
+	for (size_t i = 0; i < count; i++)
+		junit_count(&totals, &cases[i]);
+	junit_begin(stream, &totals);
+	for (size_t i = 0; i < count; i++)
+		whole &= junit_write_case(stream, &cases[i]);
+	junit_end(stream);
 	return whole;
 }

@@ -13,4 +13,15 @@ struct junit_case {
 /* Returns false when memory runs out; the stream keeps its own errors. */
 bool junit_write(FILE *stream, const struct junit_case *cases, size_t count);
 
+/* The same in parts, for more cases than are worth keeping in memory. */
+struct junit_totals {
+	size_t tests, failures, errors;
+	double seconds;
+};
+
+void junit_count(struct junit_totals *totals, const struct junit_case *test);
+void junit_begin(FILE *stream, const struct junit_totals *totals);
+bool junit_write_case(FILE *stream, const struct junit_case *test);
+void junit_end(FILE *stream);
+
 #endif

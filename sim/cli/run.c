@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "sim/base/host_time.h"
 #include "sim/base/output.h"
 #include "sim/base/util.h"
 #include "sim/cli/bundled.h"
@@ -26,9 +26,6 @@ static const char USAGE[] =
 	"  --aux FILE       write the trace bytes that the reader received, for one scenario\n\n"
 	"FILE may be - for the standard output.\n"
 	"Exit status: 0 all passed, 1 an expectation or a check failed, 2 bad usage or input.\n";
-
-/* Cycles ahead of a failure that are worth a waveform. */
-#define FAILURE_WINDOW 50000
 
 enum file {
 	FILE_JSON,
@@ -165,14 +162,6 @@ static void print_repeat_command(const struct command *command, size_t index)
 	      command->console);
 	print_shell_word(command->console, argument);
 	fputc('\n', command->console);
-}
-
-static double host_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static int run_one(struct command *command, size_t index, int name_width)

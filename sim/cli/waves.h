@@ -8,6 +8,9 @@
 #include "sim/base/output.h"
 #include "sim/machine/settings.h"
 
+/* Cycles ahead of a failure that are worth a waveform. */
+#define FAILURE_WINDOW 50000
+
 /* All zero is none. */
 struct wave_files {
 	size_t count;

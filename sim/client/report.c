@@ -93,6 +93,7 @@ void report_complete(struct report *report, struct os *os, const struct ring_led
 		return;
 	report->failed = true;
 	report->rule = rules[finding->rule].name;
+	report->failure_cycle = finding->cycle;
 	snprintf(report->failure, sizeof(report->failure), "%s at cycle %" PRIu64 " on CPU %u: %s",
 		 report->rule, finding->cycle, finding->cpu, finding->text);
 	if (finding->ring[0])

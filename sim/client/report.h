@@ -31,7 +31,8 @@ struct report {
 	uint64_t seed;
 	struct figures figures;
 	bool failed;
-	const char *rule; /* that was broken; NULL for a failed expectation */
+	const char *rule;	/* that was broken; NULL for a failed expectation */
+	uint64_t failure_cycle; /* on the CPU that broke it */
 	char failure[1280];
 };
 

@@ -27,20 +27,15 @@ static size_t starts_with_one_of(const char *text, const char *const *choices, s
 #define SPACE_AT(text) starts_with_one_of(text, spaces, COUNT_OF(spaces))
 #define QUOTE_AT(text) starts_with_one_of(text, quotes, COUNT_OF(quotes))
 
-static int read_file(struct lexer *lexer, const char *path, struct error *error)
+static int read_file(struct lexer *lexer, FILE *file, struct error *error)
 {
-	FILE *file = fopen(path, "re");
 	size_t size = 0;
-	int cause;
 
-	lexer->text = file ? malloc(SCENARIO_MAX_BYTES + 2) : NULL;
+	lexer->text = malloc(SCENARIO_MAX_BYTES + 2);
 	if (lexer->text)
 		size = fread(lexer->text, 1, SCENARIO_MAX_BYTES + 1, file);
-	cause = !lexer->text || ferror(file) ? errno : 0;
-	if (file)
-		fclose(file);
-	if (cause || !lexer->text)
-		return error_set(error, -EIO, "cannot read it: %s", strerror(cause));
+	if (!lexer->text || ferror(file))
+		return error_set(error, -EIO, "cannot read it: %s", strerror(errno));
 	if (size > SCENARIO_MAX_BYTES)
 		return error_set(error, -EFBIG, "a scenario may be at most %s long",
 				 size_text(SCENARIO_MAX_BYTES).text);
@@ -79,12 +74,12 @@ static int convert_to_utf8(struct lexer *lexer, struct error *error)
 	return whole ? 0 : error_set(error, -EILSEQ, "it is not a text file");
 }
 
-int lexer_open(struct lexer *lexer, const char *path, struct error *error)
+int lexer_open(struct lexer *lexer, FILE *file, struct error *error)
 {
 	int err;
 
 	*lexer = (struct lexer){ .words = DEQUE_OF(char *) };
-	err = read_file(lexer, path, error);
+	err = read_file(lexer, file, error);
 	if (!err)
 		err = convert_to_utf8(lexer, error);
 	if (err)

@@ -2,6 +2,8 @@
 #ifndef SIM_SCENARIO_LEXER_H
 #define SIM_SCENARIO_LEXER_H
 
+#include <stdio.h>
+
 #include "sim/base/deque.h"
 #include "sim/base/error.h"
 
@@ -11,8 +13,8 @@ struct lexer {
 	struct deque words; /* char *, into the text */
 };
 
-/* After a failure too, the lexer must be closed. */
-int lexer_open(struct lexer *lexer, const char *path, struct error *error);
+/* Reads all of @file. After a failure too, the lexer must be closed. */
+int lexer_open(struct lexer *lexer, FILE *file, struct error *error);
 void lexer_close(struct lexer *lexer);
 
 /* Moves to the next line that has words. Returns 1, 0 at the end, or a negative errno. */

@@ -102,10 +102,10 @@ static int load_step(struct loader *loader, struct overrides overrides)
 	return err;
 }
 
-static int load_steps(struct loader *loader, struct overrides overrides)
+static int load_steps(struct loader *loader, FILE *file, struct overrides overrides)
 {
 	const struct deque *steps = &loader->scenario->steps;
-	int err = lexer_open(&loader->lexer, loader->scenario->path, loader->error);
+	int err = lexer_open(&loader->lexer, file, loader->error);
 
 	while (!err && (err = lexer_next(&loader->lexer, loader->error)) > 0)
 		err = load_step(loader, overrides);
@@ -142,11 +142,12 @@ static struct scenario *create(const char *path)
 	return NULL;
 }
 
-int scenario_load(const char *path, struct overrides overrides, struct scenario **result,
-		  struct error *error)
+/* Closes @file. */
+static int load_file(const char *path, FILE *file, struct overrides overrides,
+		     struct scenario **result, struct error *error)
 {
 	struct loader loader = { .scenario = create(path), .error = error, .passes = { 1 } };
-	int err = loader.scenario ? load_steps(&loader, overrides)
+	int err = loader.scenario ? load_steps(&loader, file, overrides)
 				  : load_error(&loader, "out of memory");
 
 	if (!err)
@@ -158,7 +159,26 @@ int scenario_load(const char *path, struct overrides overrides, struct scenario 
 	if (err)
 		scenario_free(loader.scenario);
 	lexer_close(&loader.lexer);
+	fclose(file);
 	return err;
+}
+
+int scenario_load(const char *path, struct overrides overrides, struct scenario **result,
+		  struct error *error)
+{
+	FILE *file = fopen(path, "re");
+
+	return file ? load_file(path, file, overrides, result, error)
+		    : error_set(error, -EIO, "%s: cannot read it: %s", path, strerror(errno));
+}
+
+int scenario_load_text(const char *path, const char *text, size_t size, struct scenario **result,
+		       struct error *error)
+{
+	FILE *file = fmemopen((void *)text, size, "r");
+
+	return file ? load_file(path, file, (struct overrides){ 0 }, result, error)
+		    : error_set(error, -ENOMEM, "out of memory");
 }
 
 void scenario_free(struct scenario *scenario)

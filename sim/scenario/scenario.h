@@ -19,6 +19,9 @@ struct overrides {
 /* Fails with a message of the form "FILE:LINE: cause". */
 int scenario_load(const char *path, struct overrides overrides, struct scenario **result,
 		  struct error *error);
+/* The same, as if the file at @path held @text. */
+int scenario_load_text(const char *path, const char *text, size_t size, struct scenario **result,
+		       struct error *error);
 void scenario_free(struct scenario *scenario);
 
 /* The file's name, without folder or extension. */
