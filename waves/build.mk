@@ -25,3 +25,14 @@ waves: all
 	@mkdir -p $(BUILD)/waves
 	@$(BUILD)/topasim run --wave $(BUILD)/waves/$(VIEW_SCENARIO).fst tb/scenarios/$(VIEW_SCENARIO).scn
 	gtkwave --script waves/focus.tcl $(BUILD)/waves/$(VIEW_SCENARIO).fst waves/$(VIEW).gtkw
+
+# The pictures in the manual. The X screen must be larger than GTKWave's window.
+.PHONY: pictures
+pictures: all
+	@mkdir -p $(BUILD)/waves
+	$(BUILD)/topasim run --plot docs/pictures/wrap.svg --wave $(BUILD)/waves/wrap.fst wrap
+	for view in wrap pmi; do \
+		PICTURE=$(CURDIR)/docs/pictures/$$view.png xvfb-run -a -s '-screen 0 1920x1080x24' \
+			gtkwave --script waves/picture.tcl $(BUILD)/waves/wrap.fst waves/$$view.gtkw \
+			>/dev/null || exit; \
+	done

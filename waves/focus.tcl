@@ -1,16 +1,31 @@
-# Zooms GTKWave to the event that the open view is about. A view names it in a comment:
-#   [*] focus: SIGNAL VALUE BEFORE AFTER
-# is the first time that SIGNAL takes VALUE, with so many cycles to each side.
-set view [open [gtkwave::getSaveFileName]]
-regexp {\[\*\] focus: (\S+) (\S+) (\d+) (\d+)} [read $view] -> signal wanted before after
-close $view
+# Zooms GTKWave to the event that the open view is about, and labels its steps. A view gives
+# them in comments:
+#   [*] focus: SIGNAL VALUE BEFORE AFTER   where SIGNAL first takes VALUE, and the cycles around
+#   [*] note: SIGNAL VALUE TEXT            a marker where it first does so within those cycles
+set file [open [gtkwave::getSaveFileName]]
+set view [read $file]
+close $file
 
-set ticks_per_cycle 1000
-foreach {time value} [gtkwave::signalChangeList $signal] {
-	if {[string is entier $value] && $value == $wanted} {
-		gtkwave::setMarker $time
-		gtkwave::setZoomRangeTimes [expr {max(0, $time - $before * $ticks_per_cycle)}] \
-			[expr {$time + $after * $ticks_per_cycle}]
-		break
+proc first_time {signal wanted from} {
+	foreach {time value} [gtkwave::signalChangeList $signal -start_time $from] {
+		if {$time > $from && [string is entier $value] && $value == $wanted} {
+			return $time
+		}
+	}
+	return -1
+}
+
+set ps_per_cycle 1000
+regexp {\[\*\] focus: (\S+) (\S+) (\d+) (\d+)} $view -> signal wanted before after
+set time [first_time $signal $wanted 0]
+if {$time >= 0} {
+	set start [expr {max(0, $time - $before * $ps_per_cycle)}]
+	gtkwave::setMarker $time
+	gtkwave::setZoomRangeTimes $start [expr {$time + $after * $ps_per_cycle}]
+
+	set letters {A B C D E F G H}
+	foreach {line signal wanted text} [regexp -all -inline -line {\[\*\] note: (\S+) (\S+) (.*)} $view] {
+		set letters [lassign $letters letter]
+		gtkwave::setNamedMarker $letter [first_time $signal $wanted $start] $text
 	}
 }

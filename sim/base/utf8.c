@@ -43,3 +43,18 @@ char *utf8_clean(const char *text)
 	*end = '\0';
 	return clean;
 }
+
+bool xml_write_text(FILE *stream, const char *text)
+{
+	char *clean = utf8_clean(text);
+
+	if (!clean)
+		return false;
+	for (const char *c = clean; *c; c++)
+		if (strchr("<>&\"\n\t", *c))
+			fprintf(stream, "&#%d;", *c);
+		else
+			fputc(*c, stream);
+	free(clean);
+	return true;
+}

@@ -63,6 +63,25 @@ void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, co
 /* Brings the decode up to date with what was delivered, which can break a rule. */
 struct check_figures checker_figures(struct checker *checker);
 
+/* Where a CPU's output stands, going by its ports. */
+struct output_pointers {
+	uint64_t ctl, base, index, offset;
+};
+
+struct output_pointers checker_pointers(const struct checker *checker, unsigned cpu);
+
+struct pulse {
+	uint64_t dropped[DROP_CAUSES], overflows, overwritten, lost; /* so far */
+	uint64_t fifo_peak;					     /* since the last pulse */
+	/* Of the ring that was added last; its size is 0 without one. */
+	uint64_t ring_size, position, head, consumed;
+	bool snapshot, tracing;
+	unsigned cpu;
+};
+
+/* Unlike checker_figures(), it decodes nothing. */
+struct pulse checker_pulse(struct checker *checker);
+
 /* Rings */
 
 struct ring_layout {

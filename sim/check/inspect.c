@@ -17,6 +17,7 @@ void ring_woken(struct ring_ledger *ring)
 {
 	ring->woken_lately = true;
 	ring->figures.wakeups++;
+	announce(ring_cpu(ring), WAKEUP, 0);
 }
 
 void ring_enabled(struct ring_ledger *ring)
@@ -69,6 +70,7 @@ static void inspect_aux_record(struct ring_ledger *ring, const struct aux_record
 	bool truncated = record->flags & PERF_AUX_FLAG_TRUNCATED;
 	uint64_t end = record->offset + record->size;
 
+	announce(ring_cpu(ring), AUX_RECORD, record->offset, record->size, record->flags);
 	ring->figures.records++;
 	ring->figures.truncated += truncated;
 	if (ring->snapshot)
@@ -117,7 +119,9 @@ static bool inspect_records(struct ring_ledger *ring)
 		copy_from_data_ring(ring, &record, sizeof(record));
 		if (record.header.type == PERF_RECORD_AUX)
 			inspect_aux_record(ring, &record);
-		else if (record.header.type == PERF_RECORD_LOST)
+		else
+			announce(ring_cpu(ring), RECORD, record.header.type, record.header.size);
+		if (record.header.type == PERF_RECORD_LOST)
 			ring->figures.lost += record.size; /* the second word: records lost */
 		ring->record_cursor += max_u64(record.header.size, sizeof(record.header));
 	}

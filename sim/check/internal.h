@@ -69,7 +69,7 @@ struct shadow {
 
 	struct deque pending; /* bytes that entered the FIFO and are not in memory yet */
 	struct deque marks;   /* struct mark, at positions that count entered bytes */
-	uint64_t entered;
+	uint64_t entered, pending_peak;
 	unsigned psb_halves;
 	struct ring_ledger *ring;
 	uint64_t cached_frame, cached_ring_page;
@@ -91,6 +91,7 @@ void check_fail(struct checker *checker, unsigned cpu, const struct ring_ledger 
 		enum rule_id rule, const char *format, ...) __attribute__((format(printf, 5, 6)));
 void check_out_of_memory(struct checker *checker);
 
+#define ring_cpu(ring)	     (&(ring)->checker->machine->cpus[(ring)->cpu])
 #define ring_fail(ring, ...) check_fail((ring)->checker, (ring)->cpu, ring, __VA_ARGS__)
 #define shadow_fail(shadow, ...) \
 	check_fail((shadow)->checker, (shadow)->cpu->index, (shadow)->ring, __VA_ARGS__)

@@ -142,6 +142,8 @@ static void advance(struct ring_ledger *ring, uint64_t count)
 	uint64_t released = ring->consumed;
 
 	ring->position += count;
+	if (unlikely(!(ring->position & (ring->size - 1))))
+		announce(ring_cpu(ring), WRAP, ring->position / ring->size);
 	if (!ring->snapshot && ring->control)
 		released = min_u64(released, ring->control->aux_tail);
 	if (likely(ring->position - released <= ring->size))
@@ -220,6 +222,7 @@ static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
 			  bytes[done + at], ring->consumed + done + at, offset + at, expected[at]);
 		return;
 	}
+	announce(ring_cpu(ring), READ, ring->consumed, count);
 	ring->delivered += consume(ring, ring->consumed + count);
 	if (ring->decoder)
 		decoder_delivered(ring->decoder, bytes, count);

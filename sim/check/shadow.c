@@ -23,6 +23,10 @@ void shadow_halt(struct shadow *shadow, enum output_state state)
 {
 	shadow->state = state;
 	shadow->sticky_status |= state == OUTPUT_STOPPED ? STATUS_STOPPED : STATUS_ERROR;
+	if (state == OUTPUT_STOPPED)
+		announce(shadow->cpu, STOP, shadow->pending.count);
+	else
+		announce(shadow->cpu, ERROR, shadow->pending.count);
 	*drop_counter(shadow) += shadow->pending.count;
 	deque_drop(&shadow->pending, shadow->pending.count);
 	deque_drop(&shadow->marks, shadow->marks.count);
@@ -69,6 +73,7 @@ static void look_for_marks(struct shadow *shadow, uint64_t bytes, unsigned count
 	shadow->psb_halves = 0;
 	if (count == 2 && bytes == OVF_PACKET) {
 		shadow->checker->overflows++;
+		announce(shadow->cpu, OVERFLOW, 0);
 		add_mark(shadow, MARK_OVF, shadow->entered, tag);
 	}
 }
@@ -92,6 +97,7 @@ static void on_fifo(void *context, uint64_t bytes, unsigned count, uint32_t tag)
 	memcpy(deque_at(pending, pending->count), &bytes, 8);
 	pending->count += count;
 	shadow->entered += count;
+	shadow->pending_peak = max_u64(shadow->pending_peak, pending->count);
 }
 
 /* Memory */

@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "sim/base/text.h"
 
@@ -85,4 +87,18 @@ char *find_scenario(const char *argument, struct error *error)
 		path = strdup(bundled.scenarios[found].path);
 	bundled_free(&bundled);
 	return path;
+}
+
+char *find_bundled_view(const char *name)
+{
+	char *self = realpath("/proc/self/exe", NULL), path[PATH_MAX];
+	bool found = false;
+
+	for (char *slash; self && !found && (slash = strrchr(self, '/'));) {
+		*slash = '\0';
+		snprintf(path, sizeof(path), "%s/waves/%s.gtkw", self, name);
+		found = !access(path, R_OK);
+	}
+	free(self);
+	return found ? strdup(path) : NULL;
 }

@@ -1,25 +1,8 @@
 #include "sim/cli/junit.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "sim/base/utf8.h"
-
-static bool write_text(FILE *stream, const char *text)
-{
-	char *clean = utf8_clean(text);
-
-	if (!clean)
-		return false;
-	for (const char *c = clean; *c; c++)
-		if (strchr("<>&\"\n\t", *c))
-			fprintf(stream, "&#%d;", *c);
-		else
-			fputc(*c, stream);
-	free(clean);
-	return true;
-}
 
 bool junit_write_case(FILE *stream, const struct junit_case *test)
 {
@@ -28,16 +11,16 @@ bool junit_write_case(FILE *stream, const struct junit_case *test)
 	bool whole;
 
 	fputs("    <testcase classname=\"topasim\" name=\"", stream);
-	whole = write_text(stream, report->name);
+	whole = xml_write_text(stream, report->name);
 	fprintf(stream, "\" time=\"%.3f\">\n", test->seconds);
 	if (report->failed) {
 		fprintf(stream, "      <%s type=\"%s\" message=\"", element,
 			test->broke    ? "input"
 			: report->rule ? report->rule
 				       : "expectation");
-		whole &= write_text(stream, report->failure);
+		whole &= xml_write_text(stream, report->failure);
 		fputs("\">", stream);
-		whole &= write_text(stream, report->failure);
+		whole &= xml_write_text(stream, report->failure);
 		fprintf(stream, "</%s>\n", element);
 	}
 	fprintf(stream, "      <system-out>seed %" PRIu64 "\n", report->seed);

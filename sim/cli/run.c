@@ -13,6 +13,7 @@
 #include "sim/cli/cli.h"
 #include "sim/cli/junit.h"
 #include "sim/cli/table.h"
+#include "sim/cli/watch.h"
 #include "sim/cli/waves.h"
 #include "sim/scenario/scenario.h"
 
@@ -22,17 +23,38 @@ static const char USAGE[] =
 	"  --set KEY=VALUE  override a setting ('topasim list settings'); may be repeated\n"
 	"  --json FILE      write one JSON object a line, one for each scenario\n"
 	"  --junit FILE     write JUnit XML\n"
-	"  --wave FILE      write an FST waveform, for one scenario\n"
-	"  --aux FILE       write the trace bytes that the reader received, for one scenario\n\n"
+	"  --out FOLDER     where a failure leaves NAME.failure.fst; the current one by default\n\n"
+	"For one scenario:\n"
+	"  --wave FILE      write an FST waveform\n"
+	"  --wave-at EVENT[:N]  only around the Nth pmi, wrap, stop, error, overflow or wakeup\n"
+	"  --plot FILE      draw the ring over time, as SVG\n"
+	"  --log FILE       write a line for each MSR access, entry fetch, PMI, driver call and record\n"
+	"  --aux FILE       write the trace bytes that the reader received\n\n"
 	"FILE may be - for the standard output.\n"
 	"Exit status: 0 all passed, 1 an expectation or a check failed, 2 bad usage or input.\n";
 
 enum file {
 	FILE_JSON,
 	FILE_JUNIT,
-	FILE_WAVE,
+	FILE_WAVE, /* from here on, for one scenario only */
+	FILE_PLOT,
+	FILE_LOG,
 	FILE_AUX,
 	FILE_COUNT,
+};
+
+static const struct option options[] = {
+	[FILE_JSON] = { "json", required_argument, NULL, 'f' },
+	[FILE_JUNIT] = { "junit", required_argument, NULL, 'f' },
+	[FILE_WAVE] = { "wave", required_argument, NULL, 'f' },
+	[FILE_AUX] = { "aux", required_argument, NULL, 'f' },
+	[FILE_PLOT] = { "plot", required_argument, NULL, 'f' },
+	[FILE_LOG] = { "log", required_argument, NULL, 'f' },
+	[FILE_COUNT] = { "wave-at", required_argument, NULL, 'w' },
+	{ "out", required_argument, NULL, 'o' },
+	{ "set", required_argument, NULL, 's' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
 };
 
 struct command {
@@ -41,6 +63,8 @@ struct command {
 	const char *names[FILE_COUNT];
 	struct output outputs[FILE_COUNT];
 	struct wave_files waves;
+	const char *wave_at, *failure_folder;
+	struct range wave_cycles;
 	char **arguments;
 	size_t count;
 	struct scenario **scenarios;
@@ -52,15 +76,6 @@ struct command {
 /* Returns the exit status if the command is done with, or -1. */
 static int parse_options(struct command *command, int argc, char **argv)
 {
-	static const struct option options[] = {
-		[FILE_JSON] = { "json", required_argument, NULL, 'f' },
-		[FILE_JUNIT] = { "junit", required_argument, NULL, 'f' },
-		[FILE_WAVE] = { "wave", required_argument, NULL, 'f' },
-		[FILE_AUX] = { "aux", required_argument, NULL, 'f' },
-		{ "set", required_argument, NULL, 's' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
 	struct settings trial = settings_default();
 	struct error error;
 
@@ -72,6 +87,10 @@ static int parse_options(struct command *command, int argc, char **argv)
 		}
 		if (option == 'f') {
 			command->names[index] = optarg;
+		} else if (option == 'w') {
+			command->wave_at = optarg;
+		} else if (option == 'o') {
+			command->failure_folder = optarg;
 		} else if (option != 's') {
 			complain_of_option(option, argv, "run");
 			return EXIT_BAD_INPUT;
@@ -106,9 +125,9 @@ static int check_output(const struct command *command, enum file file, struct er
 {
 	const char *name = command->names[file];
 
-	if ((file == FILE_WAVE || file == FILE_AUX) && command->count > 1)
+	if (file >= FILE_WAVE && command->count > 1)
 		return error_set(error, -EINVAL, "--%s takes one scenario, not %zu",
-				 file == FILE_WAVE ? "wave" : "aux", command->count);
+				 options[file].name, command->count);
 	for (enum file other = 0; other < file; other++)
 		if (command->names[other] &&
 		    (!strcmp(name, "-") ? !strcmp(command->names[other], "-")
@@ -119,6 +138,17 @@ static int check_output(const struct command *command, enum file file, struct er
 			return error_set(error, -EINVAL, "%s is an input, and would be overwritten",
 					 name);
 	return 0;
+}
+
+static int find_wave_cycles(struct command *command, struct error *error)
+{
+	struct moment moment;
+	int err;
+
+	if (!command->names[FILE_WAVE] && !command->names[FILE_LOG])
+		return error_set(error, -EINVAL, "--wave-at needs --wave FILE or --log FILE");
+	err = moment_parse(command->wave_at, &moment, error);
+	return err ? err : moment_find(command->scenarios[0], moment, &command->wave_cycles, error);
 }
 
 static int prepare(struct command *command, struct error *error)
@@ -140,13 +170,15 @@ static int prepare(struct command *command, struct error *error)
 		else if (!err)
 			err = output_open(&command->outputs[file], command->names[file], error);
 	}
-	return err;
+	if (!err && command->failure_folder && access(command->failure_folder, W_OK | X_OK))
+		return error_set(error, -EIO, "cannot write in %s: %s", command->failure_folder,
+				 strerror(errno));
+	return err || !command->wave_at ? err : find_wave_cycles(command, error);
 }
 
 static void print_repeat_command(const struct command *command, size_t index)
 {
 	const char *argument = command->arguments[index];
-	uint64_t end = command->results[index].report.figures.cycles;
 
 	fputs("    repeat it with:", command->console);
 	print_shell_word(command->console, program_invocation_name);
@@ -155,18 +187,16 @@ static void print_repeat_command(const struct command *command, size_t index)
 		fputs(" --set", command->console);
 		print_shell_word(command->console, command->assignments[i]);
 	}
-	if (end > FAILURE_WINDOW)
-		fprintf(command->console, " --set wave.cycles=%" PRIu64 "..%" PRIu64,
-			end - FAILURE_WINDOW, end);
-	fputs(argument[0] == '-' ? " --wave failure.fst --" : " --wave failure.fst",
-	      command->console);
+	fputs(argument[0] == '-' ? " --" : "", command->console);
 	print_shell_word(command->console, argument);
 	fputc('\n', command->console);
 }
 
 static int run_one(struct command *command, size_t index, int name_width)
 {
-	struct run_options options = {
+	struct run_options how = {
+		.wave_cycles = command->wave_at ? &command->wave_cycles : NULL,
+		.console = command->console,
 		.waves = command->waves.paths,
 		.aux = command->outputs[FILE_AUX].stream,
 		.notice = print_notice,
@@ -176,7 +206,8 @@ static int run_one(struct command *command, size_t index, int name_width)
 	struct error error;
 
 	result->broke =
-		scenario_run(command->scenarios[index], &options, &result->report, &error) != 0;
+		run_watched(command->scenarios[index], how, command->outputs[FILE_LOG].stream,
+			    command->outputs[FILE_PLOT].stream, &result->report, &error) != 0;
 	result->seconds = host_seconds() - start;
 	if (result->broke) {
 		result->report.failed = true;
@@ -192,6 +223,11 @@ static int run_one(struct command *command, size_t index, int name_width)
 	if (result->report.failed) {
 		print_failure(command->console, &result->report);
 		print_repeat_command(command, index);
+		fflush(command->console);
+		if (!command->names[FILE_WAVE])
+			leave_failure_waves(command->scenarios[index], &result->report,
+					    command->failure_folder ? command->failure_folder : ".",
+					    command->console);
 	}
 	fflush(command->console);
 	return result->report.failed ? EXIT_FAILED_CHECK : EXIT_SUCCESS;

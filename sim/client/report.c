@@ -92,6 +92,8 @@ void report_complete(struct report *report, struct os *os, const struct ring_led
 	if (!finding)
 		return;
 	report->failed = true;
+	report->cycle = finding->cycle;
+	report->cpu = finding->cpu;
 	report->rule = rules[finding->rule].name;
 	report->failure_cycle = finding->cycle;
 	snprintf(report->failure, sizeof(report->failure), "%s at cycle %" PRIu64 " on CPU %u: %s",

@@ -34,6 +34,8 @@ struct report {
 	const char *rule;	/* that was broken; NULL for a failed expectation */
 	uint64_t failure_cycle; /* on the CPU that broke it */
 	char failure[1280];
+	uint64_t cycle; /* when, and on which CPU, it failed */
+	unsigned cpu;
 };
 
 /* The aux.* figures are those of @ring or, given NULL, sums over every ring. */

@@ -60,9 +60,18 @@ static uint64_t run_bus(struct cpu *cpu)
 	return min_u64(bus->reply_due, stalled ? bus->stall_end : bus->stall_start);
 }
 
+static uint64_t run_alarm(const struct cpu *cpu)
+{
+	const uint64_t *alarm = &cpu->machine->listener.alarm;
+
+	if (*alarm && cpu->now >= *alarm)
+		announce(cpu, ALARM, 0);
+	return *alarm ? *alarm : NEVER;
+}
+
 void clock_run_timers(struct cpu *cpu)
 {
-	cpu->next_timer = min_u64(run_crystal(cpu), run_bus(cpu));
+	cpu->next_timer = min_u64(min_u64(run_crystal(cpu), run_bus(cpu)), run_alarm(cpu));
 }
 
 void cpu_stall_memory(struct cpu *cpu, uint64_t cycles)
@@ -79,6 +88,8 @@ void clock_take_read(struct cpu *cpu)
 
 	if (*ports->mem_read_tag_o == MEM_TAG_TABLE && cpu->observer.table_read)
 		cpu->observer.table_read(cpu->observer.context, address, word);
+	if (*ports->mem_read_tag_o == MEM_TAG_TABLE)
+		announce(cpu, ENTRY_FETCH, address, word);
 	*ports->mem_reply_data_i = word;
 	*ports->mem_reply_tag_i = *ports->mem_read_tag_o;
 	cpu->bus.reply_due =

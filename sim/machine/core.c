@@ -111,6 +111,7 @@ static void take_pmi(struct cpu *cpu)
 	if (struck == KERNEL_STUB_IP)
 		iretq(cpu, KERNEL_STUB_IP, CPL_KERNEL);
 	model_note_value(cpu->model, NOTE_IN_PMI, 0);
+	announce(cpu, PMI_RETURN, 0);
 	cpu->in_pmi = false;
 }
 

@@ -219,6 +219,10 @@ static bool access_msr(struct cpu *cpu, struct msr_access *access)
 	if (cpu->waves)
 		model_note_text(cpu->model, NOTE_MSR_NAME, msr_name(access->msr).text);
 	busy = start_access(cpu, access);
+	if (access->write)
+		announce(cpu, WRMSR, access->msr, access->value, access->fault);
+	else
+		announce(cpu, RDMSR, access->msr, access->value, access->fault);
 	if (observer->msr_begin)
 		observer->msr_begin(observer->context, access);
 	if (busy)
@@ -269,6 +273,7 @@ static void show_frame(struct cpu *cpu)
 
 void cpu_push_frame(struct cpu *cpu, const char *function)
 {
+	cpu_announce(cpu, &(struct happening){ .kind = HAPPENING_CALL, .text = function });
 	if (cpu->frame_count < MAX_FRAMES)
 		cpu->frames[cpu->frame_count] = function;
 	cpu->frame_count++;

@@ -27,6 +27,7 @@ struct cpu;
 struct lvt {
 	uint64_t entry;
 	bool pending;
+	uint64_t requested_at;
 	uint64_t due; /* NEVER unless a PMI is pending and free to land */
 	/* While held, a PMI lands only when windows_left runs out; 0 holds it for good. */
 	bool held;

@@ -22,10 +22,12 @@ void lvt_request(struct cpu *cpu)
 {
 	struct lvt *lvt = &cpu->lvt;
 
+	announce(cpu, PMI_REQUEST, (lvt->entry & LVT_MASKED) != 0);
 	if (lvt->entry & LVT_MASKED) {
 		cpu->counts.pmis_masked++;
 	} else if (!lvt->pending) {
 		lvt->pending = true;
+		lvt->requested_at = cpu->now;
 		if (!lvt->held)
 			start_skid(cpu);
 	}
@@ -33,6 +35,7 @@ void lvt_request(struct cpu *cpu)
 
 void lvt_accept(struct cpu *cpu)
 {
+	announce(cpu, PMI_TAKEN, cpu->now - cpu->lvt.requested_at, cpu->ip);
 	cpu->lvt.pending = false;
 	cpu->lvt.due = NEVER;
 	cpu->lvt.entry |= LVT_MASKED;

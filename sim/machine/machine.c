@@ -52,6 +52,14 @@ int machine_record_waves(struct machine *machine, char *const *paths, struct err
 	return 0;
 }
 
+void cpu_announce(const struct cpu *cpu, const struct happening *happening)
+{
+	const struct listener *listener = &cpu->machine->listener;
+
+	if (listener->hear && !cpu->machine->halted)
+		listener->hear(listener->context, cpu, happening);
+}
+
 uint64_t machine_now(const struct machine *machine)
 {
 	uint64_t now = 0;

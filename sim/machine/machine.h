@@ -3,6 +3,7 @@
 #define SIM_MACHINE_MACHINE_H
 
 #include "sim/machine/cpu.h"
+#include "sim/machine/happening.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/settings.h"
 
@@ -12,6 +13,7 @@ struct machine {
 	struct memory *memory;
 	/* Set when the run is over, for instance by a failed check: no more time passes. */
 	bool halted;
+	struct listener listener;
 	unsigned cpu_count;
 	struct cpu cpus[];
 };

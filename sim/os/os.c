@@ -60,6 +60,11 @@ struct checker *os_checker(struct os *os)
 	return os->checker;
 }
 
+const struct cpu *os_current_cpu(const struct os *os)
+{
+	return os->cpu;
+}
+
 struct os_counts os_counts(const struct os *os)
 {
 	return os->counts;

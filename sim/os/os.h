@@ -25,6 +25,7 @@ void os_destroy(struct os *os);
 
 struct machine *os_machine(struct os *os);
 struct checker *os_checker(struct os *os);
+const struct cpu *os_current_cpu(const struct os *os);
 struct os_counts os_counts(const struct os *os);
 
 /*

@@ -13,6 +13,7 @@ static const struct step_kind kinds[] = {
 	{ "rdmsr", "MSR [fault]", load_rdmsr, run_rdmsr, STEP_PLAIN },
 	{ "wait", "CYCLES", load_cycles, run_wait, STEP_PLAIN },
 	{ "stall", "CYCLES", load_cycles, run_stall, STEP_PLAIN },
+	{ "dump", "", NULL, run_dump, STEP_PLAIN },
 	{ "hold-pmi", "", NULL, run_hold_pmi, STEP_PLAIN },
 	{ "release-pmi", "[at=N]", load_release_pmi, run_release_pmi, STEP_WITH_OPTIONS },
 	{ "feed", "SIZE, or feed file=PATH", load_feed, run_feed, STEP_WITH_OPTIONS },

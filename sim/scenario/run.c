@@ -64,6 +64,8 @@ int run_fail(struct run *run, const struct step *step, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	report->failed = true;
+	report->cycle = os_current_cpu(run->os)->now;
+	report->cpu = os_current_cpu(run->os)->index;
 	snprintf(report->failure, sizeof(report->failure), "%s:%u: %s", run->scenario->path,
 		 step->line, text);
 	return 0;
@@ -80,6 +82,9 @@ static int run_steps(struct run *run)
 		int err;
 
 		step = deque_at(steps, run->next_step++);
+		cpu_announce(
+			os_current_cpu(run->os),
+			&(struct happening){ HAPPENING_STEP, step->kind->name, { step->line } });
 		err = step->kind->run(run, step);
 		if (err)
 			return error_set(run->error, err, "%s:%u: %s", run->scenario->path,
@@ -90,6 +95,8 @@ static int run_steps(struct run *run)
 		os_settle(run->os);
 
 	last = run->events[run->last_opened].consumer;
+	if (run->options->conclude)
+		run->options->conclude(run->options->context, run->os);
 	report_complete(report, run->os, last ? perf_file_ledger(consumer_file(last)) : NULL);
 	if (report->rule && step)
 		text_append(report->failure, sizeof(report->failure), "\nstep: %s:%u: %s",
@@ -119,8 +126,13 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 		.events = calloc(scenario->plans.count + 1, sizeof(*run.events)),
 		.feed = random_stream(scenario->settings.seed, "feed", 0),
 	};
-	int err = run.events ? os_create(&scenario->settings, &run.os, error)
-			     : error_set(error, -ENOMEM, "out of memory");
+	struct settings settings = scenario->settings;
+	int err;
+
+	if (options->wave_cycles)
+		settings.wave_cycles = *options->wave_cycles;
+	err = run.events ? os_create(&settings, &run.os, error)
+			 : error_set(error, -ENOMEM, "out of memory");
 
 	*report = (struct report){ .name = scenario->name };
 	if (!err && options->waves)

@@ -34,12 +34,15 @@ bool scenario_reads(const struct scenario *scenario, const char *path);
 bool scenario_describe_step(size_t index, const char **name, const char **usage);
 
 struct run_options {
-	char *const *waves; /* an FST file for each CPU, or NULL */
-	FILE *aux;	    /* gets every byte that a reader receives; may be NULL */
+	char *const *waves;		 /* an FST file for each CPU, or NULL */
+	FILE *aux;			 /* gets every byte that a reader receives; may be NULL */
+	const struct range *wave_cycles; /* in place of the setting; may be NULL */
+	FILE *console;			 /* for `dump`; may be NULL */
 	/* Told of what is worth knowing but no failure. May be NULL. */
 	void (*notice)(void *context, const char *text);
-	/* Sees the new machine ahead of the first step. May be NULL. */
+	/* These see the machine ahead of the first step, and behind the last. May be NULL. */
 	void (*prepare)(void *context, struct os *os);
+	void (*conclude)(void *context, struct os *os);
 	void *context;
 };
 

@@ -143,6 +143,7 @@ STEP_FUNCTIONS(release_pmi);
 int load_cycles(struct loader *loader, struct step *step);
 int run_wait(struct run *run, const struct step *step);
 int run_stall(struct run *run, const struct step *step);
+int run_dump(struct run *run, const struct step *step);
 int run_hold_pmi(struct run *run, const struct step *step);
 
 /* steps_workload.c */

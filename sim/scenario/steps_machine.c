@@ -1,8 +1,10 @@
 /* Steps that touch the hardware directly: memory, MSRs, time and the PMI. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "sim/machine/msr.h"
 #include "sim/scenario/step.h"
+#include "sim/view/tables.h"
 
 static const struct range ANY = { 0, UINT64_MAX };
 
@@ -92,6 +94,20 @@ int run_wait(struct run *run, const struct step *step)
 int run_stall(struct run *run, const struct step *step)
 {
 	cpu_stall_memory(os_enter_kernel(run->os), step->value);
+	return 0;
+}
+
+int run_dump(struct run *run, const struct step *step)
+{
+	const struct cpu *cpu = os_current_cpu(run->os);
+	FILE *console = run->options->console;
+
+	if (!console)
+		return 0;
+	fprintf(console, "%s:%u: CPU %u at cycle %" PRIu64 "\n", run->scenario->path, step->line,
+		cpu->index, cpu->now);
+	tables_dump(console, cpu->machine->memory,
+		    checker_pointers(os_checker(run->os), cpu->index));
 	return 0;
 }
 

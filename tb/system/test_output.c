@@ -20,7 +20,7 @@ static void a_failure_prints_a_command_that_repeats_it(void **state)
 	assert_int_equal(outcome.status, 1);
 	assert_contains(shell_ok("cat first"), ".scn:2: expected pmis == 1, but it is 0");
 	assert_int_equal(shell("sed -n 's/.*repeat it with: //p' first | sh >second").status, 1);
-	shell_ok("test \"$(head -3 first)\" = \"$(head -3 second)\" && test -s failure.fst");
+	shell_ok("test \"$(head -3 first)\" = \"$(head -3 second)\" && test -s it*.failure.fst");
 }
 
 static void json_has_a_flat_object_a_line_with_every_key(void **state)
