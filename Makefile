@@ -28,7 +28,7 @@ help:
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test lint waves,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test lint waves pictures,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

@@ -8,7 +8,7 @@ close $file
 
 proc first_time {signal wanted from} {
 	foreach {time value} [gtkwave::signalChangeList $signal -start_time $from] {
-		if {$time > $from && [string is entier $value] && $value == $wanted} {
+		if {$time > $from && $value == $wanted} {
 			return $time
 		}
 	}

@@ -38,7 +38,7 @@ const struct setting setting_table[] = {
 	{ "check.decode", "on", CHOICE(check_decode, switches),
 	  "Compare libipt's decode of what the reader received with what retired" },
 	{ "wave.cycles", "0..1024G", RANGE(wave_cycles, 0, 1024 * GIB),
-	  "The cycles that a waveform holds" },
+	  "The cycles that a waveform or a log holds" },
 
 	{ "pmi.skid", "20", RANGE(pmi_skid, 0, GIB), "Cycles from a PMI request to its delivery" },
 	{ "mem.latency", "4", RANGE(mem_latency, 1, MIB), "Cycles from a read to its reply" },
