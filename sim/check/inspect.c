@@ -65,6 +65,24 @@ static void fail_unflagged(struct ring_ledger *ring)
 		  first_gap(ring));
 }
 
+static void fail_size(struct ring_ledger *ring, const struct aux_record *record)
+{
+	uint64_t end = ring->flushes.count
+			       ? *(uint64_t *)deque_at(&ring->flushes, ring->flushes.count - 1)
+			       : ring->position;
+	char hint[200] = "";
+
+	if (end - record->offset - record->size == ring->size)
+		text_append(hint, sizeof(hint),
+			    ". A whole lap is missing: output %s at offset 0x%" PRIx64
+			    ", and an offset alone cannot tell a full ring from an empty one",
+			    first_gap(ring) == end ? "hit STOP" : "ended", end % ring->size);
+	ring_fail(ring, RULE_RECORD_SIZE,
+		  "an AUX record gives %" PRIu64 " bytes from %" PRIu64
+		  ", but the hardware had written %" PRIu64 "%s",
+		  record->size, record->offset, end - record->offset, hint);
+}
+
 static void inspect_aux_record(struct ring_ledger *ring, const struct aux_record *record)
 {
 	bool truncated = record->flags & PERF_AUX_FLAG_TRUNCATED;
@@ -81,14 +99,7 @@ static void inspect_aux_record(struct ring_ledger *ring, const struct aux_record
 			  ", but the one before ended at %" PRIu64,
 			  record->offset, ring->recorded);
 	else if (!was_flushed_at(ring, end))
-		ring_fail(ring, RULE_RECORD_SIZE,
-			  "an AUX record gives %" PRIu64 " bytes from %" PRIu64
-			  ", but the hardware had written %" PRIu64,
-			  record->size, record->offset,
-			  (ring->flushes.count
-				   ? *(uint64_t *)deque_at(&ring->flushes, ring->flushes.count - 1)
-				   : ring->position) -
-				  record->offset);
+		fail_size(ring, record);
 	else if (first_gap(ring) < end)
 		fail_unflagged(ring);
 	ring->recorded = end;

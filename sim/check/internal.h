@@ -13,6 +13,22 @@ struct span {
 	uint64_t start, end;
 };
 
+static inline uint64_t entry_address(uint64_t entry)
+{
+	return entry & ~(PAGE_BYTES - 1);
+}
+
+static inline uint64_t entry_size(uint64_t entry)
+{
+	return PAGE_BYTES << (entry >> 6 & 0xf);
+}
+
+/* Where output stood when TraceEn last rose. */
+struct ring_start {
+	uint64_t position, base, index, offset;
+	bool topa;
+};
+
 /* Positions count bytes from the start of a ring's stream, padding included. */
 struct ring_ledger {
 	struct checker *checker;
@@ -24,6 +40,7 @@ struct ring_ledger {
 	const struct perf_event_mmap_page *control;
 	unsigned cpu; /* that last wrote to it */
 	bool tracing; /* TraceEn is set there */
+	struct ring_start started;
 
 	uint8_t *copy; /* what the ring should hold */
 	uint64_t position, consumed;
@@ -108,6 +125,10 @@ void walk_fetched(struct shadow *shadow, uint64_t address, uint64_t entry);
 void walk_finish_region(struct shadow *shadow);
 /* The address at which an enable with the present pointers would start to write. */
 uint64_t walk_peek_region(const struct shadow *shadow);
+
+/* markers.c */
+void markers_note_start(struct ring_ledger *ring, const struct shadow *shadow);
+struct error markers_describe(const struct ring_ledger *ring);
 
 /* ledger.c */
 struct ring_ledger *ring_at(const struct checker *checker, uint64_t address);

@@ -149,10 +149,12 @@ static void advance(struct ring_ledger *ring, uint64_t count)
 	if (likely(ring->position - released <= ring->size))
 		return;
 	if (!ring->snapshot)
-		ring_fail(ring, RULE_UNREAD_OVERWRITTEN,
-			  "output ran past tail + size, over byte %" PRIu64
-			  " of the stream, which the reader had not released",
-			  released);
+		ring_fail(
+			ring, RULE_UNREAD_OVERWRITTEN,
+			"output ran past tail + size, over byte %" PRIu64
+			" of the stream, which the reader had not released; it had to halt by position %" PRIu64
+			". %s",
+			released, released + ring->size, markers_describe(ring).text);
 	if (ring->position - ring->size > ring->consumed) {
 		ring->overwritten += consume(ring, ring->position - ring->size);
 		if (ring->decoder)
@@ -183,16 +185,31 @@ bool ring_accept_padding(struct ring_ledger *ring, uint64_t position)
 	return true;
 }
 
+static void fail_misplaced(struct ring_ledger *ring, uint64_t offset, uint64_t expected)
+{
+	const struct shadow *shadow = &ring->checker->shadows[ring->cpu];
+	uint64_t region = offset - shadow->offset;
+	char hint[160] = "";
+
+	if (expected - region < shadow->region_size)
+		text_append(hint, sizeof(hint),
+			    ". The region is the right one (%s at offset 0x%" PRIx64
+			    "), but OutputOffset is 0x%" PRIx64 " in place of 0x%" PRIx64,
+			    size_text(shadow->region_size).text, region, shadow->offset,
+			    expected - region);
+	ring_fail(ring, RULE_RING_ORDER,
+		  "byte %" PRIu64 " of the stream belongs at offset %#" PRIx64
+		  ", but the hardware was pointed at offset %#" PRIx64 "%s",
+		  ring->position, expected, offset, hint);
+}
+
 void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count)
 {
 	uint64_t expected = ring->position & (ring->size - 1);
 
 	if (unlikely(offset != expected) &&
 	    !ring_accept_padding(ring, ring->position + ((offset - expected) & (ring->size - 1)))) {
-		ring_fail(ring, RULE_RING_ORDER,
-			  "byte %" PRIu64 " of the stream belongs at offset %#" PRIx64
-			  ", but the hardware was pointed at offset %#" PRIx64,
-			  ring->position, expected, offset);
+		fail_misplaced(ring, offset, expected);
 		return;
 	}
 	if (likely(count == 8))

@@ -226,6 +226,7 @@ static void start_tracing(struct shadow *shadow)
 	if (ring) {
 		ring->cpu = cpu->index;
 		ring->tracing = true;
+		markers_note_start(ring, shadow);
 	}
 	if (ring && ring->decoder) {
 		decoder_configure(ring->decoder, shadow->ctl);

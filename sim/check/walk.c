@@ -11,16 +11,6 @@
 #define SMALLEST_RANGE	   128
 #define EDITED_AFTER_FETCH "after the hardware had read it (TOPA-15)"
 
-static uint64_t entry_address(uint64_t entry)
-{
-	return entry & ~(PAGE_BYTES - 1);
-}
-
-static uint64_t entry_size(uint64_t entry)
-{
-	return PAGE_BYTES << (entry >> 6 & 0xf);
-}
-
 static uint64_t current_slot(const struct shadow *shadow)
 {
 	return shadow->base + 8 * shadow->index;
