@@ -31,12 +31,19 @@ static struct perf_event *event_alloc(struct perf_core *core, struct perf_pmu *p
 	return event;
 }
 
+static void event_discard(struct perf_event *event)
+{
+	if (event->pmu->ops->event_destroy)
+		event->pmu->ops->event_destroy(event);
+	host_free(event->core->host, event);
+}
+
 static void event_free(struct perf_event *event)
 {
 	list_remove(&event->family_link);
 	list_remove(&event->ring_link);
 	host_free(event->core->host, event->filters);
-	host_free(event->core->host, event);
+	event_discard(event);
 }
 
 static void join_group(struct perf_event *event)
@@ -111,7 +118,7 @@ int perf_event_open(struct perf_core *core, const struct perf_open_request *requ
 		return -ENOMEM;
 	err = event_place(event, request);
 	if (err) {
-		host_free(core->host, event);
+		event_discard(event);
 		return err;
 	}
 
@@ -139,7 +146,7 @@ static int inherit(struct perf_event *source, struct perf_task *child, struct pe
 
 	err = copy->pmu->ops->event_init(copy);
 	if (err) {
-		host_free(copy->core->host, copy);
+		event_discard(copy);
 		return err;
 	}
 	list_append(&copy->parent->copies, &copy->family_link);

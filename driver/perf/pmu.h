@@ -103,9 +103,11 @@ struct perf_aux_area {
 struct perf_pmu_ops {
 	/*
 	 * Checks the attributes of a new event or inherited copy, which has its leader but is not
-	 * among the members yet. -ENOENT means no such event. It must acquire nothing.
+	 * among the members yet. -ENOENT means no such event.
 	 */
 	int (*event_init)(struct perf_event *event);
+	/* Comes before any event is freed, also one that event_init() refused or never saw. */
+	void (*event_destroy)(struct perf_event *event);
 	/* Frees the PMU, at perf_core_destroy(). */
 	void (*release)(struct perf_pmu *pmu);
 

@@ -24,5 +24,8 @@ const struct rule rules[RULE_COUNT] = {
 	[RULE_MSR_FAULT] = { "msr-fault", "No MSR access by the driver raises #GP" },
 	[RULE_OPERATIONAL_ERROR] = { "operational-error",
 				     "The driver never gives the hardware a bad table or bad output pointers" },
+	[RULE_DRIVER_CRASH] = { "driver-crash", "A driver plug-in neither crashes nor gives up" },
+	[RULE_PLUGIN_MISUSE] = { "plugin-misuse",
+				 "A driver plug-in keeps to the rules of topasim_plugin.h" },
 	[RULE_NO_PROGRESS] = { "no-progress", "The run can go on" },
 };

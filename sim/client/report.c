@@ -84,11 +84,15 @@ uint64_t figures_get(const struct figures *figures, const struct report_key *key
 
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring)
 {
-	const struct finding *finding;
-
 	report->seed = os_machine(os)->settings.seed;
 	report->figures = figures_gather(os, ring);
-	finding = checker_failure(os_checker(os));
+	report_take_failure(report, os);
+}
+
+void report_take_failure(struct report *report, struct os *os)
+{
+	const struct finding *finding = checker_failure(os_checker(os));
+
 	if (!finding)
 		return;
 	report->failed = true;

@@ -42,6 +42,8 @@ struct report {
 struct figures figures_gather(struct os *os, const struct ring_ledger *ring);
 uint64_t figures_get(const struct figures *figures, const struct report_key *key);
 
+/* Takes over the checker's failure, if it has one. */
+void report_take_failure(struct report *report, struct os *os);
 /* Gathers the figures, and takes over the checker's failure if it has one. */
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring);
 /* Writes one line. Returns false when memory runs out; the stream keeps its own errors. */

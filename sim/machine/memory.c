@@ -124,6 +124,13 @@ void *memory_at(struct memory *memory, uint64_t phys)
 	return page ? page + phys % PAGE_BYTES : NULL;
 }
 
+void *memory_find(const struct memory *memory, uint64_t phys)
+{
+	char *page = page_of(memory, phys / PAGE_BYTES);
+
+	return page ? page + phys % PAGE_BYTES : NULL;
+}
+
 uint64_t memory_load(const struct memory *memory, uint64_t phys)
 {
 	const uint64_t *page = (const uint64_t *)page_of(memory, phys / PAGE_BYTES);
@@ -170,6 +177,13 @@ void memory_free(struct memory *memory, void *pages, unsigned order)
 uint64_t memory_phys(const struct memory *memory, const void *address)
 {
 	return *frame_of(memory, address) * PAGE_BYTES + (uintptr_t)address % PAGE_BYTES;
+}
+
+bool memory_holds(const struct memory *memory, const void *address)
+{
+	return ((uintptr_t)address - (uintptr_t)memory->window) / PAGE_BYTES <
+		       memory->frame_of_slot.count &&
+	       memory_find(memory, memory_phys(memory, address)) == address;
 }
 
 void *memory_view(struct memory *memory, void *const *pages, size_t count, bool writable)

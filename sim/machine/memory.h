@@ -16,6 +16,8 @@ void memory_destroy(struct memory *memory);
 
 /* The host's address for @phys, valid to the end of its page. NULL when memory runs out. */
 void *memory_at(struct memory *memory, uint64_t phys);
+/* The same, but NULL if the page does not exist. */
+void *memory_find(const struct memory *memory, uint64_t phys);
 /* The aligned word at @phys, without making its page exist. */
 uint64_t memory_load(const struct memory *memory, uint64_t phys);
 
@@ -26,6 +28,8 @@ uint64_t memory_load(const struct memory *memory, uint64_t phys);
 void *memory_alloc(struct memory *memory, unsigned order);
 void memory_free(struct memory *memory, void *pages, unsigned order);
 uint64_t memory_phys(const struct memory *memory, const void *address);
+/* Whether the host's @address lies in a page that exists. */
+bool memory_holds(const struct memory *memory, const void *address);
 
 /* Maps pages side by side; release the view with munmap(). NULL, with errno, on failure. */
 void *memory_view(struct memory *memory, void *const *pages, size_t count, bool writable);

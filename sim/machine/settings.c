@@ -1,13 +1,14 @@
 #include "sim/machine/settings.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "sim/base/util.h"
 
 static const char *const switches[] = { "off", "on" };
-static const char *const drivers[] = { "portable" };
+static const char *const drivers[] = { "portable", "linux" };
 static const char *const sources[] = { "encoder", "raw" };
 static const char *const stop_offsets[] = { "size", "last" };
 static const char *const front_ends[] = { "auto", "qemu", "step" }; /* enum front_end */
@@ -22,17 +23,19 @@ static const char *const front_ends[] = { "auto", "qemu", "step" }; /* enum fron
 	{                                                               \
 		0                                                       \
 	}
-#define CHOICE(field, words)                                     \
-	SETTING_CHOICE, offsetof(struct settings, field), { 0 }, \
-	{                                                        \
-		words, COUNT_OF(words), sizeof((words)[0])       \
+#define CHOICE(field, words) WORDS(SETTING_CHOICE, field, words)
+#define WORDS(kind, field, words)                          \
+	kind, offsetof(struct settings, field), { 0 },     \
+	{                                                  \
+		words, COUNT_OF(words), sizeof((words)[0]) \
 	}
 
 const struct setting setting_table[] = {
 	{ "profile", "skylake", CHOICE(profile, profiles), "The CPU to model" },
 	{ "cpus", "1", NUMBER(cpus, 1, MAX_CPUS), "Logical processors, each with its own RTL" },
 	{ "seed", "1", NUMBER(seed, 0, UINT64_MAX), "The source of all randomness" },
-	{ "driver", "portable", CHOICE(driver, drivers), "The trace driver that an open loads" },
+	{ "driver", "portable", WORDS(SETTING_CHOICE_OR_LIBRARY, driver, drivers),
+	  "The trace driver that an open loads" },
 	{ "source", "encoder", CHOICE(source, sources),
 	  "raw mutes the encoder, so that only fed bytes are written, and turns check.decode off" },
 	{ "check.decode", "on", CHOICE(check_decode, switches),
@@ -90,8 +93,30 @@ const struct setting setting_table[] = {
 
 const size_t setting_count = COUNT_OF(setting_table);
 
-static int store(struct settings *settings, const struct setting *setting, const char *value,
-		 struct error *error)
+static int store_word_or_path(char *field, const struct setting *setting, const char *folder,
+			      const char *value, struct error *error)
+{
+	if (!strchr(value, '/') && fnmatch("*.so", value, 0)) {
+		int choice = names_find(setting->choices, setting->name, value, error);
+
+		if (choice < 0) {
+			text_append(error->text, sizeof(error->text),
+				    " (a plug-in's path has a slash, or ends in .so)");
+			return choice;
+		}
+		value = names_at(setting->choices, (size_t)choice);
+		folder = "";
+	} else if (value[0] == '/') {
+		folder = "";
+	}
+	if (strlen(folder) + strlen(value) >= PATH_MAX)
+		return error_set(error, -ENAMETOOLONG, "the %s's path is too long", setting->name);
+	snprintf(field, PATH_MAX, "%s%s", folder, value);
+	return 0;
+}
+
+static int store(struct settings *settings, const struct setting *setting, const char *folder,
+		 const char *value, struct error *error)
 {
 	void *field = (char *)settings + setting->offset;
 	int choice;
@@ -100,6 +125,8 @@ static int store(struct settings *settings, const struct setting *setting, const
 		return parse_within(value, setting->name, setting->limits, field, error);
 	if (setting->kind == SETTING_RANGE)
 		return parse_range(value, setting->name, setting->limits, field, error);
+	if (setting->kind == SETTING_CHOICE_OR_LIBRARY)
+		return store_word_or_path(field, setting, folder, value, error);
 	choice = names_find(setting->choices, setting->name, value, error);
 	if (choice < 0)
 		return choice;
@@ -113,11 +140,17 @@ struct settings settings_default(void)
 	struct error unused;
 
 	for (size_t i = 0; i < setting_count; i++)
-		store(&settings, &setting_table[i], setting_table[i].initial, &unused);
+		store(&settings, &setting_table[i], "", setting_table[i].initial, &unused);
 	return settings;
 }
 
 int settings_assign(struct settings *settings, const char *assignment, struct error *error)
+{
+	return settings_assign_from(settings, "", assignment, error);
+}
+
+int settings_assign_from(struct settings *settings, const char *folder, const char *assignment,
+			 struct error *error)
 {
 	const char *equals = strchr(assignment, '=');
 	char key[80];
@@ -128,7 +161,8 @@ int settings_assign(struct settings *settings, const char *assignment, struct er
 				 assignment);
 	snprintf(key, sizeof(key), "%.*s", (int)(equals - assignment), assignment);
 	found = names_find(NAMES_OF(setting_table), "setting", key, error);
-	return found < 0 ? found : store(settings, &setting_table[found], equals + 1, error);
+	return found < 0 ? found
+			 : store(settings, &setting_table[found], folder, equals + 1, error);
 }
 
 int settings_check(const struct settings *settings, struct error *error)
@@ -149,7 +183,9 @@ void setting_values(const struct setting *setting, char *text, size_t size)
 	text[0] = '\0';
 	for (size_t i = 0; i < setting->choices.count; i++)
 		text_append(text, size, "%s%s", i ? ", " : "", names_at(setting->choices, i));
-	if (setting->kind == SETTING_CHOICE)
+	if (setting->kind == SETTING_CHOICE_OR_LIBRARY)
+		text_append(text, size, ", or a plug-in's path");
+	if (setting->choices.count)
 		return;
 	if (setting->limits.high == UINT64_MAX)
 		text_append(text, size, "any number");

@@ -2,6 +2,7 @@
 #ifndef SIM_MACHINE_SETTINGS_H
 #define SIM_MACHINE_SETTINGS_H
 
+#include <limits.h>
 #include <stddef.h>
 
 #include "sim/base/text.h"
@@ -16,7 +17,8 @@ enum source {
 
 /* A choice holds the index of its word; for a switch, 0 is off. */
 struct settings {
-	uint64_t profile, cpus, seed, driver, source, check_decode;
+	uint64_t profile, cpus, seed, source, check_decode;
+	char driver[PATH_MAX]; /* a word of the setting, or a path */
 
 	struct range pmi_skid, mem_latency, mem_stall, mem_stall_gap;
 	uint64_t msr_cycles;
@@ -39,6 +41,7 @@ struct setting {
 		SETTING_NUMBER,
 		SETTING_RANGE,
 		SETTING_CHOICE,
+		SETTING_CHOICE_OR_LIBRARY, /* kept as text */
 	} kind;
 	size_t offset;
 	struct range limits;
@@ -52,6 +55,9 @@ extern const size_t setting_count;
 struct settings settings_default(void);
 /* Applies "KEY=VALUE". A failure changes nothing. */
 int settings_assign(struct settings *settings, const char *assignment, struct error *error);
+/* The same, but a relative path starts at @folder, which ends in a slash. */
+int settings_assign_from(struct settings *settings, const char *folder, const char *assignment,
+			 struct error *error);
 /* Refuses settings that are fine one by one but not together. */
 int settings_check(const struct settings *settings, struct error *error);
 /* Describes the values that a setting takes. */

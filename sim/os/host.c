@@ -231,7 +231,8 @@ int os_load_driver(struct os *os)
 	err = perf_core_create(&os->host, os->machine->cpu_count, &clock, &os->core);
 	if (err)
 		return err;
-	err = pt_register(os->core, PT_PMU_TYPE);
+	err = os->plugin ? plugin_register(os->plugin, os, PT_PMU_TYPE)
+			 : pt_register(os->core, PT_PMU_TYPE);
 	if (err) {
 		perf_core_destroy(os->core);
 		os->core = NULL;

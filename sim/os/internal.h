@@ -7,6 +7,7 @@
 #include "sim/base/map.h"
 #include "sim/base/util.h"
 #include "sim/os/file.h"
+#include "sim/os/plugin/plugin.h"
 
 struct process {
 	unsigned threads;
@@ -71,6 +72,7 @@ struct os {
 	struct checker *checker;
 	struct cpu *cpu; /* the current one */
 
+	struct plugin *plugin; /* NULL for the portable driver */
 	struct perf_core *core;
 	struct perf_account account;
 	struct perf_file *files;

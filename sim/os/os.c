@@ -14,11 +14,14 @@ int os_create(const struct settings *settings, struct os **result, struct error 
 	os = calloc(1, sizeof(*os));
 	if (!os)
 		return error_set(error, -ENOMEM, "out of memory");
-	err = machine_create(settings, &os->machine, error);
+	err = plugin_open(settings, &os->plugin, error);
+	if (!err)
+		err = machine_create(settings, &os->machine, error);
 	if (!err && !(os->checker = checker_create(os->machine)))
 		err = error_set(error, -ENOMEM, "out of memory");
 	if (err) {
 		machine_destroy(os->machine);
+		plugin_close(os->plugin);
 		free(os);
 		return err;
 	}
@@ -31,22 +34,36 @@ int os_create(const struct settings *settings, struct os **result, struct error 
 	return 0;
 }
 
-void os_destroy(struct os *os)
+void os_end_run(struct os *os)
 {
-	if (!os)
-		return;
-	/* Tearing down is no part of the run: it takes no time and shows in no waveform. */
-	os->machine->halted = true;
+	/* A plug-in is owed a stop for each start, and for that it needs working hardware. */
+	if (!os->plugin)
+		os->machine->halted = true;
+}
+
+void os_shut_down(struct os *os)
+{
+	os_end_run(os);
 	while (os->files)
 		sys_perf_close(os->files);
 	while (os->tasks)
 		task_exit(os, os->tasks);
 	if (os->core)
 		perf_core_destroy(os->core);
+	os->core = NULL;
+	os->machine->halted = true;
+}
+
+void os_destroy(struct os *os)
+{
+	if (!os)
+		return;
+	os_shut_down(os);
 	map_free(&os->task_of_thread);
 	checker_destroy(os->checker);
 	workload_close(os->workload);
 	machine_destroy(os->machine);
+	plugin_close(os->plugin);
 	free(os);
 }
 

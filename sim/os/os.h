@@ -20,6 +20,10 @@ struct os_counts {
 };
 
 int os_create(const struct settings *settings, struct os **result, struct error *error);
+/* What follows is tearing down: with the portable driver it takes no time, and is in no wave. */
+void os_end_run(struct os *os);
+/* Closes every file and removes the driver, which in a plug-in can still break a rule. */
+void os_shut_down(struct os *os);
 /* Closes the workload, and every file that is still open. Takes NULL. */
 void os_destroy(struct os *os);
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "sim/base/output.h"
+#include "sim/os/plugin/plugin.h"
 #include "sim/scenario/step.h"
 
 static const struct step_kind kinds[] = {
@@ -50,7 +51,18 @@ static int load_settings(struct loader *loader, const struct step *step)
 	if (loader->scenario->steps.count)
 		return load_error(loader, "'set' must come before every other step");
 	for (const char *word; !err && (word = take_word(loader));)
-		err = settings_assign(&loader->scenario->settings, word, loader->error);
+		err = settings_assign_from(&loader->scenario->settings, loader->scenario->folder,
+					   word, loader->error);
+	return err;
+}
+
+/* A driver that cannot be loaded is bad input, to be found before any scenario runs. */
+static int try_driver(struct loader *loader)
+{
+	struct plugin *plugin;
+	int err = plugin_open(&loader->scenario->settings, &plugin, loader->error);
+
+	plugin_close(plugin);
 	return err;
 }
 
@@ -118,7 +130,7 @@ static int load_steps(struct loader *loader, FILE *file, struct overrides overri
 		return load_error(loader, "this 'repeat' has no 'end'");
 	}
 	loader->lexer.line = 0;
-	return steps->count ? 0 : load_error(loader, "it has no steps");
+	return steps->count ? try_driver(loader) : load_error(loader, "it has no steps");
 }
 
 static struct scenario *create(const char *path)
@@ -215,5 +227,5 @@ bool scenario_reads(const struct scenario *scenario, const char *path)
 		if (step->path && same_file(step->path, path))
 			return true;
 	}
-	return same_file(scenario->path, path);
+	return same_file(scenario->path, path) || plugin_is_at(&scenario->settings, path);
 }

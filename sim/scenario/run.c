@@ -86,7 +86,8 @@ static int run_steps(struct run *run)
 			os_current_cpu(run->os),
 			&(struct happening){ HAPPENING_STEP, step->kind->name, { step->line } });
 		err = step->kind->run(run, step);
-		if (err)
+		/* A step that fails because a rule was broken is a verdict, not bad input. */
+		if (err && !checker_failure(os_checker(run->os)))
 			return error_set(run->error, err, "%s:%u: %s", run->scenario->path,
 					 step->line, run->error->text);
 		os_service(run->os);
@@ -145,10 +146,14 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 		pass_on_note(&run);
 
 	if (run.os)
-		os_machine(run.os)->halted = true;
+		os_end_run(run.os);
 	for (size_t i = 0; run.events && i < scenario->plans.count; i++)
 		consumer_close(run.events[i].consumer);
 	free(run.events);
+	if (!err && !report->failed) {
+		os_shut_down(run.os);
+		report_take_failure(report, run.os);
+	}
 	os_destroy(run.os);
 	return err;
 }

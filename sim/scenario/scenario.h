@@ -27,7 +27,7 @@ void scenario_free(struct scenario *scenario);
 /* The file's name, without folder or extension. */
 const char *scenario_name(const struct scenario *scenario);
 const struct settings *scenario_settings(const struct scenario *scenario);
-/* Whether the scenario is, feeds or runs the file at @path. */
+/* Whether the scenario is, feeds, loads or runs the file at @path. */
 bool scenario_reads(const struct scenario *scenario, const char *path);
 
 /* Gives the name and arguments of the @index-th step of the language; false past the last. */

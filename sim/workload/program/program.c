@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sim/base/locate.h"
 #include "sim/workload/program/executable.h"
 #include "sim/workload/program/merger.h"
 #include "sim/workload/program/supervisor.h"
@@ -234,34 +235,10 @@ static int start(struct program *program, struct qemu_paths *qemu, struct error 
 	return result;
 }
 
-static bool try_plugin(char *plugin, const char *folder, const char *name)
-{
-	return snprintf(plugin, PATH_MAX, "%s/%s", folder, name) < PATH_MAX &&
-	       !access(plugin, R_OK);
-}
-
-/*
- * Looks beside this executable, then in ../lib/topasim. A test lies below the build folder's
- * "tb", and finds it in that build folder. No other parent is trusted to supply code.
- */
 static int find_plugin(char *plugin, struct error *error)
 {
-	char folder[PATH_MAX] = "";
-	char *last = readlink("/proc/self/exe", folder, sizeof(folder) - 1) > 0
-			     ? strrchr(folder, '/')
-			     : NULL;
-
-	if (last) {
-		*last = '\0';
-		if (try_plugin(plugin, folder, PLUGIN) ||
-		    try_plugin(plugin, folder, "../lib/topasim/" PLUGIN))
-			return 0;
-	}
-	while ((last = strrchr(folder, '/'))) {
-		*last = '\0';
-		if (!strcmp(last + 1, "tb") && try_plugin(plugin, folder, PLUGIN))
-			return 0;
-	}
+	if (locate_companion(PLUGIN, plugin))
+		return 0;
 	return error_set(error, -ENOTSUP,
 			 PLUGIN " is neither beside this program nor in ../lib/topasim");
 }

@@ -1,0 +1,143 @@
+/* Running a plug-in's code so that a crash ends the call, and not the process. */
+#include <execinfo.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "sim/base/util.h"
+#include "sim/os/plugin/internal.h"
+
+static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned users;
+static struct sigaction previous[NSIG];
+static _Thread_local struct call *current;
+
+struct call *guard_current(void)
+{
+	return current;
+}
+
+void guard_escape(void)
+{
+	siglongjmp(current->escape, 1);
+}
+
+/* The innermost function of the plug-in, also when the crash is in a library that it called. */
+static const char *find_culprit(const struct call *call, const mcontext_t *context)
+{
+	uintptr_t ip = (uintptr_t)context->gregs[REG_RIP];
+	const char *name = symbols_function_at(call->plugin, ip);
+	void *returns[32];
+	int count = 1;
+
+	if (name)
+		return name;
+	/* A call through a bad pointer cannot be unwound, but has left its return address. */
+	if (ip == (uintptr_t)call->address)
+		returns[0] = *(void **)context->gregs[REG_RSP];
+	else
+		count = backtrace(returns, COUNT_OF(returns));
+	for (int i = 0; i < count && !name; i++)
+		name = symbols_function_at(call->plugin, (uintptr_t)returns[i] - 1);
+	return name;
+}
+
+static void pass_on(int signal, siginfo_t *info, void *context)
+{
+	const struct sigaction *action = &previous[signal];
+
+	if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN) {
+		sigaction(signal, action, NULL);
+		raise(signal);
+	} else if (action->sa_flags & SA_SIGINFO) {
+		action->sa_sigaction(signal, info, context);
+	} else {
+		action->sa_handler(signal);
+	}
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+	struct call *call = current;
+
+	if (!call || (info->si_code <= 0 && info->si_pid != getpid())) {
+		pass_on(signal, info, context);
+		return;
+	}
+	/* Walking a smashed stack can fault in turn. */
+	if (!call->signal) {
+		call->signal = signal;
+		call->address = info->si_addr;
+		call->function = find_culprit(call, &((ucontext_t *)context)->uc_mcontext);
+	}
+	guard_escape();
+}
+
+void guard_acquire(void)
+{
+	const struct sigaction action = { .sa_sigaction = on_signal,
+					  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER };
+	void *unused;
+
+	pthread_mutex_lock(&lock);
+	if (!users++) {
+		backtrace(&unused, 1); /* its first use loads a library, which a handler must not */
+		for (size_t i = 0; i < COUNT_OF(signals); i++)
+			sigaction(signals[i], &action, &previous[signals[i]]);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+void guard_release(void)
+{
+	pthread_mutex_lock(&lock);
+	users--;
+	for (size_t i = 0; !users && i < COUNT_OF(signals); i++) {
+		struct sigaction now;
+
+		if (!sigaction(signals[i], NULL, &now) && now.sa_sigaction == on_signal)
+			sigaction(signals[i], &previous[signals[i]], NULL);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+static bool run_until_escape(struct call *call, void (*body)(void *), void *argument)
+{
+	if (sigsetjmp(call->escape, 0))
+		return false;
+	body(argument);
+	return true;
+}
+
+bool guard_run(struct call *call, void (*body)(void *), void *argument)
+{
+	/* The handler needs a stack of its own, for a plug-in that has used up the thread's. */
+	stack_t ours = { .ss_sp = call->plugin->signal_stack,
+			 .ss_size = sizeof(call->plugin->signal_stack) };
+	stack_t theirs;
+	bool switched = !current && !sigaltstack(&ours, &theirs);
+	bool finished;
+
+	call->outer = current;
+	current = call;
+	finished = run_until_escape(call, body, argument);
+	current = call->outer;
+	if (switched)
+		sigaltstack(&theirs, NULL);
+	return finished;
+}
+
+void guard_describe(const struct call *call, struct error *text)
+{
+	error_format(text, "SIG%s", sigabbrev_np(call->signal));
+	if (call->signal == SIGSEGV || call->signal == SIGBUS)
+		text_append(text->text, sizeof(text->text), " at address 0x%zx",
+			    (size_t)call->address);
+	if (call->function)
+		text_append(text->text, sizeof(text->text), " in %s", call->function);
+}
