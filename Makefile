@@ -21,6 +21,7 @@ help:
 	@echo 'make                    build $(BUILD)/topasim'
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi or stop'
+	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
 	@echo 'make test               run every test'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
