@@ -110,6 +110,8 @@ void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, siz
 /* The reader was woken; it enabled the event. */
 void ring_woken(struct ring_ledger *ring);
 void ring_enabled(struct ring_ledger *ring);
+/* It is now this task's copy of an inherited event that should write to the ring. */
+void ring_set_writer(struct ring_ledger *ring, uint32_t tid);
 
 #define RING_NOWHERE  (-1)
 #define RING_ANYWHERE (-2) /* the consumer cannot know */

@@ -22,7 +22,23 @@ void ring_woken(struct ring_ledger *ring)
 
 void ring_enabled(struct ring_ledger *ring)
 {
-	ring->woken = ring->woken_lately = false;
+	ring->woken = ring->woken_lately = ring->some_writer_woken = false;
+	map_free(&ring->other_writers);
+}
+
+void ring_set_writer(struct ring_ledger *ring, uint32_t tid)
+{
+	uint64_t known;
+
+	if (tid == ring->writer)
+		return;
+	if (!map_put(&ring->other_writers, ring->writer, 1U + ring->woken))
+		check_out_of_memory(ring->checker);
+	ring->some_writer_woken |= ring->woken;
+	known = map_get(&ring->other_writers, tid);
+	/* A new task may have inherited a copy that was disabled. */
+	ring->woken = known ? known > 1 : ring->some_writer_woken;
+	ring->writer = tid;
 }
 
 void ring_stopped(struct ring_ledger *ring, bool by_stop)

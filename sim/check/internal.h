@@ -53,6 +53,10 @@ struct ring_ledger {
 	struct deque flushes; /* positions at which TraceEn fell since the last inspection */
 	struct deque gaps;    /* positions at which output hit STOP, not yet flagged */
 	bool halted_lately, woken_lately, woken;
+	/* A truncation disables one task's copy of an event, so each task has its own `woken`. */
+	uint32_t writer;
+	struct map other_writers; /* tid to 1 + woken, since the last enable */
+	bool some_writer_woken;
 	struct ring_figures figures;
 };
 

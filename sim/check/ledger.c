@@ -16,6 +16,7 @@ void ring_free(struct ring_ledger *ring)
 	deque_free(&ring->padding);
 	deque_free(&ring->flushes);
 	deque_free(&ring->gaps);
+	map_free(&ring->other_writers);
 	free(ring->pages);
 	free(ring);
 }

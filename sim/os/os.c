@@ -116,8 +116,11 @@ static void inspect_file(struct os *os, struct perf_file *file)
 	const struct perf_event_mmap_page *control = file->data.address;
 	struct cpu *shown =
 		&os->machine->cpus[file->cpu < 0 ? os->cpu->index : (unsigned)file->cpu];
+	int expected = file_expected_cpu(file);
 
-	ring_inspect(file->ledger, file_expected_cpu(file));
+	if (expected >= 0 && !file->per_cpu)
+		ring_set_writer(file->ledger, os->running[expected]->tid);
+	ring_inspect(file->ledger, expected);
 	if (shown->waves) {
 		model_note_value(shown->model, NOTE_AUX_HEAD, control->aux_head);
 		model_note_value(shown->model, NOTE_AUX_TAIL, control->aux_tail);
