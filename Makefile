@@ -23,6 +23,7 @@ help:
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi or stop'
 	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
 	@echo 'make test               run every test'
+	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make clean              remove $(BUILD)'

@@ -13,6 +13,7 @@ static const struct {
 	const char *summary;
 } commands[] = {
 	{ "run", command_run, "run scenarios against the RTL and the driver" },
+	{ "regress", command_regress, "run seeded random scenarios, and shrink those that fail" },
 	{ "list", command_list, "list profiles, settings, scenarios, steps, rules or report keys" },
 };
 

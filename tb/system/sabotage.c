@@ -44,13 +44,19 @@ static void come_between(void *context, struct os *os)
 	os->host.ops = &ops;
 }
 
+struct run_options sabotaged_run(struct sabotage sabotage)
+{
+	hooks = sabotage;
+	return (struct run_options){ .prepare = come_between };
+}
+
 struct report assert_trips(enum rule_id rule, struct sabotage sabotage, const char *scenario)
 {
+	struct run_options options = sabotaged_run(sabotage);
 	struct report report;
 
 	play("%s", scenario);
-	hooks = sabotage;
-	report = play_with(&(struct run_options){ .prepare = come_between }, "%s", scenario);
+	report = play_with(&options, "%s", scenario);
 	if (report.rule != rules[rule].name)
 		give_up("expected %s, but got: %s", rules[rule].name,
 			report.failed ? report.failure : "a pass");
