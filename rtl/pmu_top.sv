@@ -91,7 +91,7 @@ module pmu_top (
   output logic              feed_ready_o,
 
   // Probe: the bytes offered to the FIFO in this cycle. probe_tag_i is sampled with the
-  // retire port, and comes back with the packets that its cycle caused.
+  // retire port, and comes back with the first packet among those bytes.
   input  logic [31:0]       probe_tag_i,
   output logic [3:0]        probe_count_o,
   output logic [63:0]       probe_data_o,

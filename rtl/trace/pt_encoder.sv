@@ -46,11 +46,12 @@ module pt_encoder (
   output logic [31:0]    tag_o
 );
   logic clear, sync, live, was_on, is_on, mtc_due, cyc_due, overflow, psb_sent;
-  logic push, pop, full, empty;
-  pt_pkg::packets_t packets, head_packets;
+  logic push, full, empty;
+  logic [1:0] pop;
+  pt_pkg::packets_t packets, head_packets, second_packets;
   pt_pkg::tnt_t tnt, head_tnt;
   pt_pkg::crystal_t crystal, head_crystal;
-  pmu_pkg::ip_t fup_ip, head_fup_ip, head_next_ip;
+  pmu_pkg::ip_t fup_ip, head_fup_ip, head_next_ip, second_next_ip;
   logic [63:0] head_payload;
   logic [55:0] head_tsc;
   logic [31:0] head_tag;
@@ -126,7 +127,9 @@ module pt_encoder (
     .tsc_o    (head_tsc),
     .crystal_o(head_crystal),
     .tag_o    (head_tag),
-    .empty_o  (empty)
+    .empty_o  (empty),
+    .second_packets_o(second_packets),
+    .second_next_ip_o(second_next_ip)
   );
 
   pt_packetizer u_packetizer (
@@ -143,6 +146,8 @@ module pt_encoder (
     .tsc_i    (head_tsc),
     .crystal_i(head_crystal),
     .tag_i    (head_tag),
-    .pop_o    (pop)
+    .pop_o    (pop),
+    .second_packets_i(second_packets),
+    .second_next_ip_i(second_next_ip)
   );
 endmodule

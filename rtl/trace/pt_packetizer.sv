@@ -1,6 +1,7 @@
 // Spells out the packets of the oldest queued cycle (PKT, IPC, TIM-6 to TIM-9), one packet
 // a cycle. A CYC, or a TNT ahead of a TIP, shares the cycle when both fit in eight bytes, so
-// that a branch every cycle can be sustained.
+// that a branch every cycle can be sustained. A short TIP from the next queued cycle can
+// share it too, which makes up for the cycles that PSB+ and MTC take.
 module pt_packetizer (
   input  logic             clk_i,
   input  logic             clear_i,
@@ -18,7 +19,9 @@ module pt_packetizer (
   input  logic [55:0]      tsc_i,
   input  pt_pkg::crystal_t crystal_i,
   input  logic [31:0]      tag_i,
-  output logic             pop_o,
+  input  pt_pkg::packets_t second_packets_i,
+  input  pmu_pkg::ip_t     second_next_ip_i,
+  output logic [1:0]       pop_o,  // how many cycles are done with
 
   output logic [3:0]       count_o,
   output logic [63:0]      data_o,  // zero above count_o bytes
@@ -33,7 +36,7 @@ module pt_packetizer (
   pt_pkg::cycles_t last_cyc_q, when, elapsed;
   pmu_pkg::ip_t ip;
   logic [47:16] last_ip_q;
-  logic last_ip_valid_q, has_ip, timed, merge_tnt, cyc, packet_waits;
+  logic last_ip_valid_q, has_ip, timed, merge_tnt, merge_tip, cyc, packet_waits;
   logic [4:0] ip_op;
   logic [63:0] packet;
   logic [23:0] prefix;
@@ -46,7 +49,7 @@ module pt_packetizer (
   always_comb begin
     {left, next} = '0;
     {when, elapsed} = '0;
-    {has_ip, timed, merge_tnt, cyc, packet_waits, pop_o} = '0;
+    {has_ip, timed, merge_tnt, merge_tip, cyc, packet_waits, pop_o} = '0;
     {prefix, prefix_bytes, packet_bytes, ip_op} = '0;
     packet = '0;
     ip = '0;
@@ -145,7 +148,15 @@ module pt_packetizer (
         end
       end
 
-      pop_o = !packet_waits && left == next;
+      if (second_packets_i == left && left == next && next.tip && !mode_i.cyc_en) begin
+        merge_tip = 4'(prefix_bytes) + packet_bytes <= 4'd5 && second_next_ip_i[47:16] == ip[47:16];
+        if (merge_tip) begin
+          packet |= 64'({second_next_ip_i[15:0], 3'd1, OpTip}) << {packet_bytes, 3'b000};
+          packet_bytes += 4'd3;
+        end
+      end
+
+      pop_o = {merge_tip, !merge_tip && !packet_waits && left == next};
     end
   end
 
@@ -163,7 +174,7 @@ module pt_packetizer (
       end else begin
         count_o <= 4'(prefix_bytes) + packet_bytes;
         data_o <= 64'(prefix) | packet << {prefix_bytes, 3'b000};
-        sent_q <= pop_o ? '0 : ~left | next;
+        sent_q <= pop_o != '0 ? '0 : ~left | next;
         if (has_ip) {last_ip_valid_q, last_ip_q} <= {1'b1, ip[47:16]};
         // Decoders disagree about LastIP after OVF, so nothing relies on it (OPEN-6).
         // Nor on the FUP of a BEP, so that a tool can cut whole PEBS records out.

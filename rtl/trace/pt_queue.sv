@@ -17,7 +17,7 @@ module pt_queue #(
   input  logic [31:0]      tag_i,
   output logic             full_o,
 
-  input  logic             pop_i,
+  input  logic [1:0]       pop_i,  // how many
   output pt_pkg::packets_t packets_o,
   output pt_pkg::tnt_t     tnt_o,
   output pmu_pkg::ip_t     fup_ip_o,
@@ -26,7 +26,11 @@ module pt_queue #(
   output logic [55:0]      tsc_o,
   output pt_pkg::crystal_t crystal_o,
   output logic [31:0]      tag_o,
-  output logic             empty_o
+  output logic             empty_o,
+
+  // The cycle behind the oldest: no packets if there is none.
+  output pt_pkg::packets_t second_packets_o,
+  output pmu_pkg::ip_t     second_next_ip_o
 );
   localparam int unsigned Depth = 1 << IndexBits;
   localparam int unsigned PacketBits = $bits(packets_i);
@@ -50,6 +54,8 @@ module pt_queue #(
   assign payload_o = payload_q[head_q];
   assign tsc_o = tsc_q[head_q];
   assign crystal_o = crystal_q[head_q];
+  assign second_packets_o = level_q > 1 ? packets_q[IndexBits'(head_q+1'b1)] : '0;
+  assign second_next_ip_o = next_ip_q[IndexBits'(head_q+1'b1)];
 
   always_ff @(posedge clk_i) begin
     if (clear_i) begin

@@ -45,6 +45,7 @@ module pt_regs (
 
   pt_pkg::ctl_t ctl_q, written;
   logic stopped_q, error_q, pend_psb_q, pend_pmi_q;
+  logic [1:0] enables, enables_q;  // ContextEn and FilterEn
   logic [16:0] byte_count_q, period_mask_q;
   logic write_ctl, write_status, write_cr3_match, ctl_legal, legal;
   logic [63:0] status, stale_base_q, stale_mask_ptrs_q, stale_status_q;
@@ -52,6 +53,8 @@ module pt_regs (
   assign written = msr_wdata_i;
   assign trace_en_o = ctl_q.trace_en;
   assign trigger_en_o = ctl_q.trace_en && !stopped_q && !error_q;
+  // A STOP or an error freezes them (EN-3), and a disable clears them (OPEN-15).
+  assign enables = trigger_en_o ? {context_en_i, filter_en_i} : enables_q & {2{ctl_q.trace_en}};
 
   logic unused_bits;
   assign unused_bits = ^{caps_i.core_ratio, caps_i.multi_entry, msr_i.rdpmc, msr_i.pce};
@@ -92,7 +95,7 @@ module pt_regs (
     status = '0;
     if (msr_i.read || phase_i == pt_pkg::TRACE_BEGIN) begin
       status = {15'd0, caps_i.psb_cyc ? byte_count_q : 17'd0, 24'd0, pend_pmi_q, pend_psb_q,
-                stopped_q, error_q, 1'b0, trigger_en_o, context_en_i, filter_en_i};
+                stopped_q, error_q, 1'b0, trigger_en_o, enables};
     end
   end
 
@@ -151,7 +154,7 @@ module pt_regs (
       ctl_q <= '0;
       mode_o <= '0;
       cr3_match_o <= '0;
-      {stopped_q, error_q, pend_psb_q, pend_pmi_q} <= '0;
+      {stopped_q, error_q, pend_psb_q, pend_pmi_q, enables_q} <= '0;
       byte_count_q <= '0;
       period_mask_q <= '1;
     end else if (msr_i.write && msr_accept_o && !ctl_q.trace_en) begin
@@ -167,6 +170,7 @@ module pt_regs (
       if (write_cr3_match) cr3_match_o <= msr_wdata_i;
     end else if (phase_i != pt_pkg::TRACE_OFF) begin
       if (write_ctl) ctl_q <= written;
+      enables_q <= enables;
       if (stopped_i) stopped_q <= 1'b1;
       if (error_i) error_q <= 1'b1;
       byte_count_q <= (psb_sent_i ? byte_count_q & period_mask_q : byte_count_q)
