@@ -7,7 +7,9 @@ Q := $(if $(V),,@)
 # Warnings fail `make lint`, never a user's build.
 CXX_WARNINGS := -Wall -Wextra -Wconversion -Wshadow
 WARNINGS := $(CXX_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
-C_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+# One set of objects serves the program and the shared library.
+PIC := -fPIC -fno-semantic-interposition
+C_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(PIC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lipt -lZydis -lelf -ljansson -lz -lstdc++ -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '$(2)'))
@@ -22,6 +24,7 @@ help:
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi or stop'
 	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
+	@echo 'make library            build libtopasim, shared and static'
 	@echo 'make test               run every test'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make lint               check format, warnings and static analysis'

@@ -1,5 +1,7 @@
-# The qemu plugin and the Linux shim are libraries of their own, and main() belongs to the executable.
-SIM_SOURCES := $(filter-out sim/workload/plugin/% sim/linux/% sim/cli/main.c,$(call sources,sim,*.c))
+# The qemu plugin, the Linux shim and libtopasim are libraries of their own, and main() belongs to
+# the executable.
+SIM_APART := sim/workload/plugin/% sim/linux/% sim/library/% sim/systemc/% sim/cli/main.c
+SIM_SOURCES := $(filter-out $(SIM_APART),$(call sources,sim,*.c))
 SIM_LIBRARY := $(BUILD)/libsim.a
 
 $(SIM_LIBRARY): $(call objects,$(DRIVER_SOURCES) $(SIM_SOURCES))

@@ -4,6 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *library_folder;
+
+void locate_from_library(const char *folder)
+{
+	library_folder = folder;
+}
+
 static bool try_place(char *path, const char *folder, const char *below, const char *name)
 {
 	return snprintf(path, PATH_MAX, "%s/%s%s", folder, below, name) < PATH_MAX &&
@@ -17,6 +24,9 @@ bool locate_companion(const char *name, char path[PATH_MAX])
 			     ? strrchr(folder, '/')
 			     : NULL;
 
+	if (library_folder)
+		return try_place(path, library_folder, "", name) ||
+		       try_place(path, library_folder, "topasim/", name);
 	if (last) {
 		*last = '\0';
 		if (try_place(path, folder, "", name) ||

@@ -11,4 +11,10 @@
  */
 bool locate_companion(const char *name, char path[PATH_MAX]);
 
+/*
+ * For libtopasim, as it is loaded: the executable is someone else's, so look only in @folder,
+ * which must stay valid, and in its "topasim".
+ */
+void locate_from_library(const char *folder);
+
 #endif

@@ -1,6 +1,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/check/internal.h"
 
@@ -45,9 +46,9 @@ const struct finding *checker_failure(const struct checker *checker)
 	return checker->failed ? &checker->failure : NULL;
 }
 
-const struct finding *checker_note(const struct checker *checker)
+const struct finding *checker_note(const struct checker *checker, size_t index)
 {
-	return checker->noted ? &checker->note : NULL;
+	return index < checker->note_count ? &checker->notes[index] : NULL;
 }
 
 static void describe_driver(const struct cpu *cpu, char *text, size_t size)
@@ -60,24 +61,40 @@ static void describe_driver(const struct cpu *cpu, char *text, size_t size)
 			    cpu->last_entry);
 }
 
-static void record(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
-		   enum rule_id rule, const char *format, va_list args)
+static void add_note(struct checker *checker, const struct finding *note)
 {
-	/* Without a ring there is no telling a driver's slip from a test of the hardware. */
-	bool note = !checker->rings && rule == RULE_OPERATIONAL_ERROR;
-	struct finding *finding = note ? &checker->note : &checker->failure;
-	bool *taken = note ? &checker->noted : &checker->failed;
+	size_t alike = 0;
 
-	if (*taken)
+	for (size_t i = 0; i < checker->note_count; i++) {
+		const struct finding *earlier = &checker->notes[i];
+
+		if (earlier->cpu == note->cpu && !strcmp(earlier->text, note->text))
+			return;
+		alike += earlier->rule == note->rule;
+	}
+	if (alike < NOTES_PER_RULE)
+		checker->notes[checker->note_count++] = *note;
+}
+
+static void record(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
+		   enum rule_id rule, bool fatal, const char *format, va_list args)
+{
+	struct finding finding;
+
+	if (checker->failed)
 		return;
-	*taken = true;
-	*finding = (struct finding){ .rule = rule, .cpu = cpu };
-	finding->cycle = checker->machine->cpus[cpu].now;
-	vsnprintf(finding->text, sizeof(finding->text), format, args);
+	finding = (struct finding){ .rule = rule, .cpu = cpu };
+	finding.cycle = checker->machine->cpus[cpu].now;
+	vsnprintf(finding.text, sizeof(finding.text), format, args);
 	if (ring)
-		ring_describe(ring, finding->ring, sizeof(finding->ring));
-	describe_driver(&checker->machine->cpus[cpu], finding->driver, sizeof(finding->driver));
-	checker->machine->halted |= !note;
+		ring_describe(ring, finding.ring, sizeof(finding.ring));
+	describe_driver(&checker->machine->cpus[cpu], finding.driver, sizeof(finding.driver));
+	if (fatal) {
+		checker->failure = finding;
+		checker->failed = checker->machine->halted = true;
+	} else {
+		add_note(checker, &finding);
+	}
 }
 
 void check_fail(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
@@ -86,7 +103,26 @@ void check_fail(struct checker *checker, unsigned cpu, const struct ring_ledger 
 	va_list args;
 
 	va_start(args, format);
-	record(checker, cpu, ring, rule, format, args);
+	record(checker, cpu, ring, rule, true, format, args);
+	va_end(args);
+}
+
+void check_misuse(const struct shadow *shadow, enum rule_id rule, const char *format, ...)
+{
+	struct checker *checker = shadow->checker;
+	va_list args;
+
+	va_start(args, format);
+	record(checker, shadow->cpu->index, shadow->ring, rule, checker->rings, format, args);
+	va_end(args);
+}
+
+void check_note(const struct shadow *shadow, enum rule_id rule, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	record(shadow->checker, shadow->cpu->index, shadow->ring, rule, false, format, args);
 	va_end(args);
 }
 
@@ -96,7 +132,7 @@ void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, co
 	va_list args;
 
 	va_start(args, format);
-	record(checker, cpu, checker->shadows[cpu].ring, rule, format, args);
+	record(checker, cpu, checker->shadows[cpu].ring, rule, true, format, args);
 	va_end(args);
 }
 

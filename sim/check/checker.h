@@ -10,6 +10,9 @@
 #include "sim/machine/machine.h"
 #include "sim/workload/workload.h"
 
+/* Notes past this many of one rule are not kept, nor is one that repeats an earlier one. */
+#define NOTES_PER_RULE 8
+
 struct checker;
 struct ring_ledger;
 struct code_space;
@@ -54,11 +57,21 @@ void checker_destroy(struct checker *checker);
 
 /* The first broken rule, or NULL. */
 const struct finding *checker_failure(const struct checker *checker);
-/* The first misuse of the hardware while no ring existed, or NULL. */
-const struct finding *checker_note(const struct checker *checker);
+/* Misuse of the hardware while no ring existed, oldest first; NULL past the last. */
+const struct finding *checker_note(const struct checker *checker, size_t index);
 /* Reports a broken rule that only the caller can see. */
 void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, const char *format,
 		    ...) __attribute__((format(printf, 4, 5)));
+
+/* Words an access that has just raised #GP, with the rule and the bit or field that it broke. */
+struct error checker_explain_fault(const struct checker *checker, unsigned cpu,
+				   const struct msr_access *access);
+/* Reports that access: as a failure or, where no ring exists, as a note. */
+void checker_report_fault(struct checker *checker, unsigned cpu, const struct msr_access *access);
+/* Looks for edits to the tables in use. The end of tracing does so too. */
+void checker_inspect_tables(struct checker *checker);
+/* Whether TraceEn is set on any CPU. */
+bool checker_sees_tracing(const struct checker *checker);
 
 /* Brings the decode up to date with what was delivered, which can break a rule. */
 struct check_figures checker_figures(struct checker *checker);
@@ -90,7 +103,8 @@ struct ring_layout {
 	bool snapshot;
 	/*
 	 * The control page and the data ring behind it, as a consumer has them mapped. Without
-	 * one, the rules about head, records and wakeups are off, and every byte may be read.
+	 * one the ring is a declared one, of any number of pages: the rules about head, records
+	 * and wakeups are off, every byte may be read, and reading a byte releases it.
 	 */
 	const struct perf_event_mmap_page *control;
 	uint64_t data_size;
@@ -98,6 +112,8 @@ struct ring_layout {
 
 /* The checker owns the ledger. Returns NULL when memory runs out. */
 struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_layout *layout);
+/* The ring that holds a physical address, or NULL. */
+struct ring_ledger *ring_at(const struct checker *checker, uint64_t address);
 /* The ring is being unmapped. Its figures stay. */
 void ring_retire(struct ring_ledger *ring);
 struct ring_figures ring_figures(const struct ring_ledger *ring);
@@ -107,6 +123,11 @@ void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *
 		    size_t count);
 /* The reader copied a whole snapshot ring, oldest byte first. */
 void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, size_t count);
+/* The reader took a declared ring's next @count bytes or, from a snapshot ring, its newest. */
+void ring_consumed(struct ring_ledger *ring, const uint8_t *bytes, size_t count);
+/* A declared ring's output will go on at its first byte, and whatever is unread is given up. */
+void ring_rewind(struct ring_ledger *ring);
+bool ring_is_tracing(const struct ring_ledger *ring);
 /* The reader was woken; it enabled the event. */
 void ring_woken(struct ring_ledger *ring);
 void ring_enabled(struct ring_ledger *ring);

@@ -9,6 +9,8 @@
 #include "sim/check/decoder.h"
 #include "sim/check/enables.h"
 
+#define ENTRY_RESERVED UINT64_C(0xc2a)
+
 struct span {
 	uint64_t start, end;
 };
@@ -34,7 +36,7 @@ struct ring_ledger {
 	struct checker *checker;
 	struct ring_ledger *next;
 	unsigned index;
-	bool snapshot;
+	bool snapshot, declared;
 	uint64_t size, data_size;
 	uint64_t *pages;
 	const struct perf_event_mmap_page *control;
@@ -44,6 +46,7 @@ struct ring_ledger {
 
 	uint8_t *copy; /* what the ring should hold */
 	uint64_t position, consumed;
+	uint64_t offset;      /* of position, in the ring */
 	struct deque padding; /* struct span, not yet consumed */
 	uint64_t written, delivered, overwritten, padded;
 	struct decoder *decoder; /* NULL with check.decode off */
@@ -72,6 +75,10 @@ struct fetched_entry {
 	uint64_t address, value;
 };
 
+struct table_entry {
+	uint64_t table, index, value;
+};
+
 /* One CPU's trace unit, as its ports imply it must be. */
 struct shadow {
 	struct checker *checker;
@@ -87,6 +94,8 @@ struct shadow {
 	struct deque fetched;		     /* struct fetched_entry, ahead of the current one */
 	struct error overruled;		     /* why no more may be written, going by memory */
 	enum rule_id overruled_rule;
+	struct deque reachable; /* struct table_entry, as they were at the enable */
+	bool lvt_written, lvt_wanted_masked;
 
 	struct deque pending; /* bytes that entered the FIFO and are not in memory yet */
 	struct deque marks;   /* struct mark, at positions that count entered bytes */
@@ -98,8 +107,10 @@ struct shadow {
 
 struct checker {
 	struct machine *machine;
-	bool decode, failed, noted;
-	struct finding failure, note;
+	bool decode, failed;
+	struct finding failure;
+	struct finding notes[RULE_COUNT * NOTES_PER_RULE];
+	size_t note_count;
 	struct ring_ledger *rings;
 	unsigned ring_count;
 	struct map ring_pages; /* frame to (ring index + 1) << 32 | page */
@@ -110,6 +121,12 @@ struct checker {
 
 void check_fail(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
 		enum rule_id rule, const char *format, ...) __attribute__((format(printf, 5, 6)));
+/* A note where no ring exists, as a driver's slip then looks like a test of the hardware. */
+void check_misuse(const struct shadow *shadow, enum rule_id rule, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* Always a note. */
+void check_note(const struct shadow *shadow, enum rule_id rule, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 void check_out_of_memory(struct checker *checker);
 
 #define ring_cpu(ring)	     (&(ring)->checker->machine->cpus[(ring)->cpu])
@@ -134,8 +151,14 @@ uint64_t walk_peek_region(const struct shadow *shadow);
 void markers_note_start(struct ring_ledger *ring, const struct shadow *shadow);
 struct error markers_describe(const struct ring_ledger *ring);
 
+/* misuse.c */
+/* Remembers the entries that output can reach from the present pointers. */
+void misuse_watch_tables(struct shadow *shadow);
+/* Does nothing unless output is running. */
+void misuse_inspect_tables(struct shadow *shadow);
+void misuse_pmi_requested(void *context);
+
 /* ledger.c */
-struct ring_ledger *ring_at(const struct checker *checker, uint64_t address);
 void ring_free(struct ring_ledger *ring);
 void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count);
 /* Takes zeros that the driver stored up to @position as padding, if that is what they are. */
@@ -143,5 +166,10 @@ bool ring_accept_padding(struct ring_ledger *ring, uint64_t position);
 void ring_stopped(struct ring_ledger *ring, bool by_stop);
 void ring_flushed(struct ring_ledger *ring);
 void ring_describe(const struct ring_ledger *ring, char *text, size_t size);
+
+static inline bool shadow_is_writing(const struct shadow *shadow)
+{
+	return shadow->state == OUTPUT_RUNNING || shadow->state == OUTPUT_NEEDS_ENTRY;
+}
 
 #endif

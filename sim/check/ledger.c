@@ -55,6 +55,7 @@ struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_
 		.next = checker->rings,
 		.index = checker->ring_count++,
 		.snapshot = layout->snapshot,
+		.declared = !layout->control,
 		.size = layout->page_count * PAGE_BYTES,
 		.control = layout->control,
 		.padding = DEQUE_OF(struct span),
@@ -99,8 +100,10 @@ struct ring_figures ring_figures(const struct ring_ledger *ring)
 {
 	struct ring_figures figures = ring->figures;
 
-	figures.wraps = ring->position / ring->size;
-	if (ring->control) {
+	if (ring->declared) {
+		figures.head = ring->position;
+		figures.tail = ring->consumed;
+	} else if (ring->control) {
 		figures.head = ring->control->aux_head;
 		figures.tail = ring->control->aux_tail;
 	}
@@ -115,7 +118,7 @@ void ring_describe(const struct ring_ledger *ring, char *text, size_t size)
 		 "%s%s, head %" PRIu64 ", tail %" PRIu64 "; the hardware is at %" PRIu64
 		 " (offset %#" PRIx64 ") and the reader at %" PRIu64,
 		 size_text(ring->size).text, ring->snapshot ? " snapshot" : "", figures.head,
-		 figures.tail, ring->position, ring->position % ring->size, ring->consumed);
+		 figures.tail, ring->position, ring->offset, ring->consumed);
 }
 
 /* Moves the consumed position up to @end. Returns the trace bytes passed, which omit padding. */
@@ -137,14 +140,25 @@ static uint64_t consume(struct ring_ledger *ring, uint64_t end)
 	return bytes;
 }
 
+static void give_up_bytes(struct ring_ledger *ring, uint64_t end)
+{
+	ring->overwritten += consume(ring, end);
+	if (ring->decoder)
+		decoder_overwritten(ring->decoder, end);
+}
+
 /* Moves the hardware's position, and accounts for what that writes over. */
 static void advance(struct ring_ledger *ring, uint64_t count)
 {
 	uint64_t released = ring->consumed;
 
 	ring->position += count;
-	if (unlikely(!(ring->position & (ring->size - 1))))
-		announce(ring_cpu(ring), WRAP, ring->position / ring->size);
+	ring->offset += count;
+	if (unlikely(ring->offset >= ring->size)) {
+		ring->offset -= ring->size;
+		ring->figures.wraps++;
+		announce(ring_cpu(ring), WRAP, ring->figures.wraps);
+	}
 	if (!ring->snapshot && ring->control)
 		released = min_u64(released, ring->control->aux_tail);
 	if (likely(ring->position - released <= ring->size))
@@ -156,21 +170,35 @@ static void advance(struct ring_ledger *ring, uint64_t count)
 			" of the stream, which the reader had not released; it had to halt by position %" PRIu64
 			". %s",
 			released, released + ring->size, markers_describe(ring).text);
-	if (ring->position - ring->size > ring->consumed) {
-		ring->overwritten += consume(ring, ring->position - ring->size);
-		if (ring->decoder)
-			decoder_overwritten(ring->decoder, ring->consumed);
+	if (ring->position - ring->size > ring->consumed)
+		give_up_bytes(ring, ring->position - ring->size);
+}
+
+void ring_rewind(struct ring_ledger *ring)
+{
+	if (ring->consumed != ring->position) {
+		if (!ring->snapshot)
+			ring_fail(ring, RULE_UNREAD_OVERWRITTEN,
+				  "output was rewound with %" PRIu64 " bytes unread",
+				  ring->position - ring->consumed);
+		give_up_bytes(ring, ring->position);
 	}
+	ring->offset = 0;
+}
+
+bool ring_is_tracing(const struct ring_ledger *ring)
+{
+	return ring->tracing;
 }
 
 bool ring_accept_padding(struct ring_ledger *ring, uint64_t position)
 {
 	struct machine *machine = ring->checker->machine;
 	struct span padding = { ring->position, position };
-	uint64_t count = position - ring->position, offset = ring->position % ring->size;
+	uint64_t count = position - ring->position, offset = ring->offset;
 
 	/* Only a part that interrupts early leaves a driver the end of a region to fill. */
-	if (machine->profile->trace.ecx & PT_ECX_MULTI_ENTRY || position % PAGE_BYTES ||
+	if (machine->profile->trace.ecx & PT_ECX_MULTI_ENTRY || (offset + count) % PAGE_BYTES ||
 	    position <= ring->position || count >= PAGE_BYTES)
 		return false;
 	memset(ring->copy + offset, 0, count);
@@ -179,7 +207,7 @@ bool ring_accept_padding(struct ring_ledger *ring, uint64_t position)
 		   ring->copy + offset, count) != 0)
 		return false;
 	if (!deque_append(&ring->padding, &padding, 1) ||
-	    !deque_append(&ring->flushes, &position, 1))
+	    (!ring->declared && !deque_append(&ring->flushes, &position, 1)))
 		check_out_of_memory(ring->checker);
 	ring->padded += count;
 	advance(ring, count);
@@ -206,10 +234,11 @@ static void fail_misplaced(struct ring_ledger *ring, uint64_t offset, uint64_t e
 
 void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count)
 {
-	uint64_t expected = ring->position & (ring->size - 1);
+	uint64_t expected = ring->offset;
 
 	if (unlikely(offset != expected) &&
-	    !ring_accept_padding(ring, ring->position + ((offset - expected) & (ring->size - 1)))) {
+	    !ring_accept_padding(ring,
+				 ring->position + (offset + ring->size - expected) % ring->size)) {
 		fail_misplaced(ring, offset, expected);
 		return;
 	}
@@ -224,8 +253,10 @@ void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsig
 /* The reader took @count bytes from the consumed position. */
 static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
 {
+	uint64_t first = ring->offset + ring->size - (ring->position - ring->consumed);
+
 	for (size_t done = 0, run; done < count; done += run) {
-		uint64_t offset = (ring->consumed + done) % ring->size;
+		uint64_t offset = (first + done) % ring->size;
 		const uint8_t *expected = ring->copy + offset;
 		size_t at = 0;
 
@@ -275,4 +306,16 @@ void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, siz
 			  fresh);
 	else
 		take(ring, bytes + count - fresh, fresh);
+}
+
+void ring_consumed(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
+{
+	if (ring->snapshot) {
+		ring_snapshot_delivered(ring, bytes, count);
+		return;
+	}
+	/* With no head to inspect, this is the first sign that a driver has padded a region. */
+	if (ring->declared)
+		ring_accept_padding(ring, ring->consumed + count);
+	ring_delivered(ring, ring->consumed, bytes, count);
 }

@@ -36,6 +36,8 @@ static void describe_marker(const struct ring_ledger *ring, const char *name, ui
 			    struct error *words)
 {
 	struct span region = find_marker(ring, marker);
+	/* A rewind starts a lap at any position. */
+	uint64_t skew = ring->size - (ring->position - ring->offset) % ring->size;
 
 	if (region.start == region.end)
 		text_append(words->text, sizeof(words->text), "no entry has %s", name);
@@ -44,7 +46,7 @@ static void describe_marker(const struct ring_ledger *ring, const char *name, ui
 			    "the first %s is on the %s region at offset 0x%" PRIx64
 			    ", which ends at position %" PRIu64,
 			    name, size_text(region.end - region.start).text,
-			    region.start % ring->size, region.end);
+			    (region.start + skew) % ring->size, region.end);
 }
 
 struct error markers_describe(const struct ring_ledger *ring)

@@ -27,5 +27,9 @@ const struct rule rules[RULE_COUNT] = {
 	[RULE_DRIVER_CRASH] = { "driver-crash", "A driver plug-in neither crashes nor gives up" },
 	[RULE_PLUGIN_MISUSE] = { "plugin-misuse",
 				 "A driver plug-in keeps to the rules of topasim_plugin.h" },
+	[RULE_TABLE_EDITED] = { "table-edited",
+				"No entry that output can reach is changed while tracing is on" },
+	[RULE_LVT_MASKED] = { "lvt-masked",
+			      "No PMI is lost to an LVT entry that reset or the last PMI left masked" },
 	[RULE_NO_PROGRESS] = { "no-progress", "The run can go on" },
 };

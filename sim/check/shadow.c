@@ -7,11 +7,6 @@
 #define PSB_HALF   UINT64_C(0x8202820282028202)
 #define OVF_PACKET 0xf302
 
-static bool is_writing(const struct shadow *shadow)
-{
-	return shadow->state == OUTPUT_RUNNING || shadow->state == OUTPUT_NEEDS_ENTRY;
-}
-
 static uint64_t *drop_counter(const struct shadow *shadow)
 {
 	return &shadow->checker->dropped[shadow->state == OUTPUT_STOPPED ? DROP_STOP
@@ -21,6 +16,7 @@ static uint64_t *drop_counter(const struct shadow *shadow)
 
 void shadow_halt(struct shadow *shadow, enum output_state state)
 {
+	misuse_inspect_tables(shadow);
 	shadow->state = state;
 	shadow->sticky_status |= state == OUTPUT_STOPPED ? STATUS_STOPPED : STATUS_ERROR;
 	if (state == OUTPUT_STOPPED)
@@ -41,7 +37,8 @@ static uint32_t on_retire(void *context, const struct retire_group *group)
 	struct shadow *shadow = context;
 	struct decoder *decoder = shadow->ring ? shadow->ring->decoder : NULL;
 
-	if (decoder && group->count && enables_packet_en(&shadow->enables) && is_writing(shadow))
+	if (decoder && group->count && enables_packet_en(&shadow->enables) &&
+	    shadow_is_writing(shadow))
 		decoder_retired(decoder, group, shadow->code);
 	enables_step(&shadow->enables, group);
 	return decoder ? decoder_tag(decoder) : 0;
@@ -83,7 +80,7 @@ static void on_fifo(void *context, uint64_t bytes, unsigned count, uint32_t tag)
 	struct shadow *shadow = context;
 	struct deque *pending = &shadow->pending;
 
-	if (unlikely(!is_writing(shadow))) {
+	if (unlikely(!shadow_is_writing(shadow))) {
 		*drop_counter(shadow) += count;
 		return;
 	}
@@ -115,7 +112,7 @@ static bool write_is_in_place(struct shadow *shadow, uint64_t address, unsigned 
 		[OUTPUT_ERROR] = "after an operational error",
 	};
 
-	if (unlikely(!is_writing(shadow)))
+	if (unlikely(!shadow_is_writing(shadow)))
 		shadow_fail(shadow, RULE_WRITE_AFTER_STOP, "the hardware wrote to %#" PRIx64 " %s",
 			    address, when[shadow->state]);
 	else if (unlikely(shadow->overruled.text[0]))
@@ -236,24 +233,32 @@ static void start_tracing(struct shadow *shadow)
 	if ((ring && ring->decoder) || shadow->ctl >> 32 & 0xffff)
 		cpu->observer.retire = on_retire;
 
-	if (shadow->sticky_status)
-		shadow->state =
-			shadow->sticky_status & STATUS_ERROR ? OUTPUT_ERROR : OUTPUT_STOPPED;
-	else
+	if (!shadow->sticky_status) {
+		misuse_watch_tables(shadow);
 		walk_start(shadow);
+		return;
+	}
+	shadow->state = shadow->sticky_status & STATUS_ERROR ? OUTPUT_ERROR : OUTPUT_STOPPED;
+	/* Restoring a context that had stopped is legal, so this is never a failure. */
+	if (ring && ring->declared)
+		check_note(
+			shadow, RULE_SILENT_STALL,
+			"TraceEn was set with %s still set in RTIT_STATUS, so nothing will be written (MSR-16)",
+			shadow->state == OUTPUT_ERROR ? "Error" : "Stopped");
 }
 
 static void stop_tracing(struct shadow *shadow)
 {
+	misuse_inspect_tables(shadow);
 	if (shadow->pending.count)
 		shadow_fail(shadow, RULE_BYTES_DIFFER,
 			    "the flush ended with %zu bytes that never reached memory",
 			    shadow->pending.count);
-	if (shadow->enables.trace_stopped && is_writing(shadow) &&
+	if (shadow->enables.trace_stopped && shadow_is_writing(shadow) &&
 	    shadow->checker->machine->settings.source != SOURCE_RAW)
 		shadow->sticky_status |= STATUS_STOPPED;
 	if (shadow->ring) {
-		if (shadow->ring->decoder && is_writing(shadow))
+		if (shadow->ring->decoder && shadow_is_writing(shadow))
 			decoder_flushed(shadow->ring->decoder, shadow->ring->position);
 		ring_flushed(shadow->ring);
 	}
@@ -292,6 +297,9 @@ static void on_msr_end(void *context, const struct msr_access *access)
 		shadow->offset = access->value >> 32;
 	} else if (access->msr == MSR_RTIT_CR3_MATCH) {
 		shadow->enables.cr3_match = access->value;
+	} else if (access->msr == MSR_X2APIC_LVT_PMI) {
+		shadow->lvt_written = true;
+		shadow->lvt_wanted_masked = access->value & LVT_MASKED;
 	} else if (bound < COUNT_OF(shadow->enables.bounds)) {
 		shadow->enables.bounds[bound] = access->value;
 	}
@@ -310,6 +318,7 @@ void shadow_attach(struct shadow *shadow, struct checker *checker, struct cpu *c
 		.pending = DEQUE_OF(uint8_t),
 		.marks = DEQUE_OF(struct mark),
 		.fetched = DEQUE_OF(struct fetched_entry),
+		.reachable = DEQUE_OF(struct table_entry),
 	};
 	cpu->observer = (struct observer){
 		.context = shadow,
@@ -318,6 +327,7 @@ void shadow_attach(struct shadow *shadow, struct checker *checker, struct cpu *c
 		.trace_write = on_trace_write,
 		.msr_begin = on_msr_begin,
 		.msr_end = on_msr_end,
+		.pmi_request = misuse_pmi_requested,
 		.stuck = on_stuck,
 	};
 }
@@ -328,4 +338,5 @@ void shadow_release(struct shadow *shadow)
 	deque_free(&shadow->pending);
 	deque_free(&shadow->marks);
 	deque_free(&shadow->fetched);
+	deque_free(&shadow->reachable);
 }

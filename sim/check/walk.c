@@ -2,11 +2,11 @@
  * Where output must go next (TOPA-1 to TOPA-27, SR-1 to SR-3). The walk uses the entries that
  * the hardware was seen to fetch, since it need not notice later edits (TOPA-15).
  */
+#include <errno.h>
 #include <inttypes.h>
 
 #include "sim/check/internal.h"
 
-#define ENTRY_RESERVED	   UINT64_C(0xc2a)
 #define INDEX_MASK	   ((UINT64_C(1) << 25) - 1)
 #define SMALLEST_RANGE	   128
 #define EDITED_AFTER_FETCH "after the hardware had read it (TOPA-15)"
@@ -21,31 +21,49 @@ static uint64_t entry_in_memory(const struct shadow *shadow)
 	return memory_load(shadow->checker->machine->memory, current_slot(shadow));
 }
 
-static const char *entry_fault(const struct shadow *shadow, uint64_t entry)
+static int judge_link(const struct shadow *shadow, uint64_t entry, bool single_entry,
+		      struct error *why)
+{
+	if (entry & (ENTRY_INT | ENTRY_STOP))
+		return error_set(why, -EINVAL, "END comes with INT or STOP (TOPA-23): %s is set",
+				 entry & ENTRY_INT ? "INT, bit 2," : "STOP, bit 4,");
+	if (!shadow->index)
+		return error_set(why, -EINVAL, "END is in entry 0 (TOPA-24)");
+	if (single_entry && entry_address(entry) != shadow->base)
+		return error_set(why, -EINVAL,
+				 "on a single-entry part END must name its own table (TOPA-25)");
+	return 0;
+}
+
+static int judge_entry(const struct shadow *shadow, uint64_t entry, struct error *why)
 {
 	const struct profile *profile = shadow->checker->machine->profile;
 	bool single_entry = !(profile->trace.ecx & PT_ECX_MULTI_ENTRY);
 
 	if (entry & ENTRY_RESERVED)
-		return "a reserved bit is set (TOPA-20)";
+		return error_set(why, -EINVAL, "a reserved bit is set (TOPA-20): bit %d",
+				 __builtin_ctzll(entry & ENTRY_RESERVED));
 	if (entry >> profile->phys_bits)
-		return "the address is beyond MAXPHYADDR (TOPA-21)";
-	if (entry & ENTRY_END) {
-		if (entry & (ENTRY_INT | ENTRY_STOP))
-			return "END comes with INT or STOP (TOPA-23)";
-		if (!shadow->index)
-			return "END is in entry 0 (TOPA-24)";
-		if (single_entry && entry_address(entry) != shadow->base)
-			return "on a single-entry part END must name its own table (TOPA-25)";
-		return NULL;
-	}
+		return error_set(
+			why, -EINVAL,
+			"the address is beyond MAXPHYADDR (TOPA-21): bit %d is set, and addresses have %u bits",
+			63 - __builtin_clzll(entry), profile->phys_bits);
+	if (entry & ENTRY_END)
+		return judge_link(shadow, entry, single_entry, why);
 	if (entry_address(entry) % entry_size(entry))
-		return "the region is not aligned to its size (TOPA-21)";
+		return error_set(
+			why, -EINVAL,
+			"the region is not aligned to its size (TOPA-21): Size, bits 9:6, gives %s",
+			size_text(entry_size(entry)).text);
 	if (single_entry && shadow->index)
-		return "on a single-entry part entry 1 must be END (TOPA-25)";
+		return error_set(why, -EINVAL,
+				 "on a single-entry part entry 1 must be END (TOPA-25)");
 	if (shadow->offset >= entry_size(entry))
-		return "OutputOffset is not inside the region (TOPA-22)";
-	return NULL;
+		return error_set(why, -EINVAL,
+				 "OutputOffset is not inside the region (TOPA-22): it is %#" PRIx64
+				 ", and Size gives %s",
+				 shadow->offset, size_text(entry_size(entry)).text);
+	return 0;
 }
 
 static void enter_region(struct shadow *shadow, uint64_t entry)
@@ -67,16 +85,16 @@ static void enter_region(struct shadow *shadow, uint64_t entry)
 
 static void use_entry(struct shadow *shadow, struct fetched_entry fetched)
 {
-	const char *fault = entry_fault(shadow, fetched.value);
+	struct error why;
 
 	if (fetched.address != current_slot(shadow)) {
 		shadow_fail(shadow, RULE_WRITE_OUTSIDE_REGION,
 			    "the hardware fetched an entry from %#" PRIx64 " in place of %#" PRIx64,
 			    fetched.address, current_slot(shadow));
-	} else if (fault) {
-		shadow_fail(shadow, RULE_OPERATIONAL_ERROR,
-			    "entry %" PRIu64 " of the table at %#" PRIx64 " is %#" PRIx64 ": %s",
-			    shadow->index, shadow->base, fetched.value, fault);
+	} else if (judge_entry(shadow, fetched.value, &why)) {
+		check_misuse(shadow, RULE_OPERATIONAL_ERROR,
+			     "entry %" PRIu64 " of the table at %#" PRIx64 " is %#" PRIx64 ": %s",
+			     shadow->index, shadow->base, fetched.value, why.text);
 		shadow->link_index = 0;
 		shadow_halt(shadow, OUTPUT_ERROR);
 	} else if (fetched.value & ENTRY_END) {
@@ -129,8 +147,8 @@ void walk_start(struct shadow *shadow)
 	shadow->region_size = (shadow->index + 1) * SMALLEST_RANGE;
 	shadow->state = shadow->ctl & CTL_TOPA ? OUTPUT_NEEDS_ENTRY : OUTPUT_RUNNING;
 	if (fault) {
-		shadow_fail(shadow, RULE_OPERATIONAL_ERROR, "RTIT_OUTPUT_BASE is %#" PRIx64 ": %s",
-			    shadow->base, fault);
+		check_misuse(shadow, RULE_OPERATIONAL_ERROR, "RTIT_OUTPUT_BASE is %#" PRIx64 ": %s",
+			     shadow->base, fault);
 		shadow_halt(shadow, OUTPUT_ERROR);
 	}
 }

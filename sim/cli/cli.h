@@ -6,8 +6,6 @@
 
 #include "sim/base/error.h"
 
-#define TOPASIM_VERSION "0.1.0"
-
 enum {
 	EXIT_FAILED_CHECK = 1,
 	EXIT_BAD_INPUT = 2,

@@ -6,6 +6,7 @@
 #include "sim/base/text.h"
 #include "sim/base/util.h"
 #include "sim/cli/cli.h"
+#include "sim/include/topasim.h"
 
 static const struct {
 	const char *name;

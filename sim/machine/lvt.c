@@ -23,6 +23,8 @@ void lvt_request(struct cpu *cpu)
 	struct lvt *lvt = &cpu->lvt;
 
 	announce(cpu, PMI_REQUEST, (lvt->entry & LVT_MASKED) != 0);
+	if (cpu->observer.pmi_request)
+		cpu->observer.pmi_request(cpu->observer.context);
 	if (lvt->entry & LVT_MASKED) {
 		cpu->counts.pmis_masked++;
 	} else if (!lvt->pending) {

@@ -26,6 +26,8 @@ struct observer {
 	/* The outcome is known at both. An enable or a flush moves bytes between them. */
 	void (*msr_begin)(void *context, const struct msr_access *access);
 	void (*msr_end)(void *context, const struct msr_access *access);
+	/* The RTL asks for a PMI, which the LVT entry has yet to pass or to lose. */
+	void (*pmi_request)(void *context);
 	/* The machine has halted, because it cannot go on. */
 	void (*stuck)(void *context, const char *why);
 };

@@ -4,7 +4,7 @@ MODEL_DIR := $(BUILD)/model
 MODEL_OBJECTS := $(addprefix $(MODEL_DIR)/,Vpmu_top__ALL.o verilated.o verilated_threads.o \
 	verilated_dpi.o verilated_fst_c.o)
 VERILATOR_INCLUDE = $(shell $(VERILATOR) --getenv VERILATOR_ROOT)/include
-MODEL_CXXFLAGS = -std=c++17 -I. -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
+MODEL_CXXFLAGS = -std=c++17 -I. $(PIC) -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
 	-isystem $(VERILATOR_INCLUDE)/vltstd -DVL_TIME_CONTEXT $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
 # Tracing costs nothing until it is switched on, so one model serves runs with and without waves.
@@ -13,7 +13,7 @@ $(MODEL_DIR)/Vpmu_top.mk: $(MODEL_SOURCES) rtl/files.f | deps
 	@mkdir -p $(@D)
 	$(Q)$(VERILATOR) --cc -O3 -Wno-fatal --top-module pmu_top --Mdir $(@D) --output-split 0 \
 		--x-assign 0 --x-initial 0 --trace-fst --trace-structs --trace-max-array 8 \
-		--timescale 1ns/100ps -CFLAGS -DVL_TIME_CONTEXT $(MODEL_SOURCES)
+		--timescale 1ns/100ps -CFLAGS '-DVL_TIME_CONTEXT $(PIC)' $(MODEL_SOURCES)
 	@touch $@
 
 $(MODEL_OBJECTS) &: $(MODEL_DIR)/Vpmu_top.mk

@@ -1,5 +1,7 @@
 /* Takes the workload's stream to the CPUs. */
 #include <errno.h>
+#include <inttypes.h>
+#include <time.h>
 
 #include "sim/os/internal.h"
 #include "sim/workload/synthetic.h"
@@ -157,6 +159,34 @@ int os_execute(struct os *os, uint64_t *instructions, struct error *error)
 		err = work_on_item(os, instructions, error);
 	}
 	return err;
+}
+
+static uint64_t host_milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+int os_execute_all(struct os *os, uint64_t *instructions, struct error *error)
+{
+	uint64_t timeout = os->machine->settings.program_timeout, heard_at = host_milliseconds();
+	int progress;
+
+	do {
+		uint64_t before = *instructions;
+
+		progress = os_execute(os, instructions, error);
+		if (*instructions != before)
+			heard_at = host_milliseconds();
+		else if (timeout && host_milliseconds() - heard_at > 1000 * timeout)
+			checker_report(os->checker, 0, RULE_NO_PROGRESS,
+				       "the program has retired nothing for %" PRIu64
+				       " s (program.timeout); is it waiting for something?",
+				       timeout);
+	} while (progress == OS_RUNNING || progress == OS_WAITING);
+	return progress;
 }
 
 int os_wait_status(const struct os *os)

@@ -1,11 +1,9 @@
 /* The driver's host hooks, on the simulated machine. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "driver/pt/pt.h"
-#include "sim/machine/msr.h"
 #include "sim/os/internal.h"
 
 #define CLOCK_SHIFT 31
@@ -31,14 +29,19 @@ static unsigned host_cpu(struct host *host)
 	return os_of(host)->cpu->index;
 }
 
+static void report_fault(struct os *os, struct msr_access access)
+{
+	checker_report(os->checker, os->cpu->index, RULE_MSR_FAULT, "%s",
+		       checker_explain_fault(os->checker, os->cpu->index, &access).text);
+}
+
 static uint64_t host_rdmsr(struct host *host, uint32_t msr)
 {
 	struct os *os = os_of(host);
 	uint64_t value;
 
 	if (!cpu_rdmsr(os->cpu, msr, &value))
-		checker_report(os->checker, os->cpu->index, RULE_MSR_FAULT, "reading %s raised #GP",
-			       msr_name(msr).text);
+		report_fault(os, (struct msr_access){ .msr = msr });
 	return value;
 }
 
@@ -47,8 +50,7 @@ static void host_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 	struct os *os = os_of(host);
 
 	if (!cpu_wrmsr(os->cpu, msr, value))
-		checker_report(os->checker, os->cpu->index, RULE_MSR_FAULT,
-			       "writing %#" PRIx64 " to %s raised #GP", value, msr_name(msr).text);
+		report_fault(os, (struct msr_access){ .msr = msr, .write = true, .value = value });
 }
 
 static struct cpuid_leaf host_cpuid(struct host *host, uint32_t leaf, uint32_t subleaf)

@@ -101,8 +101,6 @@ struct os {
 };
 
 /* os.c */
-/* Makes @cpu current, in the kernel. */
-void os_move_to(struct os *os, struct cpu *cpu);
 /* Ends a call into the driver: runs what it deferred, then the checker's inspection. */
 void os_leave_driver(struct os *os);
 uint64_t os_next_reader(const struct os *os);

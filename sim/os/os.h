@@ -37,6 +37,8 @@ struct os_counts os_counts(const struct os *os);
  * returns that CPU. Follow it with os_service().
  */
 struct cpu *os_enter_kernel(struct os *os);
+/* Makes @cpu current, in the kernel. */
+void os_move_to(struct os *os, struct cpu *cpu);
 /* Runs deferred work, the checker's inspection, and the readers that are due. */
 void os_service(struct os *os);
 
@@ -65,6 +67,8 @@ enum os_progress {
  * Returns an enum os_progress, or a negative errno.
  */
 int os_execute(struct os *os, uint64_t *instructions, struct error *error);
+/* The same until OS_DONE or OS_ENDED. A program that is silent for too long breaks a rule. */
+int os_execute_all(struct os *os, uint64_t *instructions, struct error *error);
 /* After OS_ENDED, the first process's status as from waitpid(); before it, 0. */
 int os_wait_status(const struct os *os);
 

@@ -105,15 +105,17 @@ static int run_steps(struct run *run)
 	return 0;
 }
 
-static void pass_on_note(const struct run *run)
+static void pass_on_notes(const struct run *run)
 {
-	const struct finding *note = checker_note(os_checker(run->os));
+	const struct finding *note;
 	struct error line;
 
-	if (!note || !run->options->notice)
-		return;
-	error_format(&line, "%s: %s: %s", run->scenario->name, rules[note->rule].name, note->text);
-	run->options->notice(run->options->context, line.text);
+	for (size_t i = 0; run->options->notice && (note = checker_note(os_checker(run->os), i));
+	     i++) {
+		error_format(&line, "%s: %s: %s", run->scenario->name, rules[note->rule].name,
+			     note->text);
+		run->options->notice(run->options->context, line.text);
+	}
 }
 
 int scenario_run(const struct scenario *scenario, const struct run_options *options,
@@ -143,7 +145,7 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	if (!err)
 		err = run_steps(&run);
 	if (!err)
-		pass_on_note(&run);
+		pass_on_notes(&run);
 
 	if (run.os)
 		os_end_run(run.os);

@@ -55,28 +55,31 @@ int load_wrmsr(struct loader *loader, struct step *step)
 	return err ? err : take_number(loader, step, "the value", ANY, &step->value);
 }
 
-static int judge_access(struct run *run, const struct step *step, bool accepted)
+static int run_access(struct run *run, const struct step *step, bool write)
 {
-	if (accepted != step->fault || os_machine(run->os)->halted)
+	struct cpu *cpu = os_enter_kernel(run->os);
+	struct msr_access access = { (uint32_t)step->address, write, false, step->value };
+
+	access.fault = write ? !cpu_wrmsr(cpu, access.msr, access.value)
+			     : !cpu_rdmsr(cpu, access.msr, &access.value);
+	if (access.fault == step->fault || os_machine(run->os)->halted)
 		return 0;
-	return run_fail(run, step, "%s %s %s", step->kind->name,
-			msr_name((uint32_t)step->address).text,
-			step->fault ? "should have raised #GP, and did not" : "raised #GP");
+	if (access.fault)
+		return run_fail(
+			run, step, "%s",
+			checker_explain_fault(os_checker(run->os), cpu->index, &access).text);
+	return run_fail(run, step, "%s %s should have raised #GP, and did not", step->kind->name,
+			msr_name(access.msr).text);
 }
 
 int run_rdmsr(struct run *run, const struct step *step)
 {
-	uint64_t value;
-
-	return judge_access(run, step,
-			    cpu_rdmsr(os_enter_kernel(run->os), (uint32_t)step->address, &value));
+	return run_access(run, step, false);
 }
 
 int run_wrmsr(struct run *run, const struct step *step)
 {
-	return judge_access(
-		run, step,
-		cpu_wrmsr(os_enter_kernel(run->os), (uint32_t)step->address, step->value));
+	return run_access(run, step, true);
 }
 
 int load_cycles(struct loader *loader, struct step *step)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "sim/scenario/step.h"
@@ -144,32 +143,11 @@ int load_execute(struct loader *loader, struct step *step)
 				 "the synthetic workload never ends: give 'execute' a count, or name a 'program' first");
 }
 
-static uint64_t host_milliseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 int run_execute(struct run *run, const struct step *step)
 {
-	uint64_t timeout = run->scenario->settings.program_timeout, left = step->value;
-	uint64_t heard_at = host_milliseconds();
-	int progress;
+	uint64_t left = step->value;
+	int progress = os_execute_all(run->os, &left, run->error);
 
-	do {
-		uint64_t before = left;
-
-		progress = os_execute(run->os, &left, run->error);
-		if (left != before)
-			heard_at = host_milliseconds();
-		else if (timeout && host_milliseconds() - heard_at > 1000 * timeout)
-			checker_report(os_checker(run->os), 0, RULE_NO_PROGRESS,
-				       "the program has retired nothing for %" PRIu64
-				       " s (program.timeout); is it waiting for something?",
-				       timeout);
-	} while (progress == OS_RUNNING || progress == OS_WAITING);
 	if (progress < 0)
 		return progress;
 	os_enter_kernel(run->os);
