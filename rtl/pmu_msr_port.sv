@@ -3,6 +3,7 @@
 module pmu_msr_port (
   input  logic              clk_i,
   input  logic              rst_ni,
+  output logic              awake_o,
 
   input  logic              valid_i,
   input  logic              write_i,
@@ -21,6 +22,8 @@ module pmu_msr_port (
   input  logic              busy_i
 );
   logic waiting_q;
+
+  assign awake_o = req_o.read || req_o.write || req_o.rdpmc || waiting_q || done_o;
 
   always_ff @(posedge clk_i) begin
     done_o <= 1'b0;

@@ -4,7 +4,11 @@ module pmu_top (
   input  logic              clk_i,
   input  logic              rst_ni,
 
-  // The counters' clock: clk_i. Outside reset it may stop while counters_awake_o is low.
+  // Both clocks are clk_i, and can simply be tied to it. Outside reset each may stop while its
+  // awake_o is low, which saves power and simulation time. control_clk_i must also run with
+  // msr_valid_i.
+  input  logic              control_clk_i,
+  output logic              control_awake_o,
   input  logic              counters_clk_i,
   output logic              counters_awake_o,
 
@@ -107,7 +111,7 @@ module pmu_top (
   pt_pkg::legal_t legal_q;
   pt_pkg::options_t options_q;
 
-  always_ff @(posedge clk_i) begin
+  always_ff @(posedge control_clk_i) begin
     if (!rst_ni) begin
       caps_q <= {cap_phys_bits_i, cap_core_ratio_i, cap_needs_branch_en_i, cap_ranges_i,
                  cap_pt_ecx_i, cap_pt_ebx_i};
@@ -119,7 +123,7 @@ module pmu_top (
 
   pmu_pkg::msr_req_t msr;
   logic [63:0] msr_wdata, pt_rdata, pmc_rdata;
-  logic pt_accept, pmc_accept, pt_busy, pt_pmi, pt_idle, pmc_idle;
+  logic pt_accept, pmc_accept, pt_busy, pt_pmi, pt_idle, pmc_idle, msr_awake, pt_awake;
 
   pmu_pkg::flow_e flow;
   pmu_pkg::ip_t ip, next_ip;
@@ -131,6 +135,7 @@ module pmu_top (
   pt_pkg::block_t block;
   logic [63:0] block_data;
 
+  assign control_awake_o = msr_awake || pt_awake;
   assign idle_o = pt_idle && pmc_idle && flow == pmu_pkg::FLOW_NONE && count == '0;
 
   // PEBS takes the memory port between two requests of the trace, a word at a time.
@@ -149,7 +154,9 @@ module pmu_top (
   assign mem_write_strobe_o = pebs_write ? pebs_write_strobe : pt_write_strobe;
 
   pmu_msr_port u_msr_port (
-    .clk_i, .rst_ni,
+    .rst_ni,
+    .clk_i      (control_clk_i),
+    .awake_o    (msr_awake),
     .valid_i    (msr_valid_i),
     .write_i    (msr_write_i),
     .rdpmc_i    (msr_rdpmc_i),
@@ -188,7 +195,8 @@ module pmu_top (
   );
 
   pt_unit u_pt (
-    .clk_i, .rst_ni, .timed_o,
+    .clk_i, .control_clk_i, .rst_ni, .timed_o,
+    .control_awake_o   (pt_awake),
     .caps_i            (caps_q),
     .legal_i           (legal_q),
     .options_i         (options_q),

@@ -32,9 +32,16 @@ module pt_fifo (
 
   assign whole = write_q[12:3] != read_q[12:3];
   assign valid_o = whole || !empty_o && (flush_i || quiet_q == '1);
-  assign data_o = whole ? words_q[read_q[11:3]] : filling_q;
   assign lane_o = read_q[2:0];
-  assign count_o = whole ? 4'd8 - 4'(lane_o) : level[3:0];
+
+  always_comb begin
+    data_o = filling_q;
+    count_o = level[3:0];
+    if (whole) begin
+      data_o = words_q[read_q[11:3]];
+      count_o = 4'd8 - 4'(lane_o);
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (clear_i) begin

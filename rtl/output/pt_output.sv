@@ -5,6 +5,8 @@
 //        read port -> topa_walker
 module pt_output (
   input  logic             clk_i,
+  input  logic             control_clk_i,  // for all but the FIFO
+  output logic             control_awake_o,
   input  logic             rst_ni,
   input  logic [5:0]       phys_bits_i,
   input  logic             multi_entry_i,
@@ -45,7 +47,7 @@ module pt_output (
   output logic [63:0]      write_data_o,
   output logic [7:0]       write_strobe_o
 );
-  logic start, flushing, padding, off, starved, halted, writer_busy, walker_busy;
+  logic start, flushing, off, starved, halted, writer_busy, walker_busy, busy;
   logic region_valid, region_take, word_valid, word_take, empty;
   pt_pkg::region_t region;
   logic [39:0] region_table;
@@ -57,17 +59,22 @@ module pt_output (
   assign start = phase_i == pt_pkg::TRACE_OFF && trigger_en_i;
   assign flushing = phase_i == pt_pkg::TRACE_FLUSH;
   assign dropping_o = off || halted;
-  assign padding = flushing && options_i.pad_flush && position != '0 && !dropping_o;
   assign open_o = !starved && !error_o;
-  assign idle_o = empty && !writer_busy && !walker_busy && count_i == '0;
-  assign flushed_o = idle_o && !padding;
+  assign busy = writer_busy || walker_busy;
+  assign control_awake_o = busy || word_valid;
+  assign idle_o = empty && !busy && count_i == '0;
 
   always_comb begin
     entering_count_o = count_i;
     entering_data_o = data_i;
-    if (padding && room_o) begin
-      entering_count_o = 4'd8 - 4'(position[2:0]);
-      entering_data_o = '0;
+    flushed_o = 1'b0;
+    if (flushing) begin
+      if (!options_i.pad_flush || position == '0 || dropping_o) begin
+        flushed_o = idle_o;
+      end else if (room_o) begin
+        entering_count_o = 4'd8 - 4'(position[2:0]);
+        entering_data_o = '0;
+      end
     end
   end
 
@@ -89,7 +96,8 @@ module pt_output (
   );
 
   topa_walker u_walker (
-    .clk_i, .rst_ni, .phys_bits_i, .multi_entry_i,
+    .rst_ni, .phys_bits_i, .multi_entry_i,
+    .clk_i     (control_clk_i),
     .prefetch_i(options_i.prefetch),
     .start_i   (start),
     .table_i   (base_o[51:12]),
@@ -105,10 +113,11 @@ module pt_output (
   );
 
   pt_writer u_writer (
-    .clk_i, .rst_ni, .multi_entry_i, .options_i, .topa_i,
+    .rst_ni, .multi_entry_i, .options_i, .topa_i,
     .write_base_i, .write_mask_ptrs_i, .msr_wdata_i, .base_o, .index_o, .offset_o,
+    .clk_i         (control_clk_i),
     .start_i       (start),
-    .close_i       (flushing && flushed_o),
+    .close_i       (flushed_o),
     .off_o         (off),
     .starved_o     (starved),
     .halted_o      (halted),

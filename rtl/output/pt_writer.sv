@@ -54,7 +54,7 @@ module pt_writer (
   pmu_pkg::phys_t region_q;
   logic [31:0] last_q;  // offset of the region's last byte
   logic int_q, stop_q, write_int_q, write_stop_q;
-  logic fills, bad_start;
+  logic fills, awaited, bad_start;
 
   // The END entry just followed, while nothing has been written behind it (OPEN-2).
   logic on_link_q;
@@ -71,11 +71,18 @@ module pt_writer (
   assign off_o = state_q == OUT_OFF;
   assign starved_o = state_q == OUT_WAIT_ENTRY;
   assign halted_o = state_q == OUT_STOPPED || state_q == OUT_ERROR;
+  assign awaited = starved_o && region_valid_i;
   assign busy_o = starved_o || write_valid_o || int_o || stopped_o || error_o;
 
-  assign fills = offset_o + 32'(count_i) - 32'd1 == last_q;
-  assign word_take_o = state_q == OUT_WRITE && word_valid_i && (!write_valid_o || write_ready_i);
-  assign region_take_o = region_valid_i && (starved_o || word_take_o && fills && topa_i && !stop_q);
+  always_comb begin
+    {fills, word_take_o} = '0;
+    region_take_o = awaited;
+    if (word_valid_i) begin
+      fills = offset_o + 32'(count_i) - 32'd1 == last_q;
+      word_take_o = state_q == OUT_WRITE && (!write_valid_o || write_ready_i);
+      if (word_take_o && fills) region_take_o = region_valid_i && topa_i && !stop_q;
+    end
+  end
 
   always_comb begin
     bad_start = 1'b0;

@@ -27,8 +27,10 @@ module pt_enables (
   logic unused_bits;
   assign unused_bits = ^{mode_i, cr3_i[11:0], cr3_match_i[11:0]};
 
-  assign context_en_o = trigger_i && (kernel_i ? mode_i.os : mode_i.user)
-      && (!mode_i.cr3_filter || cr3_i[63:12] == cr3_match_i[63:12]);
+  always_comb begin
+    context_en_o = trigger_i && (kernel_i ? mode_i.os : mode_i.user);
+    if (mode_i.cr3_filter) context_en_o &= cr3_i[63:12] == cr3_match_i[63:12];
+  end
 
   always_comb begin
     redirected = 1'b0;

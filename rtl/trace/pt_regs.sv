@@ -1,7 +1,8 @@
 // RTIT_CTL, RTIT_STATUS and RTIT_CR3_MATCH, and the decision to fault for every trace MSR
 // (MSR-7 to MSR-13). The output pointers live in pt_writer and the ranges in pt_ranges.
 module pt_regs (
-  input  logic              clk_i,
+  input  logic              clk_i,  // for what follows the packets
+  input  logic              control_clk_i,
   input  logic              rst_ni,
   input  pt_pkg::caps_t     caps_i,
   input  pt_pkg::legal_t    legal_i,
@@ -44,7 +45,7 @@ module pt_regs (
   localparam logic [31:0] Addr0A = 32'h580;
 
   pt_pkg::ctl_t ctl_q, written;
-  logic stopped_q, error_q, pend_psb_q, pend_pmi_q;
+  logic stopped_q, error_q, pend_psb_q, pend_pmi_q, psb_asked;
   logic [1:0] enables, enables_q;  // ContextEn and FilterEn
   logic [16:0] byte_count_q, period_mask_q;
   logic write_ctl, write_status, write_cr3_match, ctl_legal, legal;
@@ -142,43 +143,52 @@ module pt_regs (
   // State
 
   // A due PSB is a property of the byte count, so it survives a disable (PSB-1, PSB-2).
-  assign psb_due_o = (byte_count_q & ~period_mask_q) != '0
-      || mode_o.inject_psb_pmi && pend_psb_q
-      || phase_i == pt_pkg::TRACE_SYNC && (byte_count_q == '0 || !caps_i.psb_cyc);
+  assign psb_due_o = (byte_count_q & ~period_mask_q) != '0 || psb_asked;
+
+  always_comb begin
+    psb_asked = 1'b0;
+    if (mode_o.inject_psb_pmi) psb_asked = pend_psb_q;
+    if (phase_i == pt_pkg::TRACE_SYNC) psb_asked |= byte_count_q == '0 || !caps_i.psb_cyc;
+  end
 
   assign pmi_o = int_filled_i
       || phase_i == pt_pkg::TRACE_BEGIN && mode_o.inject_psb_pmi && pend_pmi_q;  // TOPA-32
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
+      {pend_psb_q, enables_q, byte_count_q} <= '0;
+    end else if (write_status) begin
+      pend_psb_q <= msr_wdata_i[6];
+      byte_count_q <= msr_wdata_i[48:32];
+    end else if (phase_i != pt_pkg::TRACE_OFF) begin
+      enables_q <= enables;
+      byte_count_q <= (psb_sent_i ? byte_count_q & period_mask_q : byte_count_q)
+          + 17'(packet_bytes_i);
+      if (mode_o.inject_psb_pmi) begin
+        if (psb_sent_i || psb_due_o) pend_psb_q <= !psb_sent_i;
+      end
+    end
+  end
+
+  always_ff @(posedge control_clk_i) begin
+    if (!rst_ni) begin
       ctl_q <= '0;
       mode_o <= '0;
       cr3_match_o <= '0;
-      {stopped_q, error_q, pend_psb_q, pend_pmi_q, enables_q} <= '0;
-      byte_count_q <= '0;
+      {stopped_q, error_q, pend_pmi_q} <= '0;
       period_mask_q <= '1;
-    end else if (msr_i.write && msr_accept_o && !ctl_q.trace_en) begin
+    end else begin
       if (write_ctl) ctl_q <= written;
       if (write_ctl && written.trace_en) begin
         mode_o <= written;
         period_mask_q <= (17'd2048 << written.psb_freq) - 17'd1;
       end
-      if (write_status) begin
-        {pend_pmi_q, pend_psb_q, stopped_q, error_q} <= msr_wdata_i[7:4];
-        byte_count_q <= msr_wdata_i[48:32];
-      end
+      if (write_status) {pend_pmi_q, stopped_q, error_q} <= {msr_wdata_i[7], msr_wdata_i[5:4]};
       if (write_cr3_match) cr3_match_o <= msr_wdata_i;
-    end else if (phase_i != pt_pkg::TRACE_OFF) begin
-      if (write_ctl) ctl_q <= written;
-      enables_q <= enables;
+
       if (stopped_i) stopped_q <= 1'b1;
       if (error_i) error_q <= 1'b1;
-      byte_count_q <= (psb_sent_i ? byte_count_q & period_mask_q : byte_count_q)
-          + 17'(packet_bytes_i);
-      if (mode_o.inject_psb_pmi) begin
-        if (psb_sent_i || psb_due_o) pend_psb_q <= !psb_sent_i;
-        if (int_filled_i) pend_pmi_q <= 1'b1;
-      end
+      if (int_filled_i && mode_o.inject_psb_pmi) pend_pmi_q <= 1'b1;
       // The longest lag that MSR-20 allows: nothing moves until the flush.
       if (phase_i == pt_pkg::TRACE_BEGIN) begin
         stale_base_q <= 64'(base_i);

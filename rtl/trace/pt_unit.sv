@@ -1,6 +1,8 @@
 // Processor Trace, whole: registers, encoder and output engine.
 module pt_unit (
   input  logic              clk_i,
+  input  logic              control_clk_i,
+  output logic              control_awake_o,
   input  logic              rst_ni,
   input  pt_pkg::caps_t     caps_i,
   input  pt_pkg::legal_t    legal_i,
@@ -58,6 +60,7 @@ module pt_unit (
   pt_pkg::ctl_t mode;
   logic trace_en, trigger_en, context_en, filter_en, filtered, in_filter, in_stop, trace_stop;
   logic write_base, write_mask_ptrs, write_range, psb_due, psb_sent, encoder_idle;
+  logic output_awake;
   logic room, output_open, output_flushed, output_idle, dropping, int_filled, stopped, error;
   pmu_pkg::phys_t base;
   pmu_pkg::ip_t range_bound;
@@ -66,6 +69,7 @@ module pt_unit (
   logic [63:0] cr3_match, packet_data, feed_data_q;
   logic [3:0] packet_count, feed_count_q;
 
+  assign control_awake_o = msr_busy_o || trace_stop || output_awake;
   assign feed_ready_o = room;
   assign idle_o = encoder_idle && output_idle && !msr_busy_o && !trace_stop;
   assign timed_o = trigger_en && (mode.mtc_en || mode.cyc_en);
@@ -79,7 +83,8 @@ module pt_unit (
   end
 
   pt_regs u_regs (
-    .clk_i, .rst_ni, .caps_i, .legal_i, .msr_i, .msr_wdata_i, .msr_accept_o, .msr_rdata_o, .pmi_o,
+    .clk_i, .control_clk_i, .rst_ni, .caps_i, .legal_i,
+    .msr_i, .msr_wdata_i, .msr_accept_o, .msr_rdata_o, .pmi_o,
     .lag_i            (options_i.msr_lag),
     .write_base_o     (write_base),
     .write_mask_ptrs_o(write_mask_ptrs),
@@ -104,7 +109,8 @@ module pt_unit (
   );
 
   pt_sequencer u_sequencer (
-    .clk_i, .rst_ni,
+    .rst_ni,
+    .clk_i           (control_clk_i),
     .trace_en_i      (trace_en),
     .output_open_i   (output_open),
     .encoder_idle_i  (encoder_idle),
@@ -114,7 +120,8 @@ module pt_unit (
   );
 
   pt_ranges u_ranges (
-    .clk_i, .rst_ni,
+    .rst_ni,
+    .clk_i      (control_clk_i),
     .select_i   (msr_i.addr[2:0]),
     .write_i    (write_range),
     .wdata_i    (msr_wdata_i[47:0]),
@@ -153,7 +160,8 @@ module pt_unit (
   );
 
   pt_output u_output (
-    .clk_i, .rst_ni, .options_i, .msr_wdata_i,
+    .clk_i, .control_clk_i, .rst_ni, .options_i, .msr_wdata_i,
+    .control_awake_o  (output_awake),
     .phys_bits_i      (caps_i.phys_bits),
     .multi_entry_i    (caps_i.multi_entry),
     .topa_i           (mode.topa),

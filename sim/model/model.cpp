@@ -4,7 +4,7 @@
 #include <memory>
 #include <new>
 
-#include "Vpmu_top.h"
+#include "sim/model/edge.h"
 #include "verilated.h"
 #include "verilated_fst_c.h"
 #include "verilated_syms.h"
@@ -58,20 +58,6 @@ void model_destroy(struct model *model)
 	delete model;
 }
 
-static void lower_clock(Vpmu_top &top)
-{
-	top.clk_i = top.counters_clk_i = 0;
-	top.eval();
-}
-
-// Without their clock, the counters and PEBS cost no simulation time.
-static void raise_clock(Vpmu_top &top)
-{
-	top.clk_i = 1;
-	top.counters_clk_i = top.counters_awake_o || !top.rst_ni;
-	top.eval();
-}
-
 static void clock_with_waves(struct model *model, uint64_t cycle)
 {
 	// Where cycles were left out, what the last edge did shows from that edge on.
@@ -91,10 +77,12 @@ void model_clock(struct model *model, uint64_t cycle)
 {
 	if (VL_UNLIKELY(cycle >= model->first_recorded && cycle <= model->last_recorded)) {
 		clock_with_waves(model, cycle);
-		return;
+	} else if (VL_UNLIKELY(!model->top.rst_ni)) {
+		lower_clock(model->top);
+		raise_clock(model->top);
+	} else {
+		clock_edge(model->top);
 	}
-	lower_clock(model->top);
-	raise_clock(model->top);
 }
 
 bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
