@@ -113,7 +113,7 @@ static int save_waves(struct example *example, struct error *error)
 {
 	const struct regression *regression = example->regression;
 	const struct recipe *recipe = &regression->recipe;
-	uint64_t cycle = example->specimen.verdict.report.failure_cycle;
+	uint64_t cycle = example->specimen.verdict.report.cycle;
 	struct batch batch = { 1, run_saved, take_saved, example };
 	struct pool patient = { 1, POOL_SLEEP_FACTOR * regression->pool.timeout };
 	struct scenario *scenario;
@@ -123,8 +123,8 @@ static int save_waves(struct example *example, struct error *error)
 		return err;
 	example->window = recipe_is_pinned(recipe, "wave.cycles")
 				  ? recipe->settings.wave_cycles
-				  : (struct range){ cycle - min_u64(cycle, FAILURE_WINDOW),
-						    cycle + FAILURE_WINDOW };
+				  : (struct range){ cycle - min_u64(cycle, CYCLES_BEFORE_FAILURE),
+						    cycle + CYCLES_BEFORE_FAILURE };
 	err = wave_files_open(&example->waves, example->wave_path,
 			      scenario_settings(scenario)->cpus, error);
 	if (!err)

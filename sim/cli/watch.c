@@ -12,8 +12,7 @@
 #include "sim/view/log.h"
 #include "sim/view/plot.h"
 
-#define CYCLES_AROUND_MOMENT  2000
-#define CYCLES_BEFORE_FAILURE 5000
+#define CYCLES_AROUND_MOMENT 2000
 
 /* Moments */
 

@@ -9,7 +9,7 @@
 #include "sim/machine/settings.h"
 
 /* Cycles ahead of a failure that are worth a waveform. */
-#define FAILURE_WINDOW 50000
+#define CYCLES_BEFORE_FAILURE 5000
 
 /* All zero is none. */
 struct wave_files {

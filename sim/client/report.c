@@ -99,7 +99,6 @@ void report_take_failure(struct report *report, struct os *os)
 	report->cycle = finding->cycle;
 	report->cpu = finding->cpu;
 	report->rule = rules[finding->rule].name;
-	report->failure_cycle = finding->cycle;
 	snprintf(report->failure, sizeof(report->failure), "%s at cycle %" PRIu64 " on CPU %u: %s",
 		 report->rule, finding->cycle, finding->cpu, finding->text);
 	if (finding->ring[0])

@@ -32,7 +32,6 @@ struct report {
 	struct figures figures;
 	bool failed;
 	const char *rule;	/* that was broken; NULL for a failed expectation */
-	uint64_t failure_cycle; /* on the CPU that broke it */
 	char failure[1280];
 	uint64_t cycle; /* when, and on which CPU, it failed */
 	unsigned cpu;

@@ -157,6 +157,24 @@ void edit_merge_steps(struct candidates *candidates)
 	}
 }
 
+void edit_fold_loops(struct candidates *candidates)
+{
+	for (const char *line = candidates->text; *line; line = skip_lines(line, 1)) {
+		const char *body = skip_lines(line, 1), *end = strstr(line, "\nend\n");
+		struct number passes, amount;
+		char step[64];
+
+		body += strspn(body, "\t");
+		if (strncmp(line, "repeat ", 7) != 0 || !end || !amount_of(line, &passes) ||
+		    !amount_of(body, &amount))
+			continue;
+		snprintf(step, sizeof(step), "%.*s%s", (int)(amount.piece.start - body), body,
+			 size_text(passes.value * amount.value).text);
+		offer_two(candidates, (struct piece){ line, amount.piece.end }, step,
+			  (struct piece){ end, end + strlen("\nend") });
+	}
+}
+
 static void lower_number(struct candidates *candidates, struct number number)
 {
 	uint64_t value = number.value;

@@ -18,6 +18,8 @@ void edit_drop_lines(struct candidates *candidates);
 void edit_drop_words(struct candidates *candidates);
 /* Makes one step of two that have the same name, by adding up their amounts. */
 void edit_merge_steps(struct candidates *candidates);
+/* Makes one step of a loop whose first step has an amount. */
+void edit_fold_loops(struct candidates *candidates);
 void edit_lower_numbers(struct candidates *candidates);
 
 void candidates_free(struct candidates *candidates);

@@ -89,8 +89,8 @@ static int take_step(struct shrinker *shrinker, editor *edit, struct error *erro
 int shrink(struct specimen *specimen, const struct pool *pool, const struct run_options *options,
 	   struct error *error)
 {
-	static editor *const editors[] = { edit_drop_lines, edit_drop_words, edit_merge_steps,
-					   edit_lower_numbers };
+	static editor *const editors[] = { edit_drop_lines, edit_drop_words, edit_fold_loops,
+					   edit_merge_steps, edit_lower_numbers };
 	struct shrinker shrinker = {
 		.specimen = specimen,
 		.pool = pool,

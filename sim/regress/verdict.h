@@ -17,7 +17,7 @@ struct verdict {
 
 /* A rule, and the words of its message without their numbers. Empty for a pass. */
 struct cause {
-	char text[256];
+	char text[512];
 };
 
 /* Loads and runs @text in this process. */

@@ -89,6 +89,8 @@ static void edits_know_lists_quotes_ranges_and_amounts(void **state)
 	assert_offers(edit_merge_steps, "feed 4K\nwait 1\nfeed 5\n", "wait 1\nfeed 4101\n", true);
 	assert_offers(edit_merge_steps, "feed 4K\nwait 1\nfeed 5\n", "feed 4101\n", true);
 	assert_offers(edit_merge_steps, "feed 4K\nwait 1\nfeed 5\n", "feed 4101\nwait 1\n", true);
+	assert_offers(edit_fold_loops, "repeat 3\n\tfeed 5\n\tdrain\nend\n", "feed 15\n\tdrain\n",
+		      true);
 	assert_offers(edit_lower_numbers, "set a=3..9\n", "set a=9\n", true);
 	assert_offers(edit_lower_numbers, "open aux=16K\n", "open aux=8K\n", true);
 	assert_offers(edit_lower_numbers, "set seed=16\n", "set seed=8\n", false);
