@@ -22,7 +22,7 @@ all:
 help:
 	@echo 'make                    build $(BUILD)/topasim'
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
-	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi or stop'
+	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop or counters'
 	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
 	@echo 'make library            build libtopasim, shared and static'
 	@echo 'make test               run every test'

@@ -64,16 +64,30 @@ static struct perf_event *recording_event(const struct counter_cpu *cpu, unsigne
 	return cpu->events[counter];
 }
 
+/* Software cannot arm a counter, so a record that is due at once comes one event late. */
+static bool runs_late(const struct perf_event *event)
+{
+	const struct counter_event *state = event->pmu_data;
+
+	return event->period_left <= 1 && state->previous && !event->throttled;
+}
+
 static size_t records_per_interrupt(const struct counter_cpu *cpu)
 {
 	for (unsigned counter = 0; counter < GENERAL_MAX; counter++) {
 		const struct perf_event *event = recording_event(cpu, counter);
 
-		if (event && (!perf_event_can_batch(event) ||
+		if (event && (!perf_event_can_batch(event) || runs_late(event) ||
 			      (event->attr.sample_type & ABI_SAMPLE_TIME && !layout_of(cpu)->tsc)))
 			return 1;
 	}
 	return BATCH;
+}
+
+static void set_threshold(const struct counter_cpu *cpu)
+{
+	cpu->ds->pebs_threshold =
+		cpu->ds->pebs_base + records_per_interrupt(cpu) * layout_of(cpu)->size;
 }
 
 static void set_running(struct counter_cpu *cpu, uint64_t running)
@@ -83,8 +97,7 @@ static void set_running(struct counter_cpu *cpu, uint64_t running)
 
 	cpu->pebs_running = running;
 	if (running && !to_trace) {
-		cpu->ds->pebs_threshold =
-			cpu->ds->pebs_base + records_per_interrupt(cpu) * layout_of(cpu)->size;
+		set_threshold(cpu);
 		host_wrmsr(host, MSR_DS_AREA, host->ops->virt_to_phys(host, cpu->ds));
 	}
 	host_wrmsr(host, MSR_PEBS_ENABLE, running | (to_trace ? PEBS_OUTPUT_PT : 0));
@@ -96,7 +109,6 @@ static uint64_t reset_value(const struct counter_cpu *cpu, const struct perf_eve
 	return -(event->period - 1) & cpu->caps->value_mask;
 }
 
-/* Software cannot arm a counter, so a record that is due at once comes two events later. */
 static uint64_t events_to_overflow(const struct perf_event *event)
 {
 	if (event->throttled)
@@ -220,4 +232,5 @@ void pebs_drain(struct counter_cpu *cpu)
 	/* Counting is held, so the records stay; and a drain within this one finds none. */
 	cpu->ds->pebs_index = cpu->ds->pebs_base;
 	drain_records(cpu, cpu->pebs_buffer + (size_t)used);
+	set_threshold(cpu);
 }

@@ -137,6 +137,8 @@ static void hold_pmus(struct perf_core *core, bool held)
 
 void perf_cpu_hold(struct perf_cpu *cpu)
 {
+	if (!cpu->holds)
+		cpu->held_at = perf_now(cpu->core);
 	if (!cpu->holds++)
 		hold_pmus(cpu->core, true);
 }

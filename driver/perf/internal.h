@@ -28,6 +28,7 @@ struct perf_cpu {
 	struct perf_context context;
 	struct perf_task *task;
 	unsigned holds;
+	uint64_t held_at;
 	uint64_t ticks;
 	unsigned hardware_events; /* active ones */
 	bool exclusive;		  /* an exclusive group is on */

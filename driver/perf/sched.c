@@ -25,11 +25,20 @@ void perf_context_init(struct perf_context *context, struct perf_task *task)
 	list_init(&context->flexible);
 }
 
+/*
+ * All that changes within one hold changes at one time. Otherwise a group that was only tried
+ * would seem to have run, and the gap between two turns would inflate each scaled count.
+ */
+static uint64_t cpu_time(const struct perf_cpu *cpu)
+{
+	return cpu->holds ? cpu->held_at : perf_now(cpu->core);
+}
+
 static uint64_t context_time(const struct perf_context *context)
 {
 	if (!context->cpu)
 		return context->time;
-	return context->time + perf_now(context->cpu->core) - context->since;
+	return context->time + cpu_time(context->cpu) - context->since;
 }
 
 void perf_event_update_times(struct perf_event *event)
@@ -224,7 +233,7 @@ void perf_cpu_rotate(struct perf_cpu *cpu)
 
 void perf_context_enter(struct perf_context *context, struct perf_cpu *cpu)
 {
-	context->since = perf_now(cpu->core);
+	context->since = cpu_time(cpu);
 	context->cpu = cpu;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SIM_BASE_RETIRE_H
 #define SIM_BASE_RETIRE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define RETIRE_WIDTH 8
@@ -41,6 +42,12 @@ struct retire_group {
 	uint8_t cpl;	  /* at which the instructions ran */
 	uint8_t next_cpl; /* differs only after FLOW_FAR or FLOW_EVENT */
 };
+
+/* Whether the group's last instruction is a branch, which an interrupt is not. */
+static inline bool flow_is_branch(unsigned flow)
+{
+	return flow >= FLOW_NOT_TAKEN && flow <= FLOW_FAR;
+}
 
 /* Bytes that the first @count instructions of a group take. */
 static inline unsigned retire_bytes(uint32_t lengths, unsigned count)

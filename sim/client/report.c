@@ -42,8 +42,30 @@ const struct report_key report_keys[] = {
 	  "Instructions that libipt rebuilt and that matched" },
 	{ "decode.errors", AT(check.decode_errors),
 	  "Decode errors that no recorded loss explains" },
+	{ "decode.pebs", AT(check.decoded_pebs), "Whole PEBS records in the decoded trace" },
+	{ "count", AT(event.reading.count), "The event's count, with its inherited copies" },
+	{ "count.scaled", AT(event.scaled), "The count times time.enabled over time.running" },
+	{ "count.retired", AT(event.ledger.retired),
+	  "Instructions, branches or mispredictions that retired while it was enabled, by the checker's books" },
+	{ "count.eof", AT(event.end_of_file),
+	  "1 if the read gave end of file, as in the error state" },
+	{ "time.enabled", AT(event.reading.enabled),
+	  "Nanoseconds that the event was enabled, with its task on a CPU" },
+	{ "time.running", AT(event.reading.running), "Nanoseconds that it was on the PMU" },
+	{ "time.percent", AT(event.percent), "The second as a percentage of the first" },
+	{ "samples", AT(event.ledger.samples), "Samples written to its data ring" },
+	{ "samples.lost", AT(event.reading.lost), "Samples that it counts as lost" },
+	{ "samples.exact", AT(event.ledger.exact),
+	  "Precise samples that name the very instruction that ended their period" },
+	{ "samples.skid.min", AT(event.ledger.least_skid),
+	  "The fewest events from a period's end to its ordinary sample" },
+	{ "samples.skid.max", AT(event.ledger.most_skid), "The most" },
+	{ "samples.throttles", AT(event.ledger.throttles), "THROTTLE records" },
+	{ "samples.wakeups", AT(event.ledger.wakeups), "Times that its reader was woken" },
+	{ "samples.aux_bytes", AT(event.ledger.aux_bytes), "Bytes of trace inside its samples" },
 	{ "sched.switches", AT(os.switches), "Times that a task left a CPU without exiting" },
 	{ "sched.migrations", AT(os.migrations), "Times that a task came back on another CPU" },
+	{ "sched.ticks", AT(os.ticks), "Scheduling ticks" },
 	{ "program.status", AT(program_status),
 	  "A real program's exit status once it has ended, or 128 plus the signal that killed it" },
 };
@@ -75,6 +97,11 @@ struct figures figures_gather(struct os *os, const struct ring_ledger *ring)
 	if (ring)
 		figures.check.rings = ring_figures(ring);
 	return figures;
+}
+
+bool report_key_needs_read(const struct report_key *key)
+{
+	return key && key->offset - AT(event) < sizeof(struct count_figures);
 }
 
 uint64_t figures_get(const struct figures *figures, const struct report_key *key)

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "sim/os/os.h"
+#include "sim/client/counts.h"
 
 #define REPORT_FORMAT 1
 
@@ -13,7 +13,8 @@ struct figures {
 	struct cpu_counts cpus; /* summed */
 	struct os_counts os;
 	struct check_figures check;
-	uint64_t dropped; /* for any cause */
+	struct count_figures event; /* zeros, unless the caller reads one */
+	uint64_t dropped;	    /* for any cause */
 	uint64_t program_status;
 };
 
@@ -39,6 +40,8 @@ struct report {
 
 /* The aux.* figures are those of @ring or, given NULL, sums over every ring. */
 struct figures figures_gather(struct os *os, const struct ring_ledger *ring);
+/* Whether @key, which may be NULL, is among those of figures.event. */
+bool report_key_needs_read(const struct report_key *key);
 uint64_t figures_get(const struct figures *figures, const struct report_key *key);
 
 /* Takes over the checker's failure, if it has one. */

@@ -21,8 +21,12 @@ static void tally(struct cpu *cpu, const struct retire_group *group)
 
 	*cpu->ports.retire_mispredicted_i = mispredicted;
 	retired->instructions += group->count;
-	retired->branches += group->flow >= FLOW_NOT_TAKEN && group->flow <= FLOW_FAR;
+	retired->branches += flow_is_branch(group->flow);
 	retired->mispredictions += mispredicted;
+	if (group->next_ip == KERNEL_STUB_IP && group->ip - KERNEL_STUB_IP >= KERNEL_STUB_BYTES) {
+		cpu->left_ip = group->ip + retire_bytes(group->lengths, group->count);
+		cpu->left_cpl = group->cpl;
+	}
 }
 
 static inline void retire(struct cpu *cpu, const struct retire_group *group)

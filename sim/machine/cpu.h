@@ -71,6 +71,8 @@ struct cpu {
 	/* Predicting and tallying take time, so they start with the first use of a counter. */
 	bool tallying;
 	struct core_events retired[2]; /* in the kernel; in user mode */
+	uint64_t left_ip;	       /* where the workload last entered the kernel stub */
+	uint8_t left_cpl;
 	/* Runs at KERNEL_STUB_IP, told where the PMI struck. May be NULL. */
 	void (*pmi_handler)(struct cpu *cpu, uint64_t ip, bool user, void *context);
 	void *pmi_context;

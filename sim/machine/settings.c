@@ -68,6 +68,12 @@ const struct setting setting_table[] = {
 
 	{ "sched.slice", "0", RANGE(sched_slice, 0, GIB),
 	  "Cycles until a task is preempted; 0 means never on one CPU, and 100K..1M on several" },
+	{ "sched.tick", "256K", NUMBER(sched_tick, 0, GIB),
+	  "Cycles between ticks, once a counting event has been opened; 0 for none" },
+	{ "sample.throttle", "400", NUMBER(sample_throttle, 0, GIB),
+	  "Interrupts between two ticks at which an event is throttled; 0 for no limit" },
+	{ "sample.max_freq", "100000", NUMBER(sample_max_freq, 1, GIB),
+	  "The highest sampling frequency, in Hz" },
 	{ "mlock.limit", "0", NUMBER(mlock_limit, 0, 1024 * GIB),
 	  "Bytes of rings that may be mapped at once; 0 means a privileged user" },
 

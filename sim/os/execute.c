@@ -73,6 +73,13 @@ static size_t groups_within(const struct retire_group *groups, size_t count, uin
 	return fit;
 }
 
+static size_t run_groups(struct os *os, const struct retire_group *groups, size_t count,
+			 uint64_t deadline)
+{
+	return os->counting.begun ? counting_run(os, groups, count, deadline)
+				  : cpu_run(os->cpu, groups, count, deadline);
+}
+
 /* Retires the first @count instructions of a group, and keeps the others for later. */
 static void retire_part(struct os *os, struct retire_group group, unsigned count, uint64_t deadline)
 {
@@ -83,7 +90,7 @@ static void retire_part(struct os *os, struct retire_group group, unsigned count
 	part.flow = FLOW_NONE;
 	part.next_ip = group.ip + retire_bytes(group.lengths, count);
 	part.next_cpl = group.cpl;
-	if (cpu_run(os->cpu, &part, 1, deadline)) {
+	if (run_groups(os, &part, 1, deadline)) {
 		group.ip = part.next_ip;
 		group.lengths >>= 4 * count;
 		group.count = (uint8_t)(group.count - count);
@@ -105,15 +112,15 @@ static void run_stretch(struct os *os, struct task *task, uint64_t *instructions
 
 	sched_run(os, task);
 	before = os->cpu->counts.instructions;
-	deadline = max_u64(min_u64(os_next_reader(os), task->slice_end), os->cpu->now + 1);
+	deadline = max_u64(min_u64(os_next_service(os), task->slice_end), os->cpu->now + 1);
 	if (!fit) {
 		retire_part(os, groups[0], (unsigned)*instructions, deadline);
 		skip_groups(os, !os->has_rest);
 		os->has_rest = true;
 	} else if (os->has_rest) {
-		os->has_rest = !cpu_run(os->cpu, groups, 1, deadline);
+		os->has_rest = !run_groups(os, groups, 1, deadline);
 	} else {
-		skip_groups(os, cpu_run(os->cpu, groups, fit, deadline));
+		skip_groups(os, run_groups(os, groups, fit, deadline));
 	}
 	os->has_item = os->has_rest || os->item.run.count;
 	*instructions -= os->cpu->counts.instructions - before;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "sim/os/internal.h"
 
@@ -22,7 +23,7 @@ static int leave(struct os *os, int result)
 
 /* Watches */
 
-static struct watch *find_watch(const struct task *task, const struct perf_file *file)
+struct watch *find_watch(const struct task *task, const struct perf_file *file)
 {
 	for (size_t i = 0; i < task->watches.count; i++) {
 		struct watch *watch = deque_at(&task->watches, i);
@@ -33,7 +34,7 @@ static struct watch *find_watch(const struct task *task, const struct perf_file 
 	return NULL;
 }
 
-static void note_enabled(struct perf_file *file, bool enabled)
+void file_note_enabled(struct perf_file *file, bool enabled)
 {
 	file->enabled = enabled;
 	for (struct task *task = file->os->tasks; task; task = task->next) {
@@ -62,7 +63,7 @@ int file_expected_cpu(const struct perf_file *file)
 	unsigned first = file->cpu < 0 ? 0 : (unsigned)file->cpu;
 	unsigned end = file->cpu < 0 ? os->machine->cpu_count : first + 1;
 
-	if (file->grouped)
+	if (file->grouped || file->has_rivals)
 		return RING_ANYWHERE;
 	if (file->per_cpu)
 		return file->enabled ? file->cpu : RING_NOWHERE;
@@ -88,6 +89,7 @@ static int open_event(struct perf_file *file, const struct perf_event_attr *attr
 		.cpu = file->cpu,
 		.leader = file->leader ? file->leader->event : NULL,
 		.owner = file,
+		.format = os->counting.format,
 	};
 	int err;
 
@@ -95,17 +97,23 @@ static int open_event(struct perf_file *file, const struct perf_event_attr *attr
 		return -ESRCH;
 	if (task && !deque_make_room(&task->watches, 1))
 		return -ENOMEM;
-	err = perf_event_open(os->core, &request, &file->event);
-	if (err)
-		return err;
 	memcpy(&file->attr, attr,
 	       min_u64(max_u64(attr->size, PERF_ATTR_SIZE_VER0), sizeof(file->attr)));
+	err = counting_prepare(file);
+	if (!err)
+		err = perf_event_open(os->core, &request, &file->event);
+	if (err) {
+		count_ledger_destroy(file->counts);
+		return err;
+	}
+	file->opener = os->running[os->cpu->index] ? os->running[os->cpu->index]->tid : 0;
 	file->enabled = !attr->disabled;
 	if (task)
 		deque_append(&task->watches,
 			     &(struct watch){ file, file->enabled, attr->enable_on_exec }, 1);
 	if (file->leader)
 		file->grouped = file->leader->grouped = true;
+	counting_opened(file);
 	return 0;
 }
 
@@ -155,6 +163,7 @@ void sys_perf_close(struct perf_file *file)
 		else
 			link = &(*link)->next;
 	}
+	count_ledger_destroy(file->counts);
 	free(file);
 	leave(os, 0);
 }
@@ -241,6 +250,8 @@ int sys_perf_munmap(struct perf_file *file, void *address)
 	perf_event_munmap(file->event, &mapping->map);
 	if (mapping == &file->aux)
 		ring_retire(file->ledger);
+	else if (file->counts)
+		count_ledger_forget_ring(file->counts);
 	munmap(address, length);
 	mapping->address = NULL;
 	return leave(file->os, 0);
@@ -254,7 +265,7 @@ static void switch_event(struct perf_file *file, bool enabled, bool whole_group)
 
 	for (struct perf_file *other = file->os->files; other; other = other->next)
 		if (other == file || (whole_group && (other == leader || other->leader == leader)))
-			note_enabled(other, enabled);
+			file_note_enabled(other, enabled);
 	if (enabled)
 		perf_event_enable(file->event, whole_group);
 	else
@@ -273,12 +284,13 @@ static int control(struct perf_file *file, unsigned long request, uintptr_t argu
 		*(uint64_t *)argument = perf_event_id(file->event);
 		return 0;
 	case PERF_EVENT_IOC_SET_OUTPUT:
+		counting_share_ring(file, (struct perf_file *)argument);
 		return perf_event_set_output(
 			file->event, argument ? ((struct perf_file *)argument)->event : NULL);
 	case PERF_EVENT_IOC_SET_FILTER:
 		return file_set_filter(file, (const char *)argument);
 	default:
-		return -ENOTTY;
+		return counting_ioctl(file, request, argument);
 	}
 }
 
@@ -286,6 +298,38 @@ int sys_perf_ioctl(struct perf_file *file, unsigned long request, uintptr_t argu
 {
 	enter(file->os);
 	return leave(file->os, control(file, request, argument));
+}
+
+long sys_perf_read(struct perf_file *file, uint64_t *buffer, size_t size)
+{
+	long length;
+
+	enter(file->os);
+	length = perf_event_read(file->event, buffer, size);
+	os_leave_driver(file->os);
+	if (length > 0 && file->counts && !file->os->machine->halted)
+		counting_judge(file, buffer);
+	return length;
+}
+
+int sys_prctl(struct os *os, int option)
+{
+	bool enable = option == PR_TASK_PERF_EVENTS_ENABLE;
+	const struct task *task = os->last_task;
+
+	enter(os);
+	if (!enable && option != PR_TASK_PERF_EVENTS_DISABLE)
+		return -EINVAL;
+	if (!task || !task->perf)
+		return 0;
+	for (struct perf_file *file = os->files; file; file = file->next)
+		if (file->opener == task->tid)
+			file_note_enabled(file, enable);
+	if (enable)
+		perf_task_enable_events(task->perf);
+	else
+		perf_task_disable_events(task->perf);
+	return leave(os, 0);
 }
 
 int sys_perf_poll(struct perf_file *file)
@@ -315,6 +359,11 @@ bool perf_file_is_enabled(const struct perf_file *file)
 			return true;
 	}
 	return file->enabled;
+}
+
+struct sample_figures perf_file_samples(const struct perf_file *file)
+{
+	return file->counts ? count_ledger_figures(file->counts) : (struct sample_figures){ 0 };
 }
 
 struct ring_ledger *perf_file_ledger(const struct perf_file *file)

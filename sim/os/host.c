@@ -78,7 +78,7 @@ static void catch_up(struct os *os, struct cpu *cpu, uint64_t time)
 {
 	os_move_to(os, cpu);
 	while (cpu->now < time && !os->machine->halted)
-		cpu_wait(cpu, time);
+		os_let_pass(os, cpu, time);
 }
 
 static void host_call_on_cpu(struct host *host, unsigned index, void (*function)(void *), void *arg)
@@ -141,6 +141,11 @@ void os_force_chunks(struct os *os, const uint8_t *orders, size_t count)
 	os->next_chunk = 0;
 }
 
+void os_use_format(struct os *os, const char *name)
+{
+	os->counting.format = name;
+}
+
 /* The rest of the kernel */
 
 static void host_defer(struct host *host)
@@ -154,6 +159,8 @@ static void host_wakeup(struct host *host, void *owner)
 
 	if (file->aux.address)
 		ring_woken(file->ledger);
+	if (file->counts)
+		count_ledger_woken(file->counts);
 	if (file->reader)
 		file->reader_due =
 			min_u64(file->reader_due, os_of(host)->cpu->now + file->reader_delay);
@@ -168,6 +175,13 @@ static bool host_task_mapping(struct host *host, void *owner, size_t index,
 	if (index < mappings->count)
 		*mapping = *(struct perf_mapping *)deque_at(mappings, index);
 	return index < mappings->count;
+}
+
+static void host_task_regs(struct host *host, struct perf_regs *regs)
+{
+	const struct cpu *cpu = os_of(host)->cpu;
+
+	*regs = (struct perf_regs){ cpu->left_ip, cpu->left_cpl != CPL_KERNEL };
 }
 
 static void host_log(struct host *host, const char *line)
@@ -206,6 +220,7 @@ const struct host_ops os_host_ops = {
 	.defer = host_defer,
 	.wakeup = host_wakeup,
 	.task_mapping = host_task_mapping,
+	.task_regs = host_task_regs,
 	.log = host_log,
 	.enter = host_enter,
 	.leave = host_leave,

@@ -49,9 +49,12 @@ struct perf_file {
 	int cpu;
 	bool per_cpu, enabled; /* for an event with no task */
 	bool grouped;	       /* so it may be off the hardware for the group's sake */
+	bool has_rivals;       /* or for another group's */
+	uint32_t opener;       /* the thread; 0 for none */
 
 	struct file_mapping data, aux;
 	struct ring_ledger *ledger;
+	struct count_ledger *counts; /* NULL unless it counts */
 
 	void (*reader)(void *context);
 	void *reader_context;
@@ -64,6 +67,13 @@ struct aux_in_making {
 	bool snapshot;
 	struct deque pages; /* physical addresses so far */
 	struct ring_ledger *ledger;
+};
+
+struct counting {
+	bool begun;
+	uint64_t ticks_due[MAX_CPUS];
+	uint64_t attributed; /* kernel instructions that the checker has been shown */
+	const char *format;
 };
 
 struct os {
@@ -82,6 +92,7 @@ struct os {
 	struct aux_in_making aux_in_making;
 	const uint8_t *chunk_orders;
 	size_t chunk_count, next_chunk;
+	struct counting counting;
 
 	struct task *tasks, *last_task;
 	struct task *running[MAX_CPUS];
@@ -103,7 +114,8 @@ struct os {
 /* os.c */
 /* Ends a call into the driver: runs what it deferred, then the checker's inspection. */
 void os_leave_driver(struct os *os);
-uint64_t os_next_reader(const struct os *os);
+/* When os_service() next has a reader to run, or a tick. */
+uint64_t os_next_service(const struct os *os);
 /* Lets the current CPU wait until @time, serving its PMIs. */
 void os_idle_until(struct os *os, uint64_t time);
 
@@ -128,10 +140,28 @@ void sched_run(struct os *os, struct task *task);
 void sched_barrier(struct os *os, struct task *task);
 
 /* file.c */
+struct watch *find_watch(const struct task *task, const struct perf_file *file);
+void file_note_enabled(struct perf_file *file, bool enabled);
 /* Where the file's event should be tracing, for ring_inspect(). */
 int file_expected_cpu(const struct perf_file *file);
 /* Returns false when memory runs out. */
 bool file_note_aux_chunk(struct os *os, const void *chunk, unsigned order);
+
+/* counting.c */
+uint64_t os_next_tick(const struct os *os);
+void os_tick(struct os *os);
+/* As cpu_wait(), but a CPU with no task halts. */
+void os_let_pass(const struct os *os, struct cpu *cpu, uint64_t deadline);
+/* Ahead of the driver's open, and behind one that succeeded. The first may set file->counts. */
+int counting_prepare(struct perf_file *file);
+void counting_opened(struct perf_file *file);
+/* As cpu_run() on the current CPU, telling the checker what each event should count. */
+size_t counting_run(struct os *os, const struct retire_group *groups, size_t count,
+		    uint64_t deadline);
+/* Shows the checker the words of a read(). */
+void counting_judge(struct perf_file *file, const uint64_t *words);
+int counting_ioctl(struct perf_file *file, unsigned long request, uintptr_t argument);
+void counting_share_ring(const struct perf_file *file, const struct perf_file *target);
 
 /* filter.c */
 int file_set_filter(struct perf_file *file, const char *text);

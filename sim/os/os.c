@@ -132,14 +132,17 @@ void os_leave_driver(struct os *os)
 	run_deferred(os);
 	if (os->machine->halted)
 		return;
-	for (struct perf_file *file = os->files; file; file = file->next)
+	for (struct perf_file *file = os->files; file; file = file->next) {
 		if (file->aux.address)
 			inspect_file(os, file);
+		if (file->counts && file->data.address)
+			count_ledger_inspect(file->counts, file->data.address);
+	}
 }
 
-uint64_t os_next_reader(const struct os *os)
+uint64_t os_next_service(const struct os *os)
 {
-	uint64_t due = NEVER;
+	uint64_t due = os_next_tick(os);
 
 	if (os->in_reader)
 		return NEVER;
@@ -153,6 +156,8 @@ void os_service(struct os *os)
 	os_leave_driver(os);
 	if (os->in_reader)
 		return;
+	if (os->cpu->now >= os_next_tick(os) && !os->machine->halted)
+		os_tick(os);
 	os->in_reader = true;
 	/* One pass only: a reader that wakes itself again must not keep the workload from running.
 	 */
@@ -169,7 +174,8 @@ void os_service(struct os *os)
 void os_idle_until(struct os *os, uint64_t time)
 {
 	while (os->cpu->now < time && !os->machine->halted) {
-		cpu_wait(os->cpu, min_u64(time, max_u64(os_next_reader(os), os->cpu->now + 1)));
+		os_let_pass(os, os->cpu,
+			    min_u64(time, max_u64(os_next_service(os), os->cpu->now + 1)));
 		os_service(os);
 	}
 }
@@ -201,7 +207,7 @@ void os_feed(struct os *os, const uint8_t *bytes, size_t count)
 
 	for (size_t fed = 0; fed < count && !os->machine->halted;) {
 		fed += cpu_feed(cpu, bytes + fed, count - fed,
-				max_u64(os_next_reader(os), cpu->now + 1));
+				max_u64(os_next_service(os), cpu->now + 1));
 		os_service(os);
 	}
 }

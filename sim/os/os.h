@@ -17,6 +17,7 @@ struct os;
 struct os_counts {
 	uint64_t switches;   /* times that a task left a CPU without exiting */
 	uint64_t migrations; /* times that one came back on another */
+	uint64_t ticks;
 };
 
 int os_create(const struct settings *settings, struct os **result, struct error *error);

@@ -68,9 +68,14 @@ static bool inherit_watches(struct task *task, const struct task *parent)
 {
 	for (size_t i = 0; parent && i < parent->watches.count; i++) {
 		const struct watch *watch = deque_at(&parent->watches, i);
+		const struct perf_file *file = watch->file;
 
-		if (watch->file->attr.inherit && !deque_append(&task->watches, watch, 1))
+		if (!(file->leader ? file->leader : file)->attr.inherit)
+			continue;
+		if (!deque_append(&task->watches, watch, 1))
 			return false;
+		if (file->counts)
+			count_ledger_inherited(file->counts);
 	}
 	return true;
 }

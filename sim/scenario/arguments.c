@@ -65,19 +65,35 @@ int take_number_option(struct loader *loader, const char *key, struct range limi
 	return word ? parse_within(word, key, limits, value, loader->error) : 0;
 }
 
+static bool is_gone(const struct deque *plans, size_t event)
+{
+	return ((const struct event_plan *)deque_at(plans, event))->gone;
+}
+
+int find_event(struct loader *loader, const char *name, size_t *event)
+{
+	const struct deque *plans = &loader->scenario->plans;
+	int found = names_find((struct names){ plans->storage, plans->count, plans->element_size },
+			       "event", name, loader->error);
+
+	if (found < 0)
+		return found;
+	*event = (size_t)found;
+	return is_gone(plans, *event)
+		       ? load_error(loader, "the event '%.64s' is not open here", name)
+		       : 0;
+}
+
 int take_event(struct loader *loader, size_t *event)
 {
 	const struct deque *plans = &loader->scenario->plans;
 	const char *name = take_option(loader, "on");
-	int found;
 
-	*event = plans->count ? plans->count - 1 : NO_EVENT;
-	if (!name)
-		return 0;
-	found = names_find((struct names){ plans->storage, plans->count, plans->element_size },
-			   "event", name, loader->error);
-	*event = (size_t)found;
-	return found < 0 ? found : 0;
+	*event = NO_EVENT;
+	for (size_t i = plans->count; i-- > 0 && *event == NO_EVENT;)
+		if (!is_gone(plans, i))
+			*event = i;
+	return name ? find_event(loader, name, event) : 0;
 }
 
 int take_address(struct loader *loader, struct step *step)

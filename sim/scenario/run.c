@@ -71,12 +71,31 @@ int run_fail(struct run *run, const struct step *step, const char *format, ...)
 	return 0;
 }
 
+/* Reading each counting event has the checker judge it. The last of each kind is reported. */
+static void complete_report(struct run *run)
+{
+	const struct ring_ledger *ring = NULL;
+	struct count_figures counts = { 0 };
+
+	for (size_t i = 0; i < run->scenario->plans.count; i++) {
+		const struct open_event *event = &run->events[i];
+
+		if (event->consumer && event->plan->attr.type == PT_PMU_TYPE)
+			ring = perf_file_ledger(consumer_file(event->consumer));
+		else if (event->consumer && !os_machine(run->os)->halted)
+			counts = count_figures_read(consumer_file(event->consumer));
+	}
+	if (run->options->conclude)
+		run->options->conclude(run->options->context, run->os);
+	report_complete(run->report, run->os, ring);
+	run->report->figures.event = counts;
+}
+
 static int run_steps(struct run *run)
 {
 	const struct deque *steps = &run->scenario->steps;
 	const struct step *step = NULL;
 	struct report *report = run->report;
-	struct consumer *last;
 
 	while (run->next_step < steps->count && !report->failed && !os_machine(run->os)->halted) {
 		int err;
@@ -95,10 +114,7 @@ static int run_steps(struct run *run)
 	if (!report->failed)
 		os_settle(run->os);
 
-	last = run->events[run->last_opened].consumer;
-	if (run->options->conclude)
-		run->options->conclude(run->options->context, run->os);
-	report_complete(report, run->os, last ? perf_file_ledger(consumer_file(last)) : NULL);
+	complete_report(run);
 	if (report->rule && step)
 		text_append(report->failure, sizeof(report->failure), "\nstep: %s:%u: %s",
 			    run->scenario->path, step->line, step->kind->name);

@@ -25,6 +25,9 @@ struct event_plan {
 	const char *filter;
 	const uint8_t *chunk_orders;
 	size_t chunk_count;
+	size_t leader; /* index of a plan, or NO_EVENT */
+	const char *format;
+	bool gone; /* while loading: its open is to fail, or it has been closed */
 };
 
 enum comparison {
@@ -44,6 +47,7 @@ struct step {
 	size_t partner; /* index of a loop's other end */
 	uint64_t address, value, mask;
 	bool fault, keep_records, of_msr;
+	int refusal; /* the errno that it must fail with, or 0 */
 	enum comparison comparison;
 	const struct report_key *key, *other_key;
 	const char *path;
@@ -83,7 +87,6 @@ struct run {
 	struct error *error;
 	struct os *os;
 	struct open_event *events; /* one for each plan */
-	size_t last_opened;
 	size_t next_step;
 	uint64_t passes_left[SCENARIO_MAX_NESTING];
 	size_t depth;
@@ -115,7 +118,8 @@ int take_number(struct loader *loader, const struct step *step, const char *what
 /* Leaves @value alone if the option is absent. */
 int take_number_option(struct loader *loader, const char *key, struct range limits,
 		       uint64_t *value);
-/* on=NAME, or else the event opened last, or NO_EVENT. */
+int find_event(struct loader *loader, const char *name, size_t *event);
+/* on=NAME, or else the open event that was opened last, or NO_EVENT. */
 int take_event(struct loader *loader, size_t *event);
 int take_address(struct loader *loader, struct step *step);
 int take_msr(struct loader *loader, struct step *step);
@@ -157,8 +161,25 @@ int run_switch_in(struct run *run, const struct step *step);
 STEP_FUNCTIONS(open);
 STEP_FUNCTIONS(drain);
 STEP_FUNCTIONS(reader);
+int load_data_ring(struct loader *loader, struct event_plan *plan);
+
+/* steps_counter.c */
+int take_errno(struct loader *loader, struct step *step);
+/* Holds the result of a system call against the step's errno=. */
+int judge_refusal(struct run *run, const struct step *step, int err);
+int take_event_kind(struct loader *loader, const struct step *step, struct event_plan *plan);
+int load_grouping(struct loader *loader, struct event_plan *plan);
+int load_counter(struct loader *loader, struct event_plan *plan);
+int load_reach(struct loader *loader, struct step *step);
 int run_enable(struct run *run, const struct step *step);
 int run_disable(struct run *run, const struct step *step);
+int run_reset(struct run *run, const struct step *step);
+int load_amount(struct loader *loader, struct step *step);
+int run_refresh(struct run *run, const struct step *step);
+int run_period(struct run *run, const struct step *step);
+STEP_FUNCTIONS(output);
+STEP_FUNCTIONS(prctl);
+STEP_FUNCTIONS(close);
 
 /* steps_expect.c */
 STEP_FUNCTIONS(expect);

@@ -1,4 +1,4 @@
-/* Steps that act as a trace consumer. */
+/* Steps that open events and read their rings. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -12,7 +12,7 @@
 #define MAX_DATA     (256 * MIB)
 #define DEFAULT_DATA (512 * KIB)
 
-static const char *const event_kinds[] = { "pt" };
+#define ONE_BUFFER "one buffer cannot follow several tasks across CPUs"
 
 static int take_ring_size(struct loader *loader, const char *key, struct range limits,
 			  uint64_t *size)
@@ -70,25 +70,35 @@ static int load_chunks(struct loader *loader, struct event_plan *plan, char *lis
 	return 0;
 }
 
+int load_data_ring(struct loader *loader, struct event_plan *plan)
+{
+	uint64_t size = DEFAULT_DATA;
+	int err = take_ring_size(loader, "data", (struct range){ 0, MAX_DATA }, &size);
+
+	plan->layout.data_pages = size / PAGE_BYTES;
+	if (!err && size && plan->cpu < 0 && plan->attr.inherit)
+		return load_error(loader, "'inherit' needs cpu=N: %s", ONE_BUFFER);
+	return err;
+}
+
 static int load_rings(struct loader *loader, struct event_plan *plan)
 {
-	uint64_t aux = 0, data = DEFAULT_DATA, watermark = 0;
+	uint64_t aux = 0, watermark = 0;
 	char *chunks = take_option(loader, "chunks");
 	int err = take_ring_size(loader, "aux", (struct range){ PAGE_BYTES, MAX_AUX }, &aux);
 
 	if (!err && !aux)
 		return load_error(loader, "'open pt' needs aux=SIZE");
 	if (!err)
-		err = take_ring_size(loader, "data", (struct range){ 0, MAX_DATA }, &data);
-	if (!err)
 		err = take_number_option(loader, "watermark", (struct range){ 0, aux }, &watermark);
 	plan->attr.aux_watermark = (uint32_t)watermark;
 	plan->layout = (struct consumer_layout){
-		.data_pages = data / PAGE_BYTES,
 		.aux_pages = aux / PAGE_BYTES,
 		.data_writable = true,
 		.aux_writable = !take_flag(loader, "snapshot"),
 	};
+	if (!err)
+		err = load_data_ring(loader, plan);
 	return err || !chunks ? err : load_chunks(loader, plan, chunks);
 }
 
@@ -102,11 +112,9 @@ static int load_target(struct loader *loader, struct event_plan *plan)
 	plan->whole_cpu = take_flag(loader, "all-tasks");
 	plan->attr.inherit = take_flag(loader, "inherit");
 	plan->attr.exclude_kernel = !take_flag(loader, "kernel");
-	if (!err && plan->cpu < 0 && (plan->whole_cpu || plan->attr.inherit))
-		return load_error(
-			loader,
-			"'%s' needs cpu=N: one buffer cannot follow several tasks across CPUs",
-			plan->whole_cpu ? "all-tasks" : "inherit");
+	if (!err && plan->cpu < 0 && plan->whole_cpu)
+		return load_error(loader,
+				  "'all-tasks' needs cpu=N: such an event belongs to one CPU");
 	return err;
 }
 
@@ -139,21 +147,27 @@ static int load_trace_options(struct loader *loader, struct event_plan *plan)
 	return err;
 }
 
+static int load_trace(struct loader *loader, struct event_plan *plan)
+{
+	int err = load_rings(loader, plan);
+
+	if (!err && plan->cpu < 0 && plan->attr.inherit)
+		return load_error(loader, "'inherit' needs cpu=N: %s", ONE_BUFFER);
+	*attr_aux_action(&plan->attr) = take_flag(loader, "paused") ? AUX_START_PAUSED : 0;
+	return err ? err : load_trace_options(loader, plan);
+}
+
 int load_open(struct loader *loader, struct step *step)
 {
-	static int (*const parts[])(struct loader *, struct event_plan *) = { load_name, load_rings,
-									      load_target,
-									      load_trace_options };
+	static int (*const parts[])(
+		struct loader *, struct event_plan *) = { load_name, load_target, load_grouping };
 	struct deque *plans = &loader->scenario->plans;
 	struct event_plan plan = {
-		.attr = { .type = PT_PMU_TYPE,
-			  .size = sizeof(plan.attr),
-			  .disabled = 1,
+		.attr = { .size = sizeof(plan.attr),
+			  .read_format = COUNT_READ_FORMAT,
 			  .exclude_hv = 1 },
 	};
-	const char *kind = take_word(loader);
-	int err = kind ? names_find(NAMES_OF(event_kinds), "kind of event", kind, loader->error)
-		       : usage_error(loader, step);
+	int err = take_event_kind(loader, step, &plan);
 
 	if (loader->depth)
 		return load_error(loader, "'open' cannot be inside a loop");
@@ -161,6 +175,11 @@ int load_open(struct loader *loader, struct step *step)
 		return load_error(loader, "a scenario may open at most %d events", MAX_EVENTS);
 	for (size_t i = 0; !err && i < COUNT_OF(parts); i++)
 		err = parts[i](loader, &plan);
+	if (!err)
+		err = (plan.attr.type == PT_PMU_TYPE ? load_trace : load_counter)(loader, &plan);
+	if (!err)
+		err = take_errno(loader, step);
+	plan.gone = step->refusal;
 	step->event = plans->count;
 	return err || deque_append(plans, &plan, 1) ? err : load_error(loader, "out of memory");
 }
@@ -172,11 +191,14 @@ int run_open(struct run *run, const struct step *step)
 	int err;
 
 	*event = (struct open_event){ .run = run, .plan = plan };
-	err = consumer_open(run->os, &plan->attr, plan->whole_cpu ? -1 : 0, plan->cpu, NULL,
+	os_use_format(run->os, plan->format);
+	err = consumer_open(run->os, &plan->attr, plan->whole_cpu ? -1 : 0, plan->cpu,
+			    plan->leader == NO_EVENT ? NULL : run->events[plan->leader].consumer,
 			    &event->consumer, run->error);
-	if (err)
+	if (step->refusal)
+		return judge_refusal(run, step, err);
+	if (err || !(plan->layout.data_pages || plan->layout.aux_pages))
 		return err;
-	run->last_opened = step->event;
 	if (plan->filter)
 		err = sys_perf_ioctl(consumer_file(event->consumer), PERF_EVENT_IOC_SET_FILTER,
 				     (uintptr_t)plan->filter);
@@ -187,18 +209,6 @@ int run_open(struct run *run, const struct step *step)
 	err = consumer_map(event->consumer, &plan->layout, run->error);
 	os_force_chunks(run->os, NULL, 0);
 	return err;
-}
-
-int run_enable(struct run *run, const struct step *step)
-{
-	consumer_enable(run->events[step->event].consumer);
-	return 0;
-}
-
-int run_disable(struct run *run, const struct step *step)
-{
-	consumer_disable(run->events[step->event].consumer);
-	return 0;
 }
 
 static void save_aux(void *context, const uint8_t *bytes, size_t count)
@@ -269,7 +279,7 @@ static void read_at_wakeup(void *context)
 	consumer_drain_aux(event->consumer, UINT64_MAX, save_aux, event->run);
 	consumer_drain_records(event->consumer, NULL, NULL);
 	/* Only truncation is undone, never the scenario's own `disable`. */
-	if (consumer_is_enabled(event->consumer))
+	if (event->plan->layout.aux_pages && consumer_is_enabled(event->consumer))
 		consumer_enable(event->consumer);
 }
 

@@ -23,6 +23,11 @@ static int take_key(struct loader *loader, const struct report_key **key)
 	return 0;
 }
 
+static bool needs_read(const struct step *step)
+{
+	return report_key_needs_read(step->key) || report_key_needs_read(step->other_key);
+}
+
 static int load_figure(struct loader *loader, struct step *step)
 {
 	int err = take_event(loader, &step->event);
@@ -38,8 +43,12 @@ static int load_figure(struct loader *loader, struct step *step)
 	if (err < 0)
 		return err;
 	if (loader->arg_count && isalpha((unsigned char)loader->args[0][0]))
-		return take_key(loader, &step->other_key);
-	return take_number(loader, step, "the value", ANY, &step->value);
+		err = take_key(loader, &step->other_key);
+	else
+		err = take_number(loader, step, "the value", ANY, &step->value);
+	if (!err && needs_read(step) && step->event == NO_EVENT)
+		return load_error(loader, "this key describes an event: put an 'open' before it");
+	return err;
 }
 
 int load_expect(struct loader *loader, struct step *step)
@@ -83,11 +92,15 @@ static int expect_figure(struct run *run, const struct step *step)
 {
 	struct consumer *consumer =
 		step->event == NO_EVENT ? NULL : run->events[step->event].consumer;
+	struct count_figures counts = needs_read(step) ? count_figures_read(consumer_file(consumer))
+						       : (struct count_figures){ 0 };
 	struct figures figures = figures_gather(
 		run->os, consumer ? perf_file_ledger(consumer_file(consumer)) : NULL);
-	uint64_t actual = figures_get(&figures, step->key);
-	uint64_t wanted = step->other_key ? figures_get(&figures, step->other_key) : step->value;
+	uint64_t actual, wanted;
 
+	figures.event = counts;
+	actual = figures_get(&figures, step->key);
+	wanted = step->other_key ? figures_get(&figures, step->other_key) : step->value;
 	if (holds(actual, step->comparison, wanted))
 		return 0;
 	return run_fail(run, step, "expected %s %s %" PRIu64 ", but it is %" PRIu64,

@@ -1,12 +1,12 @@
 /* What the counters count, and what an overflow does. */
-#include "tb/unit/counters/bench.h"
+#include "tb/unit/counters/pmc_bench.h"
 
 #define FREEZE_LBRS	MSR_BIT(11)
 #define FREEZE_COUNTERS MSR_BIT(12)
 
 static void a_counter_needs_every_one_of_its_enables(void **state)
 {
-	struct bench bench = bench_open("profile=alderlake");
+	struct pmc_bench bench = pmc_open("profile=alderlake");
 	static const uint64_t selects[] = {
 		EN | USR, EN | OS, USR | OS, EN, EN | USR | OS, EN | USR
 	};
@@ -15,40 +15,40 @@ static void a_counter_needs_every_one_of_its_enables(void **state)
 
 	(void)state;
 	for (unsigned n = 0; n < COUNT_OF(selects); n++)
-		bench_write(&bench, MSR_PERFEVTSEL0 + n, INSTRUCTIONS | selects[n]);
-	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0x1f);
-	bench_run(&bench, 100);
-	bench_write(&bench, MSR_PERF_GLOBAL_STATUS_SET, CTR_FRZ);
-	bench_run(&bench, 100);
+		pmc_write(&bench, MSR_PERFEVTSEL0 + n, INSTRUCTIONS | selects[n]);
+	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0x1f);
+	pmc_run(&bench, 100);
+	pmc_write(&bench, MSR_PERF_GLOBAL_STATUS_SET, CTR_FRZ);
+	pmc_run(&bench, 100);
 	for (unsigned n = 0; n < COUNT_OF(selects); n++)
-		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), counts[n]);
-	bench_close(&bench);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0 + n), counts[n]);
+	pmc_close(&bench);
 }
 
 static void fixed_counters_count_their_own_events(void **state)
 {
-	struct bench bench = bench_open("profile=alderlake");
+	struct pmc_bench bench = pmc_open("profile=alderlake");
 	uint64_t start, cycles;
 
 	(void)state;
-	bench_write(&bench, MSR_FIXED_CTR0, MINUS(10));
-	bench_write(&bench, MSR_FIXED_CTR_CTRL, 0x313a);
-	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, FIXED(4) - FIXED(0));
+	pmc_write(&bench, MSR_FIXED_CTR0, MINUS(10));
+	pmc_write(&bench, MSR_FIXED_CTR_CTRL, 0x313a);
+	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, FIXED(4) - FIXED(0));
 	start = bench.cpu->now;
-	bench_run(&bench, 30);
+	pmc_run(&bench, 30);
 	cpu_enter_kernel(bench.cpu);
 	cpu_spend(bench.cpu, 1000);
-	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
+	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
 	cycles = bench.cpu->now - start;
 
-	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0), 20);
-	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 1), cycles);
+	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0), 20);
+	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0 + 1), cycles);
 	/* Four groups and the interrupt were at CPL 3. */
-	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 2), cycles - 5);
-	assert_int_equal(bench_read(&bench, MSR_FIXED_CTR0 + 3), 0);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), FIXED(0));
-	assert_int_equal(bench_pmis(&bench), 1);
-	bench_close(&bench);
+	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0 + 2), cycles - 5);
+	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0 + 3), 0);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), FIXED(0));
+	assert_int_equal(pmc_pmis(&bench), 1);
+	pmc_close(&bench);
 }
 
 static void events_are_counted_or_marked_missing(void **state)
@@ -58,38 +58,38 @@ static void events_are_counted_or_marked_missing(void **state)
 	/* Twelve groups, then an interrupt. The predictor is cold: a taken branch and three targets
 	 * miss. */
 	static const uint64_t counts[] = { 13, 36, 13, 0, 0, 8, 4, 0 };
-	struct bench bench = bench_open("profile=alderlake");
+	struct pmc_bench bench = pmc_open("profile=alderlake");
 	uint32_t missing = profile_cpuid(bench.machine->profile, 0xa, 0).ebx;
 
 	(void)state;
 	for (unsigned n = 0; n < COUNT_OF(codes); n++)
-		bench_count(&bench, n, codes[n] | USR, 0);
+		pmc_count(&bench, n, codes[n] | USR, 0);
 	for (enum flow flow = FLOW_NONE; flow < FLOW_MOV_CR3; flow++)
-		bench_group(&bench, 3, flow);
+		pmc_group(&bench, 3, flow);
 	cpu_enter_kernel(bench.cpu);
 	for (unsigned n = 0; n < COUNT_OF(codes); n++) {
-		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), counts[n]);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0 + n), counts[n]);
 		assert_int_equal(missing >> n & 1, !counts[n]);
 	}
-	bench_close(&bench);
+	pmc_close(&bench);
 }
 
 static void the_predictor_learns_a_loop_but_not_noise(void **state)
 {
 	struct random random = random_stream(1, "branches", 0);
-	struct bench bench = bench_open("");
+	struct pmc_bench bench = pmc_open("");
 	uint64_t learning;
 
 	(void)state;
-	bench_count(&bench, 0, MISPREDICTS | USR, 0);
+	pmc_count(&bench, 0, MISPREDICTS | USR, 0);
 	for (unsigned i = 0; i < 4000; i++, bench.next = 0)
-		bench_group(&bench, 4, i % 4 ? FLOW_TAKEN : FLOW_NOT_TAKEN);
-	learning = bench_read(&bench, MSR_PMC0);
+		pmc_group(&bench, 4, i % 4 ? FLOW_TAKEN : FLOW_NOT_TAKEN);
+	learning = pmc_read(&bench, MSR_PMC0);
 	assert_in_range(learning, 1, 20);
 	for (unsigned i = 0; i < 4000; i++, bench.next = 0)
-		bench_group(&bench, 4, random_below(&random, 2) ? FLOW_TAKEN : FLOW_NOT_TAKEN);
-	assert_in_range(bench_read(&bench, MSR_PMC0) - learning, 1800, 2200);
-	bench_close(&bench);
+		pmc_group(&bench, 4, random_below(&random, 2) ? FLOW_TAKEN : FLOW_NOT_TAKEN);
+	assert_in_range(pmc_read(&bench, MSR_PMC0) - learning, 1800, 2200);
+	pmc_close(&bench);
 }
 
 static void cmask_inv_and_edge_shape_the_count(void **state)
@@ -108,144 +108,145 @@ static void cmask_inv_and_edge_shape_the_count(void **state)
 		{ CMASK(9), 0 },
 		{ EDGE, 1 },
 	};
-	struct bench bench = bench_open("profile=alderlake");
+	struct pmc_bench bench = pmc_open("profile=alderlake");
 
 	(void)state;
 	for (unsigned n = 0; n < COUNT_OF(cases); n++)
-		bench_count(&bench, n, INSTRUCTIONS | USR | cases[n].select, 0);
+		pmc_count(&bench, n, INSTRUCTIONS | USR | cases[n].select, 0);
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
-		bench_group(&bench, groups[i], FLOW_NONE);
+		pmc_group(&bench, groups[i], FLOW_NONE);
 	cpu_enter_kernel(bench.cpu);
 	for (unsigned n = 0; n < COUNT_OF(cases); n++)
-		assert_int_equal(bench_read(&bench, MSR_PMC0 + n), cases[n].count);
-	bench_close(&bench);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0 + n), cases[n].count);
+	pmc_close(&bench);
 }
 
 static void minus_n_overflows_on_the_nth_event(void **state)
 {
-	struct bench bench = bench_open("");
+	struct pmc_bench bench = pmc_open("");
 
 	(void)state;
-	bench_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(20));
-	bench_count(&bench, 1, INSTRUCTIONS | USR | INT, MINUS(20));
-	bench_count(&bench, 2, INSTRUCTIONS | USR, MINUS(25));
-	bench_run(&bench, 19);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
-	bench_run(&bench, 1);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 3);
-	bench_run(&bench, 8);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 7);
-	assert_int_equal(bench_read(&bench, MSR_PMC0), 8);
-	assert_int_equal(bench_pmis(&bench), 1);
-	bench_write(&bench, MSR_PERF_GLOBAL_STATUS_RESET, 2);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 5);
-	bench_close(&bench);
+	pmc_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(20));
+	pmc_count(&bench, 1, INSTRUCTIONS | USR | INT, MINUS(20));
+	pmc_count(&bench, 2, INSTRUCTIONS | USR, MINUS(25));
+	pmc_run(&bench, 19);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
+	pmc_run(&bench, 1);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 3);
+	pmc_run(&bench, 8);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 7);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0), 8);
+	assert_int_equal(pmc_pmis(&bench), 1);
+	pmc_write(&bench, MSR_PERF_GLOBAL_STATUS_RESET, 2);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 5);
+	pmc_close(&bench);
 }
 
 static void taking_a_pmi_masks_the_lvt_until_software_clears_it(void **state)
 {
-	struct bench bench = bench_open("");
+	struct pmc_bench bench = pmc_open("");
 
 	(void)state;
-	assert_int_equal(bench_read(&bench, MSR_X2APIC_LVT_PMI), 0x10000);
+	assert_int_equal(pmc_read(&bench, MSR_X2APIC_LVT_PMI), 0x10000);
 	for (uint64_t round = 1; round <= 2; round++) {
-		bench_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
+		pmc_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
 		for (int overflow = 0; overflow < 2; overflow++) {
-			bench_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(1));
-			bench_run(&bench, 800);
+			pmc_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(1));
+			pmc_run(&bench, 800);
 		}
 		assert_int_equal(bench.cpu->counts.pmis, round);
-		assert_int_equal(bench_read(&bench, MSR_X2APIC_LVT_PMI), LVT_NMI | LVT_MASKED);
+		assert_int_equal(pmc_read(&bench, MSR_X2APIC_LVT_PMI), LVT_NMI | LVT_MASKED);
 	}
-	bench_close(&bench);
+	pmc_close(&bench);
 }
 
-static void overflow_a_counter(struct bench *bench)
+static void overflow_a_counter(struct pmc_bench *bench)
 {
-	bench_count(bench, 1, INSTRUCTIONS | USR | INT, MINUS(16));
+	pmc_count(bench, 1, INSTRUCTIONS | USR | INT, MINUS(16));
 }
 
-static void reach_the_pebs_threshold(struct bench *bench)
+static void reach_the_pebs_threshold(struct pmc_bench *bench)
 {
-	bench_debug_store(bench, KIB);
-	bench_poke(bench, DS_THRESHOLD, PEBS_BUFFER);
-	bench_pebs(bench, 1, INSTRUCTIONS, 16);
+	pmc_debug_store(bench, KIB);
+	pmc_poke(bench, DS_THRESHOLD, PEBS_BUFFER);
+	pmc_pebs(bench, 1, INSTRUCTIONS, 16);
 }
 
 static void a_pmi_freezes_in_the_style_of_the_version(void **state)
 {
-	void (*const causes[])(struct bench *) = { overflow_a_counter, reach_the_pebs_threshold };
+	void (*const causes[])(struct pmc_bench *) = { overflow_a_counter,
+						       reach_the_pebs_threshold };
 
 	(void)state;
 	for (unsigned i = 0; i < 2 * COUNT_OF(causes); i++) {
 		bool legacy = i % 2;
-		struct bench bench = bench_open(legacy ? "profile=broadwell" : "profile=skylake");
+		struct pmc_bench bench = pmc_open(legacy ? "profile=broadwell" : "profile=skylake");
 
-		bench_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS | FREEZE_LBRS | 1);
-		bench_count(&bench, 0, INSTRUCTIONS | USR, MINUS(1));
+		pmc_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS | FREEZE_LBRS | 1);
+		pmc_count(&bench, 0, INSTRUCTIONS | USR, MINUS(1));
 		causes[i / 2](&bench);
-		bench_run(&bench, 80);
-		assert_int_equal(bench_read(&bench, MSR_PMC0), 15);
-		assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_CTRL), legacy ? 0 : 3);
-		assert_int_equal(bench_read(&bench, MSR_DEBUGCTL) & 1, !legacy);
-		assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS) & (CTR_FRZ | LBR_FRZ),
+		pmc_run(&bench, 80);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0), 15);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_CTRL), legacy ? 0 : 3);
+		assert_int_equal(pmc_read(&bench, MSR_DEBUGCTL) & 1, !legacy);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS) & (CTR_FRZ | LBR_FRZ),
 				 legacy ? 0 : CTR_FRZ | LBR_FRZ);
-		bench_write(&bench, legacy ? MSR_PERF_GLOBAL_CTRL : MSR_PERF_GLOBAL_STATUS_RESET,
-			    legacy ? 3 : CTR_FRZ);
-		bench_run(&bench, 5);
-		assert_int_equal(bench_read(&bench, MSR_PMC0), 20);
-		bench_close(&bench);
+		pmc_write(&bench, legacy ? MSR_PERF_GLOBAL_CTRL : MSR_PERF_GLOBAL_STATUS_RESET,
+			  legacy ? 3 : CTR_FRZ);
+		pmc_run(&bench, 5);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0), 20);
+		pmc_close(&bench);
 	}
 }
 
 static void a_topa_pmi_freezes_too(void **state)
 {
 	static const uint8_t bytes[4 * KIB];
-	struct bench bench = bench_open("source=raw");
+	struct pmc_bench bench = pmc_open("source=raw");
 
 	(void)state;
-	bench_poke(&bench, 0x1000, 0x10000 | ENTRY_INT | ENTRY_STOP);
-	bench_write(&bench, MSR_RTIT_OUTPUT_BASE, 0x1000);
-	bench_write(&bench, MSR_RTIT_CTL, CTL_TOPA | CTL_TRACE_EN);
-	bench_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS);
+	pmc_poke(&bench, 0x1000, 0x10000 | ENTRY_INT | ENTRY_STOP);
+	pmc_write(&bench, MSR_RTIT_OUTPUT_BASE, 0x1000);
+	pmc_write(&bench, MSR_RTIT_CTL, CTL_TOPA | CTL_TRACE_EN);
+	pmc_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS);
 	assert_int_equal(cpu_feed(bench.cpu, bytes, sizeof(bytes), NEVER), sizeof(bytes));
-	assert_int_equal(bench_pmis(&bench), 1);
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS),
+	assert_int_equal(pmc_pmis(&bench), 1);
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS),
 			 GLOBAL_STATUS_TOPA_PMI | CTR_FRZ);
-	bench_close(&bench);
+	pmc_close(&bench);
 }
 
 static void cycles_pause_while_halted_and_a_fault_is_no_instruction(void **state)
 {
-	struct bench bench = bench_open("");
+	struct pmc_bench bench = pmc_open("");
 	uint64_t start, awake;
 
 	(void)state;
-	bench_count(&bench, 1, INSTRUCTIONS | USR, 0);
-	bench_count(&bench, 0, CYCLES | USR | OS, 0);
+	pmc_count(&bench, 1, INSTRUCTIONS | USR, 0);
+	pmc_count(&bench, 0, CYCLES | USR | OS, 0);
 	start = bench.cpu->now;
-	bench_group(&bench, 0, FLOW_EVENT);
+	pmc_group(&bench, 0, FLOW_EVENT);
 	cpu_halt(bench.cpu, bench.cpu->now + GIB + 1);
-	bench_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
+	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
 	awake = bench.cpu->now - start - GIB;
-	assert_int_equal(bench_read(&bench, MSR_PMC0), awake);
-	assert_int_equal(bench_read(&bench, MSR_PMC0 + 1), 0);
-	bench_close(&bench);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0), awake);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0 + 1), 0);
+	pmc_close(&bench);
 }
 
 /* When the PMI of a counter that starts at -@distance is taken, if time passes by @stride. */
 static uint64_t pmi_delay(uint64_t select, uint64_t distance, uint64_t stride)
 {
-	struct bench bench = bench_open("");
+	struct pmc_bench bench = pmc_open("");
 	uint64_t start, delay;
 
-	bench_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
-	bench_count(&bench, 3, select | OS | INT, MINUS(distance));
+	pmc_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
+	pmc_count(&bench, 3, select | OS | INT, MINUS(distance));
 	start = bench.cpu->now;
 	while (!bench.cpu->counts.pmis)
 		cpu_wait(bench.cpu, bench.cpu->now + stride);
 	delay = bench.cpu->now - start;
-	bench_close(&bench);
+	pmc_close(&bench);
 	return delay;
 }
 

@@ -1,5 +1,5 @@
 /* Which counter registers each part has, and which of their bits take a write. */
-#include "tb/unit/counters/bench.h"
+#include "tb/unit/counters/pmc_bench.h"
 
 /* CPU-10, CPU-11, CPU-15, CPU-19 */
 static const struct part {
@@ -18,17 +18,17 @@ static uint64_t counters_of(const struct part *part)
 
 static void on_every_part(void **state)
 {
-	void (*const *check)(struct bench * bench, const struct part *part) = *state;
+	void (*const *check)(struct pmc_bench * bench, const struct part *part) = *state;
 
 	for (enum profile_id id = 0; id < PROFILE_COUNT; id++) {
-		struct bench bench = bench_open_profile(id);
+		struct pmc_bench bench = pmc_open_profile(id);
 
 		(*check)(&bench, &parts[id]);
-		bench_close(&bench);
+		pmc_close(&bench);
 	}
 }
 
-static void counters_exist_as_cpuid_says_and_start_at_zero(struct bench *bench,
+static void counters_exist_as_cpuid_says_and_start_at_zero(struct pmc_bench *bench,
 							   const struct part *part)
 {
 	static const uint32_t general_banks[] = { MSR_PERFEVTSEL0, MSR_PMC0, MSR_A_PMC0 };
@@ -41,83 +41,84 @@ static void counters_exist_as_cpuid_says_and_start_at_zero(struct bench *bench,
 	assert_int_equal(leaf.edx & 0x1fff, 48 << 5 | part->fixed);
 	for (uint32_t n = 0; n <= 8; n++) {
 		for (size_t i = 0; i < COUNT_OF(general_banks); i++) {
-			assert_int_equal(bench_has_msr(bench, general_banks[i] + n),
+			assert_int_equal(pmc_has_msr(bench, general_banks[i] + n),
 					 n < part->general);
 			if (n < part->general)
-				assert_int_equal(bench_read(bench, general_banks[i] + n), 0);
+				assert_int_equal(pmc_read(bench, general_banks[i] + n), 0);
 		}
-		assert_int_equal(bench_has_msr(bench, MSR_FIXED_CTR0 + n), n < part->fixed);
+		assert_int_equal(pmc_has_msr(bench, MSR_FIXED_CTR0 + n), n < part->fixed);
 	}
 	for (size_t i = 0; i < COUNT_OF(singles); i++)
-		assert_int_equal(bench_read(bench, singles[i]), 0);
+		assert_int_equal(pmc_read(bench, singles[i]), 0);
 }
 
-static void event_selects_refuse_reserved_bits(struct bench *bench, const struct part *part)
+static void event_selects_refuse_reserved_bits(struct pmc_bench *bench, const struct part *part)
 {
 	uint64_t writable = (UINT32_MAX & ~MSR_BIT(19)) | (part->pebs_format == 4 ? ADAPTIVE : 0);
 
 	for (unsigned n = 0; n < part->general; n++) {
-		bench_expect_writable(bench, MSR_PERFEVTSEL0 + n, writable);
-		bench_write(bench, MSR_PERFEVTSEL0 + n, writable - n);
+		pmc_expect_writable(bench, MSR_PERFEVTSEL0 + n, writable);
+		pmc_write(bench, MSR_PERFEVTSEL0 + n, writable - n);
 	}
 	for (unsigned n = 0; n < part->general; n++)
-		assert_int_equal(bench_read(bench, MSR_PERFEVTSEL0 + n), writable - n);
+		assert_int_equal(pmc_read(bench, MSR_PERFEVTSEL0 + n), writable - n);
 }
 
-static void a_legacy_write_copies_bit_31_upward(struct bench *bench, const struct part *part)
+static void a_legacy_write_copies_bit_31_upward(struct pmc_bench *bench, const struct part *part)
 {
 	uint32_t last = part->general - 1;
 
-	bench_write(bench, MSR_PMC0 + last, 0x80000000);
-	assert_int_equal(bench_read(bench, MSR_PMC0 + last), 0xffff80000000);
-	bench_write(bench, MSR_PMC0 + last, 0xabcdef017fffffff);
-	assert_int_equal(bench_read(bench, MSR_A_PMC0 + last), 0x7fffffff);
-	assert_int_equal(bench_read(bench, MSR_PMC0), 0);
+	pmc_write(bench, MSR_PMC0 + last, 0x80000000);
+	assert_int_equal(pmc_read(bench, MSR_PMC0 + last), 0xffff80000000);
+	pmc_write(bench, MSR_PMC0 + last, 0xabcdef017fffffff);
+	assert_int_equal(pmc_read(bench, MSR_A_PMC0 + last), 0x7fffffff);
+	assert_int_equal(pmc_read(bench, MSR_PMC0), 0);
 }
 
-static void full_width_writes_take_48_bits(struct bench *bench, const struct part *part)
+static void full_width_writes_take_48_bits(struct pmc_bench *bench, const struct part *part)
 {
-	bench_expect_writable(bench, MSR_A_PMC0, MINUS(1));
-	bench_expect_writable(bench, MSR_FIXED_CTR0, MINUS(1));
+	pmc_expect_writable(bench, MSR_A_PMC0, MINUS(1));
+	pmc_expect_writable(bench, MSR_FIXED_CTR0, MINUS(1));
 	for (unsigned n = 0; n < part->general; n++)
-		bench_write(bench, MSR_A_PMC0 + n, 0x123480000000 + n);
+		pmc_write(bench, MSR_A_PMC0 + n, 0x123480000000 + n);
 	for (unsigned n = 0; n < part->fixed; n++)
-		bench_write(bench, MSR_FIXED_CTR0 + n, 0x567880000000 + n);
+		pmc_write(bench, MSR_FIXED_CTR0 + n, 0x567880000000 + n);
 	for (unsigned n = 0; n < part->general; n++)
-		assert_int_equal(bench_read(bench, MSR_PMC0 + n), 0x123480000000 + n);
+		assert_int_equal(pmc_read(bench, MSR_PMC0 + n), 0x123480000000 + n);
 	for (unsigned n = 0; n < part->fixed; n++)
-		assert_int_equal(bench_read(bench, MSR_FIXED_CTR0 + n), 0x567880000000 + n);
+		assert_int_equal(pmc_read(bench, MSR_FIXED_CTR0 + n), 0x567880000000 + n);
 }
 
-static void controls_have_bits_only_for_present_counters(struct bench *bench,
+static void controls_have_bits_only_for_present_counters(struct pmc_bench *bench,
 							 const struct part *part)
 {
 	uint64_t fields = MSR_BIT(4 * part->fixed) - 1;
 
-	bench_expect_writable(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part));
-	bench_expect_writable(bench, MSR_FIXED_CTR_CTRL,
-			      fields | (part->pebs_format == 4 ? (fields & 0x1111) << 32 : 0));
+	pmc_expect_writable(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part));
+	pmc_expect_writable(bench, MSR_FIXED_CTR_CTRL,
+			    fields | (part->pebs_format == 4 ? (fields & 0x1111) << 32 : 0));
 }
 
-static void status_changes_only_through_set_and_reset(struct bench *bench, const struct part *part)
+static void status_changes_only_through_set_and_reset(struct pmc_bench *bench,
+						      const struct part *part)
 {
 	uint64_t flags = counters_of(part) | GLOBAL_STATUS_TOPA_PMI | MSR_BIT(61) | DS_BUFFER;
 
-	bench_expect_writable(bench, MSR_PERF_GLOBAL_STATUS, 0);
-	assert_int_equal(bench_has_msr(bench, MSR_PERF_GLOBAL_STATUS_SET), part->version >= 4);
+	pmc_expect_writable(bench, MSR_PERF_GLOBAL_STATUS, 0);
+	assert_int_equal(pmc_has_msr(bench, MSR_PERF_GLOBAL_STATUS_SET), part->version >= 4);
 	if (part->version >= 4)
 		flags |= LBR_FRZ | CTR_FRZ | MSR_BIT(60);
-	bench_expect_writable(bench, MSR_PERF_GLOBAL_STATUS_RESET, flags | MSR_BIT(63));
+	pmc_expect_writable(bench, MSR_PERF_GLOBAL_STATUS_RESET, flags | MSR_BIT(63));
 	if (part->version < 4)
 		return;
-	bench_expect_writable(bench, MSR_PERF_GLOBAL_STATUS_SET, flags);
-	assert_int_equal(bench_read(bench, MSR_PERF_GLOBAL_STATUS), flags);
-	bench_write(bench, MSR_PERF_GLOBAL_STATUS_RESET, FIXED(1) | 2);
-	assert_int_equal(bench_read(bench, MSR_PERF_GLOBAL_STATUS), flags & ~(FIXED(1) | 2));
-	assert_int_equal(bench_pmis(bench), 0);
+	pmc_expect_writable(bench, MSR_PERF_GLOBAL_STATUS_SET, flags);
+	assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_STATUS), flags);
+	pmc_write(bench, MSR_PERF_GLOBAL_STATUS_RESET, FIXED(1) | 2);
+	assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_STATUS), flags & ~(FIXED(1) | 2));
+	assert_int_equal(pmc_pmis(bench), 0);
 }
 
-static void inuse_follows_the_controls(struct bench *bench, const struct part *part)
+static void inuse_follows_the_controls(struct pmc_bench *bench, const struct part *part)
 {
 	static const struct {
 		uint32_t msr;
@@ -131,77 +132,78 @@ static void inuse_follows_the_controls(struct bench *bench, const struct part *p
 		{ MSR_PEBS_ENABLE, 1, MSR_BIT(63) },
 	};
 
-	assert_int_equal(bench_has_msr(bench, MSR_PERF_GLOBAL_INUSE), part->version >= 4);
+	assert_int_equal(pmc_has_msr(bench, MSR_PERF_GLOBAL_INUSE), part->version >= 4);
 	for (size_t i = 0; part->version >= 4 && i < COUNT_OF(cases); i++) {
-		bench_write(bench, cases[i].msr, cases[i].value);
-		assert_int_equal(bench_read(bench, MSR_PERF_GLOBAL_INUSE), cases[i].in_use);
+		pmc_write(bench, cases[i].msr, cases[i].value);
+		assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_INUSE), cases[i].in_use);
 		assert_false(cpu_wrmsr(bench->cpu, MSR_PERF_GLOBAL_INUSE, 0));
-		bench_write(bench, cases[i].msr, 0);
+		pmc_write(bench, cases[i].msr, 0);
 	}
 }
 
-static void debugctl_holds_its_bits(struct bench *bench, const struct part *part)
+static void debugctl_holds_its_bits(struct pmc_bench *bench, const struct part *part)
 {
 	(void)part;
-	bench_expect_writable(bench, MSR_DEBUGCTL, 0x1fc3);
-	assert_int_equal(bench_read(bench, MSR_DEBUGCTL), MSR_BIT(12));
+	pmc_expect_writable(bench, MSR_DEBUGCTL, 0x1fc3);
+	assert_int_equal(pmc_read(bench, MSR_DEBUGCTL), MSR_BIT(12));
 }
 
-static void capabilities_describe_the_part(struct bench *bench, const struct part *part)
+static void capabilities_describe_the_part(struct pmc_bench *bench, const struct part *part)
 {
-	assert_int_equal(bench_read(bench, MSR_PERF_CAPABILITIES),
+	assert_int_equal(pmc_read(bench, MSR_PERF_CAPABILITIES),
 			 MSR_BIT(6) | MSR_BIT(7) | part->pebs_format << 8 | MSR_BIT(13) |
 				 (part->pebs_format == 4 ? MSR_BIT(14) : 0) |
 				 (part == &parts[PROFILE_TREMONT] ? MSR_BIT(16) : 0));
-	bench_expect_writable(bench, MSR_PERF_CAPABILITIES, 0);
-	assert_int_equal(bench_read(bench, MSR_MISC_ENABLE) & (MSR_BIT(11) | MSR_BIT(12)),
+	pmc_expect_writable(bench, MSR_PERF_CAPABILITIES, 0);
+	assert_int_equal(pmc_read(bench, MSR_MISC_ENABLE) & (MSR_BIT(11) | MSR_BIT(12)),
 			 MSR_BIT(11));
 }
 
-static void ds_area_takes_canonical_addresses(struct bench *bench, const struct part *part)
+static void ds_area_takes_canonical_addresses(struct pmc_bench *bench, const struct part *part)
 {
 	(void)part;
-	bench_expect_writable(bench, MSR_DS_AREA, MSR_BIT(47) - 1);
-	bench_write(bench, MSR_DS_AREA, 0xffff888000001000);
-	assert_int_equal(bench_read(bench, MSR_DS_AREA), 0xffff888000001000);
+	pmc_expect_writable(bench, MSR_DS_AREA, MSR_BIT(47) - 1);
+	pmc_write(bench, MSR_DS_AREA, 0xffff888000001000);
+	assert_int_equal(pmc_read(bench, MSR_DS_AREA), 0xffff888000001000);
 }
 
-static void pebs_registers_follow_the_capabilities(struct bench *bench, const struct part *part)
+static void pebs_registers_follow_the_capabilities(struct pmc_bench *bench, const struct part *part)
 {
 	bool to_pt = part == &parts[PROFILE_TREMONT], adaptive = part->pebs_format == 4;
 
-	bench_expect_writable(bench, MSR_PEBS_ENABLE,
-			      (adaptive ? counters_of(part) : 0xf0000000f) |
-				      (to_pt ? PEBS_PMI_EACH | PEBS_TO_PT : 0));
-	assert_int_equal(bench_has_msr(bench, MSR_PEBS_DATA_CFG), adaptive);
+	pmc_expect_writable(bench, MSR_PEBS_ENABLE,
+			    (adaptive ? counters_of(part) : 0xf0000000f) |
+				    (to_pt ? PEBS_PMI_EACH | PEBS_TO_PT : 0));
+	assert_int_equal(pmc_has_msr(bench, MSR_PEBS_DATA_CFG), adaptive);
 	if (adaptive)
-		bench_expect_writable(bench, MSR_PEBS_DATA_CFG, 0x7);
+		pmc_expect_writable(bench, MSR_PEBS_DATA_CFG, 0x7);
 	for (uint32_t n = 0; n < 5; n++) {
-		assert_int_equal(bench_has_msr(bench, MSR_RELOAD_PMC0 + n), to_pt && n < 4);
-		assert_int_equal(bench_has_msr(bench, MSR_RELOAD_FIXED_CTR0 + n), to_pt && n < 3);
+		assert_int_equal(pmc_has_msr(bench, MSR_RELOAD_PMC0 + n), to_pt && n < 4);
+		assert_int_equal(pmc_has_msr(bench, MSR_RELOAD_FIXED_CTR0 + n), to_pt && n < 3);
 	}
 }
 
-static void rdpmc_reads_present_counters_when_allowed(struct bench *bench, const struct part *part)
+static void rdpmc_reads_present_counters_when_allowed(struct pmc_bench *bench,
+						      const struct part *part)
 {
 	const uint32_t fixed = 0x40000000;
 	uint64_t value;
 
-	bench_write(bench, MSR_A_PMC0 + 3, MINUS(3));
-	bench_write(bench, MSR_FIXED_CTR0 + 2, 77);
+	pmc_write(bench, MSR_A_PMC0 + 3, MINUS(3));
+	pmc_write(bench, MSR_FIXED_CTR0 + 2, 77);
 	assert_true(cpu_rdpmc(bench->cpu, 3, false, &value));
 	assert_int_equal(value, MINUS(3));
 	assert_false(cpu_rdpmc(bench->cpu, part->general, true, &value));
 	assert_false(cpu_rdpmc(bench->cpu, fixed + part->fixed, true, &value));
 	assert_false(cpu_rdpmc(bench->cpu, MSR_RTIT_CTL, true, &value));
 
-	bench_run(bench, 1);
+	pmc_run(bench, 1);
 	assert_false(cpu_rdpmc(bench->cpu, fixed + 2, false, &value));
 	assert_true(cpu_rdpmc(bench->cpu, fixed + 2, true, &value));
 	assert_int_equal(value, 77);
 }
 
-typedef void part_check(struct bench *bench, const struct part *part);
+typedef void part_check(struct pmc_bench *bench, const struct part *part);
 
 #define PART_TEST(check)                                           \
 	{                                                          \

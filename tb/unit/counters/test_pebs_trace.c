@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "sim/check/pebs_blocks.h"
-#include "tb/unit/counters/bench.h"
+#include "tb/unit/counters/pmc_bench.h"
 
 #define OUTPUT	     UINT64_C(0x40000000)
 #define OUTPUT_BYTES (256 * KIB)
@@ -15,27 +15,27 @@ struct trace {
 
 static struct trace trace;
 
-static struct bench open_tracing(const char *settings, uint64_t ctl, uint64_t select,
-				 uint64_t period)
+static struct pmc_bench open_tracing(const char *settings, uint64_t ctl, uint64_t select,
+				     uint64_t period)
 {
-	struct bench bench = bench_open(settings);
+	struct pmc_bench bench = pmc_open(settings);
 
-	bench_write(&bench, MSR_RTIT_OUTPUT_BASE, OUTPUT);
-	bench_write(&bench, MSR_RTIT_OUTPUT_MASK_PTRS, OUTPUT_BYTES - 1);
-	bench_write(&bench, MSR_RTIT_CTL, ctl);
-	bench_write(&bench, MSR_RELOAD_PMC0 + 1, MINUS(period - 1));
-	bench_write(&bench, MSR_PEBS_ENABLE, PEBS_TO_PT | 2);
-	bench_count(&bench, 1, select | USR, MINUS(period - 1));
+	pmc_write(&bench, MSR_RTIT_OUTPUT_BASE, OUTPUT);
+	pmc_write(&bench, MSR_RTIT_OUTPUT_MASK_PTRS, OUTPUT_BYTES - 1);
+	pmc_write(&bench, MSR_RTIT_CTL, ctl);
+	pmc_write(&bench, MSR_RELOAD_PMC0 + 1, MINUS(period - 1));
+	pmc_write(&bench, MSR_PEBS_ENABLE, PEBS_TO_PT | 2);
+	pmc_count(&bench, 1, select | USR, MINUS(period - 1));
 	return bench;
 }
 
-static void collect(struct bench *bench)
+static void collect(struct pmc_bench *bench)
 {
-	bench_write(bench, MSR_RTIT_CTL, 0);
-	trace.size = bench_read(bench, MSR_RTIT_OUTPUT_MASK_PTRS) >> 32;
+	pmc_write(bench, MSR_RTIT_CTL, 0);
+	trace.size = pmc_read(bench, MSR_RTIT_OUTPUT_MASK_PTRS) >> 32;
 	trace.at = 0;
 	for (size_t i = 0; i < trace.size; i++)
-		trace.bytes[i] = (uint8_t)bench_peek(bench, OUTPUT + i);
+		trace.bytes[i] = (uint8_t)pmc_peek(bench, OUTPUT + i);
 }
 
 static uint64_t take(unsigned bytes)
@@ -68,61 +68,62 @@ static void take_block(unsigned type, unsigned count, uint64_t *items)
 
 static void a_record_is_a_block_for_each_group_then_bep_and_fup(void **state)
 {
-	struct bench bench = open_tracing("profile=tremont", TRACE, INSTRUCTIONS | ADAPTIVE, 13);
+	struct pmc_bench bench =
+		open_tracing("profile=tremont", TRACE, INSTRUCTIONS | ADAPTIVE, 13);
 	uint64_t items[32];
 
 	(void)state;
-	bench_write(&bench, MSR_PEBS_DATA_CFG, 7);
-	bench_group(&bench, 8, FLOW_TAKEN);
-	bench_group(&bench, 8, FLOW_NOT_TAKEN);
+	pmc_write(&bench, MSR_PEBS_DATA_CFG, 7);
+	pmc_group(&bench, 8, FLOW_TAKEN);
+	pmc_group(&bench, 8, FLOW_NOT_TAKEN);
 	collect(&bench);
 	seek_first_block();
 	assert_int_equal(trace.bytes[trace.at - 1], 0x0c); /* TNT: taken, not taken */
 	take_block(4, 3, items);
-	assert_int_equal(items[0], bench_ip(12));
+	assert_int_equal(items[0], pmc_ip(12));
 	assert_int_equal(items[1], 2);
 	assert_in_range(items[2], 1, bench.cpu->now);
 	take_block(5, 4, items);
 	take_block(1, 18, items);
-	assert_int_equal(items[1], bench_ip(13));
+	assert_int_equal(items[1], pmc_ip(13));
 	take_block(16, 32, items);
 	assert_int_equal(take(3), 0x7db302);
-	assert_int_equal(take(6), bench_ip(16));
+	assert_int_equal(take(6), pmc_ip(16));
 
-	assert_int_equal(bench_read(&bench, MSR_PMC0 + 1), MINUS(9));
-	assert_int_equal(bench_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
-	assert_int_equal(bench_pmis(&bench), 0);
-	bench_close(&bench);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0 + 1), MINUS(9));
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
+	assert_int_equal(pmc_pmis(&bench), 0);
+	pmc_close(&bench);
 }
 
 static void without_context_en_a_record_has_no_fup(void **state)
 {
-	struct bench bench =
+	struct pmc_bench bench =
 		open_tracing("profile=tremont", CTL_TRACE_EN | CTL_OS, INSTRUCTIONS, 5);
 	uint64_t items[3];
 
 	(void)state;
-	bench_run(&bench, 5);
+	pmc_run(&bench, 5);
 	collect(&bench);
 	seek_first_block();
 	take_block(4, 3, items);
 	assert_int_equal(take(2), 0x3302);
 	assert_int_equal(trace.at, trace.size);
-	bench_close(&bench);
+	pmc_close(&bench);
 }
 
 static void with_tracing_off_the_counter_still_reloads_and_can_interrupt(void **state)
 {
-	struct bench bench = open_tracing("profile=tremont", 0, INSTRUCTIONS, 10);
+	struct pmc_bench bench = open_tracing("profile=tremont", 0, INSTRUCTIONS, 10);
 
 	(void)state;
-	bench_write(&bench, MSR_PEBS_ENABLE, PEBS_TO_PT | PEBS_PMI_EACH | 2);
-	bench_run(&bench, 33);
+	pmc_write(&bench, MSR_PEBS_ENABLE, PEBS_TO_PT | PEBS_PMI_EACH | 2);
+	pmc_run(&bench, 33);
 	collect(&bench);
 	assert_int_equal(trace.size, 0);
-	assert_int_equal(bench_read(&bench, MSR_PMC0 + 1), MINUS(6));
-	assert_int_equal(bench_pmis(&bench), 3);
-	bench_close(&bench);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0 + 1), MINUS(6));
+	assert_int_equal(pmc_pmis(&bench), 3);
+	pmc_close(&bench);
 }
 
 static int blank_blocks(uint8_t **blanked, uint64_t *records)
@@ -151,14 +152,14 @@ static uint64_t records_in_trace(void)
 
 static uint64_t run_busily(const char *settings, uint64_t select)
 {
-	struct bench bench =
+	struct pmc_bench bench =
 		open_tracing(settings, TRACE | CTL_MTC_EN | CTL_CYC_EN | CTL_TSC_EN, select, 47);
 
-	bench_write(&bench, MSR_PEBS_DATA_CFG, 2);
+	pmc_write(&bench, MSR_PEBS_DATA_CFG, 2);
 	while (bench.next < 47 * UINT64_C(300))
-		bench_group(&bench, 5, bench.next % 3 ? FLOW_TAKEN : FLOW_JUMP_INDIRECT);
+		pmc_group(&bench, 5, bench.next % 3 ? FLOW_TAKEN : FLOW_JUMP_INDIRECT);
 	collect(&bench);
-	bench_close(&bench);
+	pmc_close(&bench);
 	return records_in_trace();
 }
 

@@ -1,6 +1,6 @@
 /* One CPU of the real RTL with no driver, and the counters' register layouts. */
-#ifndef TB_UNIT_COUNTERS_BENCH_H
-#define TB_UNIT_COUNTERS_BENCH_H
+#ifndef TB_UNIT_COUNTERS_PMC_BENCH_H
+#define TB_UNIT_COUNTERS_PMC_BENCH_H
 
 #include "sim/base/util.h"
 #include "sim/machine/machine.h"
@@ -42,45 +42,45 @@
 #define DS_RESET(n)  (DS_AREA + 0x40 + UINT64_C(8) * (n))
 #define PEBS_BUFFER  UINT64_C(0x200000000)
 
-/* Instruction n of the bench's straight-line user code is at bench_ip(n). */
-uint64_t bench_ip(uint64_t n);
+/* Instruction n of the bench's straight-line user code is at pmc_ip(n). */
+uint64_t pmc_ip(uint64_t n);
 
-struct bench {
+struct pmc_bench {
 	struct machine *machine;
 	struct cpu *cpu;
 	uint64_t next; /* instruction */
 };
 
 /* @settings is a list of KEY=VALUE, with spaces between. The LVT entry starts masked. */
-struct bench bench_open(const char *settings);
-struct bench bench_open_profile(enum profile_id profile);
-void bench_close(struct bench *bench);
+struct pmc_bench pmc_open(const char *settings);
+struct pmc_bench pmc_open_profile(enum profile_id profile);
+void pmc_close(struct pmc_bench *bench);
 
 /* These two must not fault. */
-uint64_t bench_read(struct bench *bench, uint32_t msr);
-void bench_write(struct bench *bench, uint32_t msr, uint64_t value);
+uint64_t pmc_read(struct pmc_bench *bench, uint32_t msr);
+void pmc_write(struct pmc_bench *bench, uint32_t msr, uint64_t value);
 /* The register takes exactly the bits in @writable, and a refused write changes nothing. */
-void bench_expect_writable(struct bench *bench, uint32_t msr, uint64_t writable);
-bool bench_has_msr(struct bench *bench, uint32_t msr);
+void pmc_expect_writable(struct pmc_bench *bench, uint32_t msr, uint64_t writable);
+bool pmc_has_msr(struct pmc_bench *bench, uint32_t msr);
 
 /* Memory, at any alignment. */
-uint64_t bench_peek(const struct bench *bench, uint64_t address);
-void bench_poke(struct bench *bench, uint64_t address, uint64_t value);
+uint64_t pmc_peek(const struct pmc_bench *bench, uint64_t address);
+void pmc_poke(struct pmc_bench *bench, uint64_t address, uint64_t value);
 
 /* Programs and starts a general counter. */
-void bench_count(struct bench *bench, unsigned counter, uint64_t select, uint64_t value);
+void pmc_count(struct pmc_bench *bench, unsigned counter, uint64_t select, uint64_t value);
 /* Retires the next @count instructions, at most eight, as one group at CPL 3. */
-void bench_group(struct bench *bench, unsigned count, enum flow flow);
+void pmc_group(struct pmc_bench *bench, unsigned count, enum flow flow);
 /* Retires @count of them, eight at a time. */
-void bench_run(struct bench *bench, uint64_t count);
+void pmc_run(struct pmc_bench *bench, uint64_t count);
 /* How often the RTL has requested a PMI, once it has come to rest. */
-uint64_t bench_pmis(struct bench *bench);
+uint64_t pmc_pmis(struct pmc_bench *bench);
 
 /* Sets up a Debug Store whose buffer has @bytes, with its threshold out of reach. */
-void bench_debug_store(struct bench *bench, uint64_t bytes);
+void pmc_debug_store(struct pmc_bench *bench, uint64_t bytes);
 /* Adds a general counter that records every @period-th user-mode event. */
-void bench_pebs(struct bench *bench, unsigned counter, uint64_t select, uint64_t period);
+void pmc_pebs(struct pmc_bench *bench, unsigned counter, uint64_t select, uint64_t period);
 /* Bytes of records so far, once the RTL has come to rest. */
-uint64_t bench_recorded(struct bench *bench);
+uint64_t pmc_recorded(struct pmc_bench *bench);
 
 #endif
