@@ -191,6 +191,11 @@ bool perf_output_begin(struct perf_output *out, struct perf_event *event,
 	return true;
 }
 
+uint64_t perf_event_pending_lost(const struct perf_event *event)
+{
+	return event->ring ? __atomic_load_n(&event->ring->lost, __ATOMIC_SEQ_CST) : 0;
+}
+
 void perf_output_end(struct perf_output *out)
 {
 	if (!out->record->bare)

@@ -114,6 +114,8 @@ int perf_event_set_output(struct perf_event *event, struct perf_event *target);
 
 /* Consumes the readable state. */
 unsigned perf_event_poll(struct perf_event *event);
+/* Records that did not fit in the ring. A LOST record says so only when a later one does fit. */
+uint64_t perf_event_pending_lost(const struct perf_event *event);
 
 enum perf_filter_action {
 	PERF_FILTER_TRACE,

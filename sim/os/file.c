@@ -366,6 +366,11 @@ struct sample_figures perf_file_samples(const struct perf_file *file)
 	return file->counts ? count_ledger_figures(file->counts) : (struct sample_figures){ 0 };
 }
 
+uint64_t perf_file_pending_lost(const struct perf_file *file)
+{
+	return perf_event_pending_lost(file->event);
+}
+
 struct ring_ledger *perf_file_ledger(const struct perf_file *file)
 {
 	return file->ledger;

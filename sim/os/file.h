@@ -52,6 +52,8 @@ void perf_file_on_wakeup(struct perf_file *file, void (*reader)(void *context), 
 			 uint64_t delay);
 /* Whether it was last enabled, by the open, an ioctl or an exec, rather than disabled. */
 bool perf_file_is_enabled(const struct perf_file *file);
+/* Records that its data ring had no room for, and that no LOST record has announced yet. */
+uint64_t perf_file_pending_lost(const struct perf_file *file);
 /* The AUX area's ledger, to which a reader reports; NULL until one has been mapped. */
 struct ring_ledger *perf_file_ledger(const struct perf_file *file);
 /* What the checker has seen of an event that counts; zeros for any other. */
