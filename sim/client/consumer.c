@@ -7,6 +7,8 @@
 
 #include "sim/base/util.h"
 
+#define MAX_PAGES (2 * GIB / PAGE_BYTES)
+
 struct consumer {
 	struct os *os;
 	struct perf_file *file;
@@ -54,6 +56,22 @@ static int map_part(struct consumer *consumer, uint64_t offset, uint64_t size, b
 				       : os_refusal(consumer->os, err));
 }
 
+static int check_layout(const struct consumer *consumer, const struct consumer_layout *layout,
+			struct error *error)
+{
+	const size_t counts[] = { layout->data_pages, layout->aux_pages };
+
+	if (consumer->control)
+		return error_set(error, -EBUSY, "the event is mapped already");
+	for (size_t i = 0; i < COUNT_OF(counts); i++)
+		if (counts[i] && (!is_power_of_two(counts[i]) || counts[i] > MAX_PAGES))
+			return error_set(
+				error, -EINVAL,
+				"the %s buffer takes 0 pages or a power of two up to %s, not %zu",
+				i ? "AUX" : "data", size_text(MAX_PAGES).text, counts[i]);
+	return 0;
+}
+
 int consumer_map(struct consumer *consumer, const struct consumer_layout *layout,
 		 struct error *error)
 {
@@ -61,9 +79,11 @@ int consumer_map(struct consumer *consumer, const struct consumer_layout *layout
 		 aux_size = layout->aux_pages * PAGE_BYTES;
 	struct perf_event_mmap_page *control;
 	void *base, *aux = NULL;
-	int err =
-		map_part(consumer, 0, PAGE_BYTES + data_size, layout->data_writable, &base, error);
+	int err = check_layout(consumer, layout, error);
 
+	if (!err)
+		err = map_part(consumer, 0, PAGE_BYTES + data_size, layout->data_writable, &base,
+			       error);
 	if (err)
 		return err;
 	control = base;
