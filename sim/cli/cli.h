@@ -14,6 +14,7 @@ enum {
 /* Each takes its own name as argv[0], and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_regress(int argc, char **argv);
+int command_record(int argc, char **argv);
 int command_list(int argc, char **argv);
 
 /* Prints "topasim: " and one line to standard error. */

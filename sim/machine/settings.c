@@ -74,6 +74,8 @@ const struct setting setting_table[] = {
 	  "Interrupts between two ticks at which an event is throttled; 0 for no limit" },
 	{ "sample.max_freq", "100000", NUMBER(sample_max_freq, 1, GIB),
 	  "The highest sampling frequency, in Hz" },
+	{ "sched.rest", "0", NUMBER(sched_rest, 0, 1024 * GIB),
+	  "Most cycles that a task rests in the kernel, so that perf's guess at the time holds" },
 	{ "mlock.limit", "0", NUMBER(mlock_limit, 0, 1024 * GIB),
 	  "Bytes of rings that may be mapped at once; 0 means a privileged user" },
 

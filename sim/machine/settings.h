@@ -28,7 +28,7 @@ struct settings {
 
 	struct range wave_cycles, sched_slice;
 	uint64_t sched_tick, sample_throttle, sample_max_freq;
-	uint64_t mlock_limit;
+	uint64_t sched_rest, mlock_limit;
 
 	uint64_t program_front_end, program_timeout;
 	uint64_t synthetic_tasks, synthetic_conditional, synthetic_jump, synthetic_call;

@@ -80,6 +80,14 @@ static size_t run_groups(struct os *os, const struct retire_group *groups, size_
 				  : cpu_run(os->cpu, groups, count, deadline);
 }
 
+static size_t groups_up_to_kernel(const struct retire_group *groups, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (groups[i].next_ip == KERNEL_STUB_IP)
+			return i + 1;
+	return count;
+}
+
 /* Retires the first @count instructions of a group, and keeps the others for later. */
 static void retire_part(struct os *os, struct retire_group group, unsigned count, uint64_t deadline)
 {
@@ -111,6 +119,11 @@ static void run_stretch(struct os *os, struct task *task, uint64_t *instructions
 	uint64_t before, deadline;
 
 	sched_run(os, task);
+	if (os->machine->settings.sched_rest) {
+		fit = groups_up_to_kernel(groups, fit);
+		if (os->cpu->ip == KERNEL_STUB_IP)
+			sched_rest_in_kernel(os, task);
+	}
 	before = os->cpu->counts.instructions;
 	deadline = max_u64(min_u64(os_next_service(os), task->slice_end), os->cpu->now + 1);
 	if (!fit) {
@@ -126,6 +139,22 @@ static void run_stretch(struct os *os, struct task *task, uint64_t *instructions
 	*instructions -= os->cpu->counts.instructions - before;
 }
 
+static int change_task(struct os *os, struct task *task, struct error *error)
+{
+	int err;
+
+	if (os->item.kind != WORKLOAD_FORK)
+		sched_suspend(os, task->process);
+	sched_barrier(os, task);
+	err = task_apply(os, task, &os->item, error);
+	/* Coming back gives a TSC packet, which dates the new code's trace behind its record. */
+	if (os->item.kind == WORKLOAD_MAP)
+		sched_suspend(os, task->process);
+	os->barrier = machine_now(os->machine);
+	os->has_item = false;
+	return err;
+}
+
 static int work_on_item(struct os *os, uint64_t *instructions, struct error *error)
 {
 	struct task *task =
@@ -139,10 +168,7 @@ static int work_on_item(struct os *os, uint64_t *instructions, struct error *err
 	if (os->item.kind == WORKLOAD_RUN) {
 		run_stretch(os, task, instructions);
 	} else {
-		sched_barrier(os, task);
-		err = task_apply(os, task, &os->item, error);
-		os->barrier = machine_now(os->machine);
-		os->has_item = false;
+		err = change_task(os, task, error);
 	}
 	os_service(os);
 	return err;

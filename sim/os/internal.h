@@ -32,7 +32,8 @@ struct task {
 
 	struct cpu *cpu; /* NULL while it is switched out */
 	struct cpu *last_cpu;
-	uint64_t left_at, slice_end;
+	uint64_t ready_at, slice_end;
+	uint64_t retired_before; /* by its CPU, when it last rested */
 };
 
 struct file_mapping {
@@ -96,7 +97,8 @@ struct os {
 
 	struct task *tasks, *last_task;
 	struct task *running[MAX_CPUS];
-	struct map task_of_thread; /* by the workload's thread id */
+	uint64_t ready_at[MAX_CPUS]; /* when the rest of the task that left is over */
+	struct map task_of_thread;   /* by the workload's thread id */
 	unsigned processes_made;
 	uint64_t barrier; /* no task may run at an earlier time */
 	struct random random;
@@ -138,6 +140,10 @@ void task_exit(struct os *os, struct task *task);
 void sched_run(struct os *os, struct task *task);
 /* Orders what happens next behind all that any CPU has done so far. */
 void sched_barrier(struct os *os, struct task *task);
+/* With sched.rest, lets time pass ahead of the current task's return to user mode. */
+void sched_rest_in_kernel(struct os *os, struct task *task);
+/* With sched.rest, takes every thread of the process off its CPU, until it next has work. */
+void sched_suspend(struct os *os, const struct process *process);
 
 /* file.c */
 struct watch *find_watch(const struct task *task, const struct perf_file *file);

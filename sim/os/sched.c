@@ -19,13 +19,23 @@ static uint64_t draw_slice_end(struct os *os)
 	       max_u64(1, random_in(&os->random, slice.high ? slice : SLICE_WITH_SEVERAL_CPUS));
 }
 
+/*
+ * perf dates each return to user mode by a guess: two cycles for each instruction since the last
+ * timing packet. This core is faster, so the guess would run ahead of later packets and records.
+ */
+static uint64_t rest_cycles(const struct os *os, const struct task *task)
+{
+	return min_u64(2 * (task->cpu->counts.instructions - task->retired_before),
+		       os->machine->settings.sched_rest);
+}
+
 static void switch_out(struct os *os, struct task *task, bool preempted)
 {
 	os_move_to(os, task->cpu);
 	if (task->perf)
 		perf_task_sched_out(task->perf, preempted);
 	os->running[task->cpu->index] = NULL;
-	task->left_at = task->cpu->now;
+	task->ready_at = os->ready_at[task->cpu->index] = task->cpu->now + rest_cycles(os, task);
 	task->cpu = NULL;
 	os->counts.switches++;
 	os_leave_driver(os);
@@ -36,7 +46,8 @@ static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 	if (os->running[cpu->index])
 		switch_out(os, os->running[cpu->index], true);
 	os_move_to(os, cpu);
-	os_idle_until(os, max_u64(task->left_at, os->barrier));
+	os_idle_until(os, max_u64(max_u64(task->ready_at, os->ready_at[cpu->index]), os->barrier));
+	task->retired_before = cpu->counts.instructions;
 	os->counts.migrations += task->last_cpu && task->last_cpu != cpu;
 	task->cpu = task->last_cpu = cpu;
 	os->running[cpu->index] = task;
@@ -90,8 +101,27 @@ void sched_run(struct os *os, struct task *task)
 void sched_barrier(struct os *os, struct task *task)
 {
 	os->barrier = machine_now(os->machine);
+	for (unsigned i = 0; i < os->machine->cpu_count; i++)
+		os->barrier = max_u64(os->barrier, os->ready_at[i]);
 	sched_run(os, task);
 	os_enter_kernel(os);
+}
+
+void sched_rest_in_kernel(struct os *os, struct task *task)
+{
+	uint64_t cycles = rest_cycles(os, task);
+
+	task->retired_before = task->cpu->counts.instructions;
+	os_idle_until(os, task->cpu->now + cycles);
+}
+
+void sched_suspend(struct os *os, const struct process *process)
+{
+	if (!os->machine->settings.sched_rest)
+		return;
+	for (unsigned i = 0; i < os->machine->cpu_count; i++)
+		if (os->running[i] && os->running[i]->process == process)
+			switch_out(os, os->running[i], false);
 }
 
 void os_switch_out(struct os *os)

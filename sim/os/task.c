@@ -134,6 +134,11 @@ struct task *task_find(const struct os *os, uint32_t tid)
 	return task;
 }
 
+uint32_t os_current_tid(const struct os *os)
+{
+	return os->last_task ? os->last_task->tid : 0;
+}
+
 void task_exit(struct os *os, struct task *task)
 {
 	struct task **link = &os->tasks;
