@@ -4,9 +4,10 @@ module pmu_top (
   input  logic              clk_i,
   input  logic              rst_ni,
 
-  // Both clocks are clk_i, and can simply be tied to it. Outside reset each may stop while its
-  // awake_o is low, which saves power and simulation time. control_clk_i must also run with
-  // msr_valid_i.
+  // These three clocks are clk_i, and can simply be tied to it. Outside reset each may miss an
+  // edge while its awake_o is low, which saves power and simulation time.
+  input  logic              writer_clk_i,
+  output logic              writer_awake_o,
   input  logic              control_clk_i,
   output logic              control_awake_o,
   input  logic              counters_clk_i,
@@ -123,7 +124,7 @@ module pmu_top (
 
   pmu_pkg::msr_req_t msr;
   logic [63:0] msr_wdata, pt_rdata, pmc_rdata;
-  logic pt_accept, pmc_accept, pt_busy, pt_pmi, pt_idle, pmc_idle, msr_awake, pt_awake;
+  logic pt_accept, pmc_accept, pt_busy, pt_pmi, pt_idle, pmc_idle, msr_awake, pt_awake, writing;
 
   pmu_pkg::flow_e flow;
   pmu_pkg::ip_t ip, next_ip;
@@ -135,7 +136,8 @@ module pmu_top (
   pt_pkg::block_t block;
   logic [63:0] block_data;
 
-  assign control_awake_o = msr_awake || pt_awake;
+  assign control_awake_o = msr_valid_i || msr_awake || pt_awake;
+  assign writer_awake_o = control_awake_o || writing;
   assign idle_o = pt_idle && pmc_idle && flow == pmu_pkg::FLOW_NONE && count == '0;
 
   // PEBS takes the memory port between two requests of the trace, a word at a time.
@@ -195,7 +197,8 @@ module pmu_top (
   );
 
   pt_unit u_pt (
-    .clk_i, .control_clk_i, .rst_ni, .timed_o,
+    .clk_i, .writer_clk_i, .control_clk_i, .rst_ni, .timed_o,
+    .writing_o         (writing),
     .control_awake_o   (pt_awake),
     .caps_i            (caps_q),
     .legal_i           (legal_q),

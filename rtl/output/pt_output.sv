@@ -5,7 +5,9 @@
 //        read port -> topa_walker
 module pt_output (
   input  logic             clk_i,
-  input  logic             control_clk_i,  // for all but the FIFO
+  input  logic             writer_clk_i,   // must run with control_clk_i, and while writing_o
+  output logic             writing_o,
+  input  logic             control_clk_i,  // for the walker
   output logic             control_awake_o,
   input  logic             rst_ni,
   input  logic [5:0]       phys_bits_i,
@@ -61,8 +63,9 @@ module pt_output (
   assign dropping_o = off || halted;
   assign open_o = !starved && !error_o;
   assign busy = writer_busy || walker_busy;
-  assign control_awake_o = busy || word_valid;
-  assign idle_o = empty && !busy && count_i == '0;
+  assign writing_o = word_valid || write_valid_o;
+  assign control_awake_o = busy || region_take;
+  assign idle_o = empty && !busy && !write_valid_o && count_i == '0;
 
   always_comb begin
     entering_count_o = count_i;
@@ -115,7 +118,7 @@ module pt_output (
   pt_writer u_writer (
     .rst_ni, .multi_entry_i, .options_i, .topa_i,
     .write_base_i, .write_mask_ptrs_i, .msr_wdata_i, .base_o, .index_o, .offset_o,
-    .clk_i         (control_clk_i),
+    .clk_i         (writer_clk_i),
     .start_i       (start),
     .close_i       (flushed_o),
     .off_o         (off),

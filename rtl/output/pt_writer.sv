@@ -20,7 +20,7 @@ module pt_writer (
   output logic             off_o,
   output logic             starved_o,
   output logic             halted_o,  // by STOP or an error
-  output logic             busy_o,
+  output logic             busy_o,    // with anything but a write
   output logic             int_o,
   output logic             stopped_o,
   output logic             error_o,
@@ -72,7 +72,7 @@ module pt_writer (
   assign starved_o = state_q == OUT_WAIT_ENTRY;
   assign halted_o = state_q == OUT_STOPPED || state_q == OUT_ERROR;
   assign awaited = starved_o && region_valid_i;
-  assign busy_o = starved_o || write_valid_o || int_o || stopped_o || error_o;
+  assign busy_o = starved_o || int_o || stopped_o || error_o;
 
   always_comb begin
     {fills, word_take_o} = '0;

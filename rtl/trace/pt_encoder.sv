@@ -45,7 +45,7 @@ module pt_encoder (
   output logic [63:0]    data_o,
   output logic [31:0]    tag_o
 );
-  logic clear, sync, live, was_on, is_on, mtc_due, cyc_due, overflow, psb_sent;
+  logic clear, sync, live, was_on, is_on, mtc_due, cyc_due, overflow;
   logic push, full, empty;
   logic [1:0] pop;
   pt_pkg::packets_t packets, head_packets, second_packets;
@@ -59,8 +59,7 @@ module pt_encoder (
   assign clear = mute_i || phase_i == pt_pkg::TRACE_OFF;
   assign sync = trigger_en_i && phase_i == pt_pkg::TRACE_SYNC;
   assign live = trigger_en_i && (phase_i == pt_pkg::TRACE_BEGIN || phase_i == pt_pkg::TRACE_RUN);
-  assign psb_sent_o = psb_sent && !clear;
-  assign idle_o = empty && !overflow && count_o == '0 && (clear || !push);
+  assign idle_o = empty && !overflow && count_o == '0 && !push;
 
   pt_enables u_enables (
     .clk_i, .rst_ni, .mode_i, .cr3_match_i,
@@ -89,7 +88,7 @@ module pt_encoder (
     .clear_i     (clear),
     .sync_i      (sync),
     .live_i      (live),
-    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .block_i, .psb_due_i,
+    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .block_i, .psb_due_i, .psb_sent_o,
     .now_i       (tsc_i[18:0]),
     .context_en_i(context_en_o),
     .filter_en_i (filter_en_o),
@@ -98,7 +97,6 @@ module pt_encoder (
     .trace_stop_i(trace_stop_o),
     .mtc_due_i   (mtc_due),
     .cyc_due_i   (cyc_due),
-    .psb_sent_o  (psb_sent),
     .full_i      (full),
     .empty_i     (empty),
     .push_o      (push),

@@ -80,70 +80,73 @@ module pt_flow (
     want = '0;
     fup_ip_o = behind;
 
-    if (steady) begin
-      want.fup = flow_i == pmu_pkg::FLOW_EVENT;
-      want.tip = flow_i >= pmu_pkg::FLOW_JUMP_INDIRECT && flow_i <= pmu_pkg::FLOW_EVENT
-          && !compressed;
-    end else if (was_on_i) begin
-      want.fup = flow_i == pmu_pkg::FLOW_EVENT || !live_i;  // EV-18
-      want.pgd = context_en_i && flow_i != pmu_pkg::FLOW_TAKEN;  // OPEN-8
-      want.pgd_no_ip = !want.pgd;
-      if (!live_i) fup_ip_o = next_ip_i;
-    end else if (is_on_i) begin
-      want.mode = !mode_known_q;  // ORD-5
-      want.pge = 1'b1;
-    end
-
-    if (flow_i >= pmu_pkg::FLOW_PTWRITE4 && context_en_i) begin
-      want.pip = !ptwrite && mode_i.os;
-      if (ptwrite && filter_en_i && mode_i.ptw_en) begin
-        want.ptw4 = flow_i == pmu_pkg::FLOW_PTWRITE4;
-        want.ptw8 = !want.ptw4;
-        want.ptw8_payload = want.ptw8;
-        want.fup = mode_i.fup_on_ptw;
-        fup_ip_o = ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_i - 4'd1));
+    if (!clear_i) begin
+      if (steady) begin
+        want.fup = flow_i == pmu_pkg::FLOW_EVENT;
+        want.tip = flow_i >= pmu_pkg::FLOW_JUMP_INDIRECT && flow_i <= pmu_pkg::FLOW_EVENT
+            && !compressed;
+      end else if (was_on_i) begin
+        want.fup = flow_i == pmu_pkg::FLOW_EVENT || !live_i;  // EV-18
+        want.pgd = context_en_i && flow_i != pmu_pkg::FLOW_TAKEN;  // OPEN-8
+        want.pgd_no_ip = !want.pgd;
+        if (!live_i) fup_ip_o = next_ip_i;
+      end else if (is_on_i) begin
+        want.mode = !mode_known_q;  // ORD-5
+        want.pge = 1'b1;
       end
-    end
 
-    // A record that has lost a packet sends no more (PEBS-18, PEBS-20).
-    if (block_i != '0 && live_i && (block_i.first ? was_on_i == is_on_i : in_block_q)) begin
-      {want.bbp, want.bip, want.bip_tail} = {block_i.bbp, {2{block_i.bip}}};
-      {want.bep, want.fup} = {block_i.bep, block_i.bep && context_en_i};
-      fup_ip_o = block_i.bep ? next_ip_i : 48'(block_i.id);
-    end
-
-    if (live_i) begin
-      want.trace_stop = trace_stop_i;
-      want.mtc = mtc_due_i;
-      want.cyc = cyc_due_i;
-    end
-
-    // PTW and the PIP of a PSB+ share one payload field, so the PSB+ waits a cycle.
-    if (sync_i || psb_due_i && live_i && !trace_stop_i && !ptwrite && !want.bbp && !in_block_q) begin
-      want.tsc = mode_i.tsc_en;
-      want.tma = mode_i.tsc_en && mode_i.mtc_en;
-      want.cbr = 1'b1;
-      if (psb_due_i) begin
-        {want.psb_head, want.psb_tail, want.psbend} = 3'b111;
-        want.psb_tsx = context_en_i && mode_i.branch_en;
-        want.psb_mode = is_on_i;
-        want.psb_fup = is_on_i;
-        want.psb_pip = context_en_i && mode_i.os;
+      if (flow_i >= pmu_pkg::FLOW_PTWRITE4 && context_en_i) begin
+        want.pip = !ptwrite && mode_i.os;
+        if (ptwrite && filter_en_i && mode_i.ptw_en) begin
+          want.ptw4 = flow_i == pmu_pkg::FLOW_PTWRITE4;
+          want.ptw8 = !want.ptw4;
+          want.ptw8_payload = want.ptw8;
+          want.fup = mode_i.fup_on_ptw;
+          fup_ip_o = ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_i - 4'd1));
+        end
       end
-    end
 
-    want.tnt = tnt_o.bits[6] || want != '0 && tnt_o.bits != TntEmpty;  // ORD-1
+      // A record that has lost a packet sends no more (PEBS-18, PEBS-20).
+      if (block_i != '0 && live_i && (block_i.first ? was_on_i == is_on_i : in_block_q)) begin
+        {want.bbp, want.bip, want.bip_tail} = {block_i.bbp, {2{block_i.bip}}};
+        {want.bep, want.fup} = {block_i.bep, block_i.bep && context_en_i};
+        fup_ip_o = block_i.bep ? next_ip_i : 48'(block_i.id);
+      end
 
-    if (overflow_o) begin
-      want = '0;
-      fup_ip_o = next_ip_i;
-      if (empty_i) begin
-        want.ovf = 1'b1;
-        want.trace_stop = stopped_q || trace_stop_i;  // OPEN-10
-        // Nothing may stand between OVF and its FUP, so an owed MODE needs a TIP.PGE.
-        want.fup = is_on_i && mode_known_q;
-        want.mode = is_on_i && !mode_known_q;
-        want.pge = want.mode;
+      if (live_i) begin
+        want.trace_stop = trace_stop_i;
+        want.mtc = mtc_due_i;
+        want.cyc = cyc_due_i;
+      end
+
+      // PTW and the PIP of a PSB+ share one payload field, so the PSB+ waits a cycle.
+      if (sync_i || psb_due_i && live_i && !trace_stop_i && !ptwrite
+          && !want.bbp && !in_block_q) begin
+        want.tsc = mode_i.tsc_en;
+        want.tma = mode_i.tsc_en && mode_i.mtc_en;
+        want.cbr = 1'b1;
+        if (psb_due_i) begin
+          {want.psb_head, want.psb_tail, want.psbend} = 3'b111;
+          want.psb_tsx = context_en_i && mode_i.branch_en;
+          want.psb_mode = is_on_i;
+          want.psb_fup = is_on_i;
+          want.psb_pip = context_en_i && mode_i.os;
+        end
+      end
+
+      want.tnt = tnt_o.bits[6] || want != '0 && tnt_o.bits != TntEmpty;  // ORD-1
+
+      if (overflow_o) begin
+        want = '0;
+        fup_ip_o = next_ip_i;
+        if (empty_i) begin
+          want.ovf = 1'b1;
+          want.trace_stop = stopped_q || trace_stop_i;  // OPEN-10
+          // Nothing may stand between OVF and its FUP, so an owed MODE needs a TIP.PGE.
+          want.fup = is_on_i && mode_known_q;
+          want.mode = is_on_i && !mode_known_q;
+          want.pge = want.mode;
+        end
       end
     end
   end

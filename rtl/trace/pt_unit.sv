@@ -1,6 +1,8 @@
 // Processor Trace, whole: registers, encoder and output engine.
 module pt_unit (
   input  logic              clk_i,
+  input  logic              writer_clk_i,
+  output logic              writing_o,
   input  logic              control_clk_i,
   output logic              control_awake_o,
   input  logic              rst_ni,
@@ -160,7 +162,7 @@ module pt_unit (
   );
 
   pt_output u_output (
-    .clk_i, .control_clk_i, .rst_ni, .options_i, .msr_wdata_i,
+    .clk_i, .writer_clk_i, .writing_o, .control_clk_i, .rst_ni, .options_i, .msr_wdata_i,
     .control_awake_o  (output_awake),
     .phys_bits_i      (caps_i.phys_bits),
     .multi_entry_i    (caps_i.multi_entry),

@@ -23,6 +23,8 @@ struct memory {
 	char *window;
 	uint64_t frames;
 	struct random random;
+	uint64_t last_frame; /* output stays on one page for a long time */
+	char *last_page;
 	struct map page_of_frame;	   /* physical frame to host address */
 	struct deque frame_of_slot;	   /* page of the memfd to physical frame */
 	struct deque freed[MAX_ORDER + 1]; /* host addresses, for reuse */
@@ -117,11 +119,15 @@ static char *page_of(const struct memory *memory, uint64_t frame)
 
 void *memory_at(struct memory *memory, uint64_t phys)
 {
-	char *page = page_of(memory, phys / PAGE_BYTES);
+	uint64_t frame = phys / PAGE_BYTES;
 
-	if (!page)
-		page = back_frames(memory, phys / PAGE_BYTES, 0);
-	return page ? page + phys % PAGE_BYTES : NULL;
+	if (unlikely(frame != memory->last_frame || !memory->last_page)) {
+		memory->last_frame = frame;
+		memory->last_page = page_of(memory, frame);
+		if (!memory->last_page && !(memory->last_page = back_frames(memory, frame, 0)))
+			return NULL;
+	}
+	return memory->last_page + phys % PAGE_BYTES;
 }
 
 void *memory_find(const struct memory *memory, uint64_t phys)
@@ -166,6 +172,7 @@ void memory_free(struct memory *memory, void *pages, unsigned order)
 {
 	uint64_t count = UINT64_C(1) << order, first = *frame_of(memory, pages);
 
+	memory->last_page = NULL;
 	for (uint64_t i = 0; i < count; i++)
 		map_remove(&memory->page_of_frame, first + i);
 	/* Only pages that read as zeros again are reused. */

@@ -6,7 +6,7 @@
 
 void lower_clock(Vpmu_top &top)
 {
-	top.clk_i = top.control_clk_i = top.counters_clk_i = 0;
+	top.clk_i = top.writer_clk_i = top.control_clk_i = top.counters_clk_i = 0;
 	top.eval();
 }
 
@@ -14,7 +14,8 @@ void lower_clock(Vpmu_top &top)
 void raise_clock(Vpmu_top &top)
 {
 	top.clk_i = 1;
-	top.control_clk_i = top.control_awake_o || top.msr_valid_i || !top.rst_ni;
+	top.writer_clk_i = top.writer_awake_o || !top.rst_ni;
+	top.control_clk_i = top.control_awake_o || !top.rst_ni;
 	top.counters_clk_i = top.counters_awake_o || !top.rst_ni;
 	top.eval();
 }
@@ -27,17 +28,19 @@ void Vpmu_top___024root___eval_nba(Vpmu_top___024root *vlSelf);
 
 // eval() loops until nothing more is triggered. No clock here is derived from logic, so one pass
 // over the inputs and one over the registers is all that it would do. The names are 5.006's own.
-void clock_edge(Vpmu_top &top)
+__attribute__((flatten)) void clock_edge(Vpmu_top &top)
 {
 	Vpmu_top___024root *root = top.rootp;
 
 	root->__VicoTriggered.at(0) = true;
 	Vpmu_top___024root___eval_ico(root);
 	root->__Vtrigrprev__TOP__clk_i = 0;
+	root->__Vtrigrprev__TOP__writer_clk_i = 0;
 	root->__Vtrigrprev__TOP__control_clk_i = 0;
 	root->__Vtrigrprev__TOP__counters_clk_i = 0;
 	root->clk_i = 1;
-	root->control_clk_i = root->control_awake_o | root->msr_valid_i;
+	root->writer_clk_i = root->writer_awake_o;
+	root->control_clk_i = root->control_awake_o;
 	root->counters_clk_i = root->counters_awake_o;
 	Vpmu_top___024root___eval_triggers__act(root);
 	root->__VnbaTriggered = root->__VactTriggered;
