@@ -29,11 +29,12 @@ help:
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
+	@echo 'make synth              report the area of each block of the RTL'
 	@echo 'make clean              remove $(BUILD)'
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test lint waves pictures,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test lint waves pictures synth,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

@@ -9,3 +9,15 @@ $(BUILD)/yosys-accepts: $(RTL_SOURCES) | deps
 	@touch $@
 
 test-checks: $(BUILD)/yosys-accepts
+
+# `make synth`: the area of each block, as Yosys maps it to 6-input LUTs.
+$(BUILD)/synth/stat.txt: $(RTL_SOURCES) | deps
+	@echo '  YOSYS    pmu_top, for area'
+	@mkdir -p $(@D)
+	$(Q)yosys -q -l $(@D)/log -p 'read_verilog -sv $(RTL_SOURCES)' \
+		-p 'synth_xilinx -noiopad -noclkbuf -top pmu_top; tee -q -o $@ stat' >/dev/null 2>&1 || \
+		{ tail $(@D)/log; exit 1; }
+
+.PHONY: synth
+synth: $(BUILD)/synth/stat.txt
+	@awk -f rtl/area.awk $<

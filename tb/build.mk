@@ -22,5 +22,15 @@ $(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_HELPERS) $(SIM_LIBRARY)
 test-checks:
 include $(wildcard tb/*/build.mk)
 
-test: all $(TESTS) $(TEST_NEEDS) test-checks
-	@set -e; for test in $(TESTS); do $$test; done
+# The programs run side by side. One that passes shows only its count; the log has the rest.
+TEST_RUNS := $(TESTS:%=%.run)
+.PHONY: $(TEST_RUNS)
+$(TEST_RUNS): %.run: % all $(TEST_NEEDS)
+	@if timeout 1200 $< </dev/null >$<.log 2>&1; then \
+		printf '%s\n%s\n' '$(<:$(BUILD)/%=%)' "$$(grep -F '[  PASSED  ]' $<.log)"; \
+	else \
+		cat $<.log; echo 'FAILED: $<'; exit 1; \
+	fi
+
+test: $(TEST_RUNS) test-checks
+	@cat $(TESTS:%=%.log) | awk '/^\[       OK \]/ { n++ } END { print n " passed, 0 failed" }'

@@ -1,114 +1,102 @@
-/*
- * Speed as a ratio to the empty design, and memory at two lengths, all measured in one run.
- * Usage: bench TOPASIM FOLDER, where FOLDER takes the scenarios that it writes.
- */
-#include <jansson.h>
+/* Speed and memory, each as a ratio measured in this one run. `topasim` must be on the PATH. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "tb/bench/empty.h"
+#include "sim/base/util.h"
+#include "tb/bench/measure.h"
 
-#define ROUNDS	     5
-#define EMPTY_CYCLES 50000000
-#define RING	     "open pt aux=64K watermark=16K\nreader auto\nenable\n"
-#define GZIP_INPUT   " /bin/gzip /bin/ls"
+#define ROUNDS 5
+#define LABEL  "%-48s"
 
-struct measurement {
-	double seconds, cycles, instructions, peak_mb;
-};
+#define LEDGER_ONLY "set check.decode=off\n"
+#define READER	    "reader auto\nenable\n"
+#define RING	    "open pt aux=64K watermark=16K\n" READER
+#define COUNT(what) "open " what "\nenable\n"
+/* All seven that skylake has: three fixed, then four general, one of them with PEBS. */
+#define EVERY_COUNTER                                                                \
+	COUNT("instructions")                                                        \
+	COUNT("cycles") COUNT("ref-cycles") COUNT("branches") COUNT("branch-misses") \
+		COUNT("cycles") "open instructions precise period=10007\n" READER
 
-static const char *topasim;
-
-static _Noreturn void give_up(const char *what)
-{
-	fprintf(stderr, "bench: %s\n", what);
-	exit(EXIT_FAILURE);
-}
-
-static double seconds_of(struct timeval time)
-{
-	return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
-static struct measurement measure(const char *scenario)
-{
-	FILE *file = fopen("bench.scn", "w");
-	struct measurement result;
-	struct rusage usage;
-	json_t *report;
-	int status;
-	pid_t child;
-
-	if (!file || fputs(scenario, file) < 0 || fclose(file))
-		give_up("cannot write a scenario");
-	fflush(stdout);
-	child = fork();
-	if (!child) {
-		if (freopen("bench.log", "w", stdout))
-			execl(topasim, topasim, "run", "--json", "bench.json", "bench.scn", NULL);
-		_exit(127);
-	}
-	if (wait4(child, &status, 0, &usage) != child || status)
-		give_up("a scenario failed; see bench.log");
-	report = json_load_file("bench.json", 0, NULL);
-	result = (struct measurement){
-		.seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-		.cycles = json_number_value(json_object_get(report, "cycles")),
-		.instructions = json_number_value(json_object_get(report, "instructions")),
-		.peak_mb = (double)usage.ru_maxrss * 1024 / 1e6,
-	};
-	json_decref(report);
-	return result;
-}
-
-static double empty_cycles_a_second(void)
-{
-	clock_t start = clock();
-
-	if (empty_design_run(EMPTY_CYCLES) != EMPTY_CYCLES)
-		give_up("the empty design miscounted");
-	return EMPTY_CYCLES / ((double)(clock() - start) / CLOCKS_PER_SEC);
-}
-
-/* The rounds alternate, so that a busy host slows both sides alike. */
-static void report_speed(void)
-{
-	double empty = 0, traced = 0;
-
-	for (int round = 0; round < ROUNDS; round++) {
-		struct measurement run = measure("set check.decode=off\n" RING "execute 40M\n");
-		double reference = empty_cycles_a_second();
-
-		empty = reference > empty ? reference : empty;
-		traced = run.cycles / run.seconds > traced ? run.cycles / run.seconds : traced;
-	}
-	printf("%-52s %7.1f M cycles/s\n", "Empty design", empty / 1e6);
-	printf("%-52s %7.1f M cycles/s, 1/%.1f of the empty design\n",
-	       "Synthetic workload, tracing and ledger on, decode off", traced / 1e6,
-	       empty / traced);
-}
-
-static void report_memory(const char *label, const char *scenario)
-{
-	struct measurement run = measure(scenario);
-
-	printf("%-52s %7.1f MB at most, for %.0f M instructions\n", label, run.peak_mb,
-	       run.instructions / 1e6);
-}
-
+#define GZIP_INPUT	" /bin/gzip /bin/ls"
 #define TEN_TIMES(text) text text text text text text text text text text
 
-int main(int argc, char **argv)
+static double larger(double a, double b)
 {
-	if (argc != 3 || !(topasim = realpath(argv[1], NULL)) || chdir(argv[2]))
-		give_up("usage: bench TOPASIM FOLDER");
-	report_speed();
-	report_memory("gzip, decode on", "program gzip -c" GZIP_INPUT "\n" RING "execute\ndrain\n");
-	report_memory("The same, ten times as long",
-		      "program gzip -c" TEN_TIMES(GZIP_INPUT) "\n" RING "execute\ndrain\n");
+	return a > b ? a : b;
+}
+
+/* The rounds alternate, so that a busy host slows every side alike. The best round counts. */
+static void report_cycle_rates(void)
+{
+	struct {
+		const char *label, *scenario;
+		double rate, cycles_per_word;
+	} runs[] = {
+		{ .label = "Synthetic workload, tracing and ledger on",
+		  .scenario = LEDGER_ONLY RING "execute 40M\n" },
+		{ .label = "The same with every counter and PEBS on",
+		  .scenario = LEDGER_ONLY RING EVERY_COUNTER "execute 30M\n" },
+		{ .label = "Fed bytes through a 4 MiB ring",
+		  .scenario = "set source=raw\nopen pt aux=4M watermark=1M\n" READER "feed 64M\n" },
+	};
+	double empty = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		for (size_t i = 0; i < COUNT_OF(runs); i++) {
+			struct measurement run = measure_scenario(runs[i].scenario);
+
+			runs[i].rate = larger(runs[i].rate, run.cycles / run.cpu_seconds);
+			runs[i].cycles_per_word =
+				run.instructions > 0 ? 0 : run.cycles / (run.bytes / 8);
+		}
+		empty = larger(empty, measure_empty_design());
+	}
+	printf(LABEL "%6.1f M cycles/s\n", "Empty design", empty / 1e6);
+	for (size_t i = 0; i < COUNT_OF(runs); i++) {
+		printf(LABEL "%6.1f M cycles/s, 1/%.1f of that", runs[i].label, runs[i].rate / 1e6,
+		       empty / runs[i].rate);
+		if (runs[i].cycles_per_word > 0)
+			printf("; %.3f cycles for 8 bytes", runs[i].cycles_per_word);
+		putchar('\n');
+	}
+}
+
+static void report_recording(void)
+{
+	struct measurement stepped = measure_command(
+		"topasim record --json report.json --set program.front_end=step gzip -c /dev/null");
+	struct measurement fast =
+		measure_command("topasim record --json report.json gzip -c" GZIP_INPUT GZIP_INPUT);
+	double rate = fast.instructions / fast.wall_seconds;
+
+	printf(LABEL "%6.1f M instructions/s, %.0f times single-stepping\n",
+	       "topasim record of gzip", rate / 1e6,
+	       rate / (stepped.instructions / stepped.wall_seconds));
+}
+
+static void report_scaling(const char *label, struct measurement base, const char *scenario)
+{
+	struct measurement run = measure_scenario(scenario);
+
+	printf(LABEL "%6.2f times the time; %.1f MB, from %.1f\n", label,
+	       run.cpu_seconds / base.cpu_seconds, run.peak_mb, base.peak_mb);
+}
+
+int main(void)
+{
+	struct measurement base;
+
+	report_cycle_rates();
+	report_recording();
+
+	base = measure_scenario("program gzip -c" GZIP_INPUT "\n" RING "execute\ndrain\n");
+	report_scaling("gzip with decode on, ten times as long", base,
+		       "program gzip -c" TEN_TIMES(GZIP_INPUT) "\n" RING "execute\ndrain\n");
+	base = measure_scenario(LEDGER_ONLY RING "execute 100M\n");
+	report_scaling("Synthetic, with 10 MB of trace in a 1 GiB ring", base,
+		       LEDGER_ONLY "open pt aux=1G\n" READER "execute 100M\n");
+	report_scaling("Synthetic, on 16 CPUs of which 15 are idle", base,
+		       LEDGER_ONLY "set cpus=16\n" RING "execute 100M\n");
 	return EXIT_SUCCESS;
 }

@@ -10,10 +10,10 @@ $(BUILD)/obj/tb/bench/empty.o: tb/bench/empty.cpp $(BENCH_DIR)/Vempty__ALL.a
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -O2 -c $< -o $@
 
-$(BENCH_DIR)/bench: $(call objects,tb/bench/bench.c tb/bench/empty.cpp) $(BENCH_DIR)/Vempty__ALL.a \
+$(BENCH_DIR)/bench: $(call objects,$(wildcard tb/bench/*.c*)) $(BENCH_DIR)/Vempty__ALL.a \
 		$(SIM_LIBRARY)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 .PHONY: bench
 bench: all $(BENCH_DIR)/bench
-	@$(BENCH_DIR)/bench $(BUILD)/topasim $(BENCH_DIR)
+	@cd $(BENCH_DIR) && PATH="$(abspath $(BUILD)):$$PATH" ./bench

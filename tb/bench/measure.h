@@ -1,0 +1,19 @@
+/* Timing runs of topasim. Everything happens in the current folder, and a failure exits. */
+#ifndef TB_BENCH_MEASURE_H
+#define TB_BENCH_MEASURE_H
+
+struct measurement {
+	double cpu_seconds, wall_seconds;
+	double peak_mb; /* of the largest process */
+	double cycles, instructions, bytes;
+};
+
+/* Runs a line of sh that leaves a JSON report in report.json. */
+struct measurement measure_command(const char *command);
+struct measurement measure_scenario(const char *scenario);
+/* Cycles for each second of CPU time. */
+double measure_empty_design(void);
+
+_Noreturn void give_up(const char *why);
+
+#endif
