@@ -241,8 +241,7 @@ module pmu_top (
   pmc_unit u_pmc (
     .rst_ni, .cap_perfmon_i, .cap_general_i, .cap_fixed_i, .cap_perf_i, .halted_i,
     .retire_valid_i, .retire_flow_i, .retire_count_i, .retire_mispredicted_i,
-    .assist_o, .pmi_o, .idle_limit_o,
-    .clk_i           (counters_clk_i),
+    .clk_i, .counters_clk_i, .assist_o, .pmi_o, .idle_limit_o,
     .awake_o         (counters_awake_o),
     .msr_i           (msr),
     .msr_wdata_i     (msr_wdata),

@@ -13,12 +13,16 @@ module pmc_bank (
   output logic             any_intr_o,
 
   input  pmc_pkg::slots_t  enable_i,
-  input  pmc_pkg::events_t events_i,
-  input  pmc_pkg::count_t  cycles_i,
-  input  logic             retired_i,
+  input  pmc_pkg::tally_t  user_i,
+  input  pmc_pkg::tally_t  kernel_i,
+  input  pmc_pkg::count_t  user_cycles_i,
+  input  pmc_pkg::count_t  kernel_cycles_i,
+  input  logic             may_assist_i,
   output pmc_pkg::slots_t  overflow_o,
   output logic             interrupt_o,
-  output pmc_pkg::count_t  headroom_o,
+  output logic [15:0]      event_room_o,
+  output pmc_pkg::count_t  user_room_o,
+  output pmc_pkg::count_t  kernel_room_o,
 
   // The next record: the counters that the earliest triggering instruction has made due.
   input  pmc_pkg::slots_t  pebs_i,
@@ -37,7 +41,8 @@ module pmc_bank (
   localparam int unsigned AdaptiveBit = 34;
 
   (* mem2reg *) logic [34:0] selects[Slots];
-  (* mem2reg *) logic [47:0] values[Slots], headrooms[Slots];
+  (* mem2reg *) logic [47:0] values[Slots], user_rooms[Slots], kernel_rooms[Slots];
+  (* mem2reg *) logic [15:0] event_rooms[Slots];
   (* mem2reg *) logic [2:0] behinds[Slots];
   pmc_pkg::slots_t due;
 
@@ -45,17 +50,20 @@ module pmc_bank (
 
   for (genvar n = 0; n < Slots; n++) begin : g_slot
     pmc_counter #(.Slot(n)) u_counter (
-      .clk_i, .rst_ni, .write_i, .slot_i, .wdata_i, .events_i, .cycles_i, .reset_value_i,
-      .select_o  (selects[n]),
-      .value_o   (values[n]),
-      .enable_i  (enable_i[n]),
-      .overflow_o(overflow_o[n]),
-      .headroom_o(headrooms[n]),
-      .pebs_i    (pebs_i[n]),
-      .due_o     (due[n]),
-      .behind_o  (behinds[n]),
-      .reload_i  (reload_i[n]),
-      .decline_i (decline_i[n])
+      .clk_i, .rst_ni, .write_i, .slot_i, .wdata_i, .reset_value_i,
+      .user_i, .kernel_i, .user_cycles_i, .kernel_cycles_i, .may_assist_i,
+      .select_o     (selects[n]),
+      .value_o      (values[n]),
+      .enable_i     (enable_i[n]),
+      .overflow_o   (overflow_o[n]),
+      .event_room_o (event_rooms[n]),
+      .user_room_o  (user_rooms[n]),
+      .kernel_room_o(kernel_rooms[n]),
+      .pebs_i       (pebs_i[n]),
+      .due_o        (due[n]),
+      .behind_o     (behinds[n]),
+      .reload_i     (reload_i[n]),
+      .decline_i    (decline_i[n])
     );
   end
 
@@ -81,11 +89,14 @@ module pmc_bank (
     end
   end
 
-  // Half the range at most, so that the cycles left out fit in cycles_i.
   always_comb begin
-    headroom_o = 48'd1 << 47;
-    if (!retired_i) begin
-      for (int n = 0; n < Slots; n++) if (headrooms[n] < headroom_o) headroom_o = headrooms[n];
+    event_room_o = pmc_pkg::MostEventRoom;
+    user_room_o = pmc_pkg::MostRoom;
+    kernel_room_o = pmc_pkg::MostRoom;
+    for (int n = 0; n < Slots; n++) begin
+      if (event_rooms[n] < event_room_o) event_room_o = event_rooms[n];
+      if (user_rooms[n] < user_room_o) user_room_o = user_rooms[n];
+      if (kernel_rooms[n] < kernel_room_o) kernel_room_o = kernel_rooms[n];
     end
   end
 

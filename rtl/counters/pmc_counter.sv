@@ -14,11 +14,17 @@ module pmc_counter #(
   output pmc_pkg::select_t select_o,
   output pmc_pkg::count_t  value_o,
 
+  // The batches, and the room for the next, are as pmc_events describes them.
   input  logic             enable_i,
-  input  pmc_pkg::events_t events_i,
-  input  pmc_pkg::count_t  cycles_i,
+  input  pmc_pkg::tally_t  user_i,
+  input  pmc_pkg::tally_t  kernel_i,
+  input  pmc_pkg::count_t  user_cycles_i,
+  input  pmc_pkg::count_t  kernel_cycles_i,
+  input  logic             may_assist_i,  // the core was neither held nor starting an MSR access
   output logic             overflow_o,
-  output pmc_pkg::count_t  headroom_o,  // in an idle cycle: how many more may be left out
+  output logic [15:0]      event_room_o,
+  output pmc_pkg::count_t  user_room_o,
+  output pmc_pkg::count_t  kernel_room_o,
 
   input  logic             pebs_i,
   output logic             due_o,
@@ -34,44 +40,64 @@ module pmc_counter #(
   localparam logic [15:0] FixedCode = Field == 0 ? 16'h00c0 : Field == 12 ? 16'h01a4 : 16'h003c;
 
   pmc_pkg::event_e event_q;
-  pmc_pkg::count_t step, value_d, trigger_value_q;
-  logic [3:0] occurred;
-  logic thresholded_q, precise_q, condition_d, condition_q;
+  pmc_pkg::count_t cycles, step, room, value_d, value_q, trigger_value_q;
+  logic [15:0] occurred;
+  logic running, thresholded_q, precise_q, condition_d, condition_q;
   logic armed_q, triggers, triggered_q, due_q;
 
   always_comb begin
     {occurred, condition_d, overflow_o, triggers, due_o, behind_o} = '0;
+    cycles = '0;
     step = '0;
-    value_d = value_o;
-    headroom_o = '1;
+    value_d = value_q;
+    running = enable_i && select_o.en && (select_o.usr || select_o.os);
 
-    if (enable_i && select_o.en && (events_i.kernel ? select_o.os : select_o.usr)) begin
-      occurred = 4'(events_i.tally >> {event_q, 2'b00});
-      step = event_q == pmc_pkg::EVENT_CYCLES ? cycles_i : 48'(occurred);
-      if (thresholded_q && cycles_i != '0) begin  // PMC-14
+    if (running) begin
+      cycles = (select_o.usr ? user_cycles_i : '0) + (select_o.os ? kernel_cycles_i : '0);
+      occurred = event_q == pmc_pkg::EVENT_CYCLES ? 16'd1
+          : 16'(((select_o.usr ? user_i : '0) + (select_o.os ? kernel_i : '0)) >> {event_q, 4'd0});
+      step = event_q == pmc_pkg::EVENT_CYCLES ? cycles : 48'(occurred);
+      if (thresholded_q && cycles != '0) begin  // PMC-14
         condition_d = select_o.cmask == '0 ? occurred != '0
-                                           : (8'(occurred) >= select_o.cmask) != select_o.inv;
-        step = !condition_d ? '0 : select_o.edge_detect ? 48'(!condition_q) : cycles_i;
+                                           : (occurred >= 16'(select_o.cmask)) != select_o.inv;
+        step = !condition_d ? '0 : select_o.edge_detect ? 48'(!condition_q) : cycles;
       end
-      {overflow_o, value_d} = 49'(value_o) + 49'(step);
-      if (!precise_q && step != '0) headroom_o = overflow_o || armed_q ? '0 : ~value_d;
+      {overflow_o, value_d} = 49'(value_q) + 49'(step);
     end
 
     if (pebs_i) begin
       triggers = !triggered_q && (armed_q ? step != '0 : overflow_o && value_d != '0);
       // Cycles pass during an assist too, so theirs wait for the core to make progress.
       due_o = due_q || (triggered_q || triggers) && step != '0
-          && (precise_q || events_i.may_assist);
-      if (due_q && precise_q) behind_o = 3'(value_o - trigger_value_q);
+          && (precise_q || may_assist_i);
+      if (due_q && precise_q) behind_o = 3'(value_q - trigger_value_q);
       if (reload_i) {overflow_o, value_d} = 49'(reset_value_i) + {1'b0, value_d - trigger_value_q};
     end
   end
+
+  // A threshold looks at each cycle by itself, and so does an armed counter.
+  always_comb begin
+    event_room_o = '1;
+    user_room_o = '1;
+    kernel_room_o = '1;
+    room = overflow_o || armed_q ? '0 : ~value_d;
+    if (running) begin
+      if (thresholded_q || room == '0) event_room_o = '0;
+      else if (precise_q && room < 48'(pmc_pkg::MostEventRoom)) event_room_o = 16'(room);
+      if (!precise_q && (step != '0 || !thresholded_q)) begin
+        if (select_o.usr) user_room_o = room;
+        if (select_o.os) kernel_room_o = room;
+      end
+    end
+  end
+
+  assign value_o = value_d;
 
   always_ff @(posedge clk_i) begin : update
     logic [34:0] select;  // a select_t
 
     select = '0;
-    value_o <= value_d;
+    value_q <= value_d;
     condition_q <= condition_d;
 
     if (!pebs_i) begin
@@ -85,19 +111,19 @@ module pmc_counter #(
     end else if (decline_i) begin
       {triggered_q, due_q} <= '0;
     end else begin
-      if (triggers) trigger_value_q <= armed_q ? value_o + 48'd1 : 48'd1;
+      if (triggers) trigger_value_q <= armed_q ? value_q + 48'd1 : 48'd1;
       armed_q <= armed_q || overflow_o;
       triggered_q <= triggered_q || triggers;
       due_q <= due_o;
     end
 
     if (!rst_ni) begin
-      value_o <= '0;
+      value_q <= '0;
       select_o <= '0;
     end else if (write_i != pmc_pkg::REG_NONE) begin
       if (slot_i == 4'(Slot) && (write_i == pmc_pkg::REG_PMC || write_i == pmc_pkg::REG_COUNTER))
       begin
-        value_o <= write_i == pmc_pkg::REG_PMC ? {{16{wdata_i[31]}}, wdata_i[31:0]} : wdata_i;
+        value_q <= write_i == pmc_pkg::REG_PMC ? {{16{wdata_i[31]}}, wdata_i[31:0]} : wdata_i;
         {armed_q, triggered_q} <= '0;
       end
 

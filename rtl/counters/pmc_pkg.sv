@@ -45,21 +45,21 @@ package pmc_pkg;
     logic [15:0] code;  // unit mask and event
   } select_t;
 
-  // What the core can supply. Each value is also a field number in events_t.tally.
+  // What the core can supply. The first three are also field numbers in a tally_t.
   typedef enum logic [2:0] {
-    EVENT_CYCLES,
     EVENT_INSTRUCTIONS,
     EVENT_BRANCHES,
     EVENT_MISPREDICTS,
+    EVENT_CYCLES,
     EVENT_NONE
   } event_e;
 
-  // What happened in one cycle.
-  typedef struct packed {
-    logic        may_assist;  // the core was neither held nor starting an MSR access
-    logic        kernel;
-    logic [19:0] tally;       // four bits for each event_e
-  } events_t;
+  // Sixteen bits for each kind of event that retires.
+  typedef logic [47:0] tally_t;
+
+  // The largest batch, in cycles and in other events: half of what its sums can hold.
+  localparam logic [47:0] MostRoom = 48'd1 << 47;
+  localparam logic [15:0] MostEventRoom = 16'd1 << 15;
 
   typedef enum logic [4:0] {
     REG_NONE,

@@ -4,9 +4,10 @@
 //                    ^ v
 //                 pebs_assist -> pebs_memory, or the trace encoder
 //
-// Outside reset, its clock may stop while awake_o is low.
+// Outside reset, counters_clk_i may stop while awake_o is low.
 module pmc_unit (
   input  logic              clk_i,
+  input  logic              counters_clk_i,
   input  logic              rst_ni,
   output logic              awake_o,
 
@@ -63,14 +64,17 @@ module pmc_unit (
   pmc_pkg::caps_t caps_q;
   pmc_pkg::reg_e read, write;
   pmc_pkg::slot_t slot, reload_slot;
-  pmc_pkg::events_t events;
+  pmc_pkg::tally_t user_events, kernel_events;
   pmc_pkg::select_t select;
-  pmc_pkg::count_t cycles, value, reset_value;
+  pmc_pkg::count_t user_cycles, kernel_cycles, user_room, kernel_room, value, reset_value;
   pmc_pkg::slots_t ctrl, enable, overflow, in_use, chosen, reload, decline;
   logic [63:0] status, wdata, rdata;
   logic [47:2] addr;
   logic [12:0] debugctl;
+  logic [15:0] event_room;
+  logic [3:0] count;
   logic [2:0] behind;
+  logic counting, batch_full, may_assist;
   logic retired, any_intr, overflow_pmi, due, choose, adaptive, chosen_intr, threshold, assist_pmi;
   logic ds_read, ds_write, ds_done;
 
@@ -118,7 +122,7 @@ module pmc_unit (
     end
   end
 
-  always_ff @(posedge clk_i) begin
+  always_ff @(posedge counters_clk_i) begin
     if (!rst_ni) begin
       caps_q <= {cap_perfmon_i >= 3'd4, cap_fixed_i, cap_general_i, cap_perf_i};
       fixed_ctrl_q <= '0;
@@ -142,53 +146,73 @@ module pmc_unit (
   // Counting
 
   assign idle_o = !assist_o && !assist_pmi && !pmi_o;
-  assign awake_o = msr_accept_o || topa_pmi_i || enable != '0 || !idle_o;
+  assign counting = enable != '0;
+
+  // A freeze drops the open batch, so under DEBUGCTL[12] none stays open.
+  assign awake_o = msr_accept_o || topa_pmi_i || !idle_o
+      || counting && (batch_full || port_msr_valid_i || debugctl[12]);
 
   pmc_events u_events (
-    .clk_i, .halted_i, .kernel_i,
-    .may_assist_i  (!assist_o && !port_msr_valid_i),
-    .tsc_i         (port_tsc_i),
-    .last_tsc_i    (tsc_i[47:0]),
-    .valid_i       (retire_valid_i),
-    .flow_i        (retire_flow_i),
-    .count_i       (retire_count_i),
-    .mispredicted_i(retire_mispredicted_i),
-    .events_o      (events),
-    .cycles_o      (cycles),
-    .retired_o     (retired)
+    .clk_i, .counters_clk_i, .halted_i, .kernel_i, .idle_limit_o,
+    .counting_i     (counting),
+    .close_i        (awake_o),
+    .full_o         (batch_full),
+    .event_room_i   (event_room),
+    .user_room_i    (user_room),
+    .kernel_room_i  (kernel_room),
+    .may_assist_i   (!assist_o && !port_msr_valid_i),
+    .tsc_i          (port_tsc_i),
+    .last_tsc_i     (tsc_i[47:0]),
+    .valid_i        (retire_valid_i),
+    .flow_i         (retire_flow_i),
+    .count_i        (retire_count_i),
+    .mispredicted_i (retire_mispredicted_i),
+    .user_o         (user_events),
+    .kernel_o       (kernel_events),
+    .user_cycles_o  (user_cycles),
+    .kernel_cycles_o(kernel_cycles),
+    .may_assist_o   (may_assist),
+    .retired_o      (retired),
+    .count_o        (count)
   );
 
   pmc_bank u_bank (
-    .clk_i, .rst_ni,
-    .write_i      (write),
-    .slot_i       (slot),
-    .wdata_i      (msr_wdata_i[47:0]),
-    .read_i       (read != pmc_pkg::REG_NONE),
-    .select_o     (select),
-    .value_o      (value),
-    .in_use_o     (in_use),
-    .any_intr_o   (any_intr),
-    .enable_i     (enable),
-    .events_i     (events),
-    .cycles_i     (cycles),
-    .retired_i    (retired),
-    .overflow_o   (overflow),
-    .interrupt_o  (overflow_pmi),
-    .headroom_o   (idle_limit_o),
-    .pebs_i       (pebs_q),
-    .due_o        (due),
-    .choose_i     (choose),
-    .chosen_o     (chosen),
-    .behind_o     (behind),
-    .adaptive_o   (adaptive),
-    .chosen_intr_o(chosen_intr),
-    .reload_i     (reload),
-    .reset_value_i(reset_value),
-    .decline_i    (decline)
+    .rst_ni,
+    .clk_i          (counters_clk_i),
+    .write_i        (write),
+    .slot_i         (slot),
+    .wdata_i        (msr_wdata_i[47:0]),
+    .read_i         (read != pmc_pkg::REG_NONE),
+    .select_o       (select),
+    .value_o        (value),
+    .in_use_o       (in_use),
+    .any_intr_o     (any_intr),
+    .enable_i       (enable),
+    .user_i         (user_events),
+    .kernel_i       (kernel_events),
+    .user_cycles_i  (user_cycles),
+    .kernel_cycles_i(kernel_cycles),
+    .may_assist_i   (may_assist),
+    .overflow_o     (overflow),
+    .interrupt_o    (overflow_pmi),
+    .event_room_o   (event_room),
+    .user_room_o    (user_room),
+    .kernel_room_o  (kernel_room),
+    .pebs_i         (pebs_q),
+    .due_o          (due),
+    .choose_i       (choose),
+    .chosen_o       (chosen),
+    .behind_o       (behind),
+    .adaptive_o     (adaptive),
+    .chosen_intr_o  (chosen_intr),
+    .reload_i       (reload),
+    .reset_value_i  (reset_value),
+    .decline_i      (decline)
   );
 
   pmu_global u_global (
-    .clk_i, .rst_ni, .topa_pmi_i, .pmi_o,
+    .rst_ni, .topa_pmi_i, .pmi_o,
+    .clk_i        (counters_clk_i),
     .version4_i   (caps_q.version4),
     .write_i      (write),
     .wdata_i      (msr_wdata_i),
@@ -206,7 +230,8 @@ module pmc_unit (
   // PEBS
 
   pebs_assist u_assist (
-    .clk_i, .rst_ni, .ip_i, .lengths_i, .next_ip_i, .tsc_i, .block_o, .block_data_o,
+    .rst_ni, .ip_i, .lengths_i, .next_ip_i, .tsc_i, .block_o, .block_data_o,
+    .clk_i        (counters_clk_i),
     .format_i     (caps_q.perf.pebs_format),
     .ds_area_i    (ds_area_q),
     .data_cfg_i   (data_cfg_q),
@@ -225,7 +250,7 @@ module pmc_unit (
     .reset_value_o(reset_value),
     .decline_o    (decline),
     .retired_i    (retired),
-    .count_i      (events.tally[7:4]),
+    .count_i      (count),
     .hold_o       (assist_o),
     .threshold_o  (threshold),
     .pmi_o        (assist_pmi),
@@ -238,7 +263,8 @@ module pmc_unit (
   );
 
   pebs_memory u_memory (
-    .clk_i, .rst_ni, .addr_o,
+    .clk_i  (counters_clk_i),
+    .rst_ni, .addr_o,
     .read_i (ds_read),
     .write_i(ds_write),
     .addr_i (addr),

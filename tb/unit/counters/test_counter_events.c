@@ -266,6 +266,46 @@ static void leaving_idle_cycles_out_moves_no_overflow(void **state)
 	}
 }
 
+/* Runs seeded work, and sums up when each PMI was requested and what the counters came to. */
+static uint64_t fingerprint(uint64_t seed, bool batched)
+{
+	static const uint64_t events[] = { CYCLES, INSTRUCTIONS, BRANCHES, MISPREDICTS };
+	struct random random = random_stream(seed, "batches", 0);
+	struct pmc_bench bench = pmc_open("profile=alderlake pmi.skid=0");
+	uint64_t sum = 0;
+
+	pmc_debug_store(&bench, GIB);
+	pmc_pebs(&bench, 4, events[seed % 4], 300 + random_below(&random, 3000));
+	/* A threshold makes the counters take each cycle by itself. */
+	pmc_count(&bench, 5, batched ? 0 : INSTRUCTIONS | USR | CMASK(9), 0);
+	for (unsigned n = 0; n < 4; n++)
+		pmc_count(&bench, n, events[n] | INT | USR | (seed >> n & 1 ? OS : 0),
+			  MINUS(1 + random_below(&random, n == 1 ? 90000 : 4000)));
+	for (unsigned i = 0; i < 20000; i++) {
+		pmc_group(&bench, 1 + (unsigned)random_below(&random, 8),
+			  (enum flow)random_below(&random, 3));
+		if (!random_below(&random, 900)) {
+			cpu_enter_kernel(bench.cpu);
+			cpu_spend(bench.cpu, random_below(&random, 500));
+		}
+		sum = sum * 31 + bench.cpu->counts.pmis_masked + bench.cpu->now;
+	}
+	assert_true(pmc_pmis(&bench) >= 3);
+	for (uint64_t at = pmc_recorded(&bench); at; at -= 8)
+		sum = sum * 31 + pmc_peek(&bench, PEBS_BUFFER + at - 8);
+	for (unsigned n = 0; n < 5; n++)
+		sum = sum * 31 + pmc_read(&bench, MSR_PMC0 + n);
+	pmc_close(&bench);
+	return sum;
+}
+
+static void gathering_events_into_batches_moves_nothing(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < 16; seed++)
+		assert_int_equal(fingerprint(seed, true), fingerprint(seed, false));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -280,6 +320,7 @@ int main(void)
 		cmocka_unit_test(a_topa_pmi_freezes_too),
 		cmocka_unit_test(cycles_pause_while_halted_and_a_fault_is_no_instruction),
 		cmocka_unit_test(leaving_idle_cycles_out_moves_no_overflow),
+		cmocka_unit_test(gathering_events_into_batches_moves_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
