@@ -31,7 +31,7 @@ package pmu_pkg;
   // An MSR access lasts one cycle inside the design. Every block sees it, and the one that
   // owns the address answers in the same cycle.
   typedef struct packed {
-    logic        pce;    // CR4.PCE
+    logic        pce;    // RDPMC is allowed: CR4.PCE, or CPL 0
     logic        rdpmc;  // addr is ECX
     logic        read;
     logic        write;

@@ -162,7 +162,7 @@ module pmu_top (
     .valid_i    (msr_valid_i),
     .write_i    (msr_write_i),
     .rdpmc_i    (msr_rdpmc_i),
-    .pce_i      (cr4_pce_i),
+    .pce_i      (cr4_pce_i || kernel),
     .addr_i     (msr_addr_i),
     .wdata_i    (msr_wdata_i),
     .done_o     (msr_done_o),

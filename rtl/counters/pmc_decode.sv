@@ -4,7 +4,6 @@ module pmc_decode (
   input  pmc_pkg::caps_t    caps_i,
   input  pmu_pkg::msr_req_t msr_i,
   input  logic [63:0]       wdata_i,
-  input  logic              kernel_i,
 
   // REG_NONE unless there is a legal access of that kind.
   output pmc_pkg::reg_e     read_o,
@@ -40,8 +39,8 @@ module pmc_decode (
 
       if (msr_i.rdpmc) begin  // PMC-19
         slot_o = {addr[30], addr[2:0]};
-        if ((kernel_i || msr_i.pce) && (in_bank(addr, 32'h0, counters[7:0])
-                                        || in_bank(addr, 32'h4000_0000, counters[39:32])))
+        if (msr_i.pce && (in_bank(addr, 32'h0, counters[7:0])
+                          || in_bank(addr, 32'h4000_0000, counters[39:32])))
           target = pmc_pkg::REG_COUNTER;
       end else if (in_bank(addr, 32'h186, counters[7:0])) begin
         target = pmc_pkg::REG_SELECT;

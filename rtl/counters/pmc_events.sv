@@ -4,6 +4,7 @@
 module pmc_events (
   input  logic             clk_i,
   input  logic             counters_clk_i,
+  input  logic             rst_ni,
   input  logic             counting_i,
   input  logic             close_i,  // the counters are awake: the batch ends with this cycle
   output logic             full_o,   // it must
@@ -58,7 +59,7 @@ module pmc_events (
   end
 
   always_ff @(posedge clk_i) begin
-    if (close_i) begin
+    if (!rst_ni || counting_i && close_i) begin
       user_q <= '0;
       kernel_q <= '0;
       user_cycles_q <= '0;
@@ -72,7 +73,7 @@ module pmc_events (
         if (valid_i) user_q <= user_q + tally(flow_i, count_i, mispredicted_i);
       end
     end
-    halted_q <= halted_i;
+    if (counting_i) halted_q <= halted_i;
   end
 
   always_ff @(posedge counters_clk_i) begin : hand_on

@@ -74,7 +74,7 @@ module pmc_unit (
   logic [15:0] event_room;
   logic [3:0] count;
   logic [2:0] behind;
-  logic counting, batch_full, may_assist;
+  logic counting, busy, batch_full, may_assist;
   logic retired, any_intr, overflow_pmi, due, choose, adaptive, chosen_intr, threshold, assist_pmi;
   logic ds_read, ds_write, ds_done;
 
@@ -88,7 +88,7 @@ module pmc_unit (
   pmu_pkg::ip_t ds_area_q;
 
   pmc_decode u_decode (
-    .msr_i, .kernel_i,
+    .msr_i,
     .caps_i (caps_q),
     .wdata_i(msr_wdata_i),
     .read_o (read),
@@ -149,11 +149,11 @@ module pmc_unit (
   assign counting = enable != '0;
 
   // A freeze drops the open batch, so under DEBUGCTL[12] none stays open.
-  assign awake_o = msr_accept_o || topa_pmi_i || !idle_o
-      || counting && (batch_full || port_msr_valid_i || debugctl[12]);
+  assign busy = msr_accept_o || topa_pmi_i || !idle_o || counting && debugctl[12];
+  assign awake_o = busy || counting && (batch_full || port_msr_valid_i);
 
   pmc_events u_events (
-    .clk_i, .counters_clk_i, .halted_i, .kernel_i, .idle_limit_o,
+    .clk_i, .counters_clk_i, .rst_ni, .halted_i, .kernel_i, .idle_limit_o,
     .counting_i     (counting),
     .close_i        (awake_o),
     .full_o         (batch_full),
