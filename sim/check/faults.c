@@ -5,8 +5,8 @@
 
 #include "sim/check/internal.h"
 
-#define BITS(high, low) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
-#define CTL_FABRIC_EN	MSR_BIT(6)
+#define LVT_BITS      (BITS(10, 0) | LVT_PENDING | LVT_MASKED)
+#define CTL_FABRIC_EN MSR_BIT(6)
 
 /* CPUID.(14H,0), with ECX above EBX. */
 #define ECX(bit)	 ((uint64_t)(bit) << 32)
@@ -62,10 +62,18 @@ static bool has(const struct profile *profile, uint64_t capabilities)
 	return (ECX(profile->trace.ecx) | profile->trace.ebx) & capabilities;
 }
 
-static int judge_reserved(uint64_t set, const char *rule, struct error *why)
+int fault_judge_reserved(uint64_t set, const char *rule, struct error *why)
 {
 	return set ? error_set(why, -EIO, "bit %d is reserved (%s)", __builtin_ctzll(set), rule)
 		   : 0;
+}
+
+int fault_judge_address(uint64_t address, const char *rule, struct error *why)
+{
+	if (!(address >> 47) || !(~address >> 47))
+		return 0;
+	return error_set(why, -EIO, "the address is not canonical: bits 63:47 must be equal (%s)",
+			 rule);
 }
 
 static int judge_fields(const struct profile *profile, const struct field *field, uint64_t value,
@@ -81,7 +89,7 @@ static int judge_fields(const struct profile *profile, const struct field *field
 				__builtin_ctzll(field->needs) % 32, profile->name);
 		value &= ~field->mask;
 	}
-	return judge_reserved(value, "MSR-8", why);
+	return fault_judge_reserved(value, "MSR-8", why);
 }
 
 static int judge_frequencies(const struct profile *profile, uint64_t value, struct error *why)
@@ -173,13 +181,10 @@ static int judge_trace_write(const struct profile *profile, uint64_t ctl, uint32
 	if (msr == MSR_RTIT_STATUS)
 		return judge_fields(profile, status_fields, value, why);
 	if (msr == MSR_RTIT_CR3_MATCH)
-		return judge_reserved(value & BITS(4, 0), "MSR-8", why);
+		return fault_judge_reserved(value & BITS(4, 0), "MSR-8", why);
 	if (msr == MSR_RTIT_OUTPUT_BASE)
-		return judge_reserved(value & ~BITS(profile->phys_bits - 1, 7), "MSR-8", why);
-	if (is_bound(msr) && value >> 47 && ~value >> 47)
-		return error_set(why, -EIO,
-				 "the address is not canonical: bits 63:47 must be equal (MSR-13)");
-	return 0;
+		return fault_judge_reserved(value & ~BITS(profile->phys_bits - 1, 7), "MSR-8", why);
+	return is_bound(msr) ? fault_judge_address(value, "MSR-13", why) : 0;
 }
 
 int fault_judge(const struct profile *profile, uint64_t ctl, const struct msr_access *access,
@@ -190,17 +195,15 @@ int fault_judge(const struct profile *profile, uint64_t ctl, const struct msr_ac
 
 	if (of_trace && !is_present(profile, msr))
 		return error_set(why, -EIO, "%s has no such MSR (MSR-7)", profile->name);
-	if (!access->write)
-		return 0;
 	if (of_trace)
-		return judge_trace_write(profile, ctl, msr, access->value, why);
+		return access->write ? judge_trace_write(profile, ctl, msr, access->value, why) : 0;
 	if (msr == MSR_X2APIC_LVT_PMI)
-		return judge_reserved(access->value & ~(BITS(10, 0) | LVT_PENDING | LVT_MASKED),
-				      "PMC-16", why);
-	if (msr == MSR_TIME_STAMP_COUNTER || msr == MSR_PLATFORM_INFO ||
-	    msr == MSR_PERF_GLOBAL_STATUS)
-		return error_set(why, -EIO, "the MSR is read-only on this machine");
-	return 0;
+		return fault_judge_reserved(access->write ? access->value & ~LVT_BITS : 0, "PMC-16",
+					    why);
+	if (msr == MSR_TIME_STAMP_COUNTER || msr == MSR_PLATFORM_INFO)
+		return access->write ? error_set(why, -EIO, "the MSR is read-only on this machine")
+				     : 0;
+	return fault_judge_counter(profile, access, why);
 }
 
 struct error checker_explain_fault(const struct checker *checker, unsigned cpu,
@@ -210,8 +213,7 @@ struct error checker_explain_fault(const struct checker *checker, unsigned cpu,
 	struct error why;
 
 	if (!fault_judge(profile, checker->shadows[cpu].ctl, access, &why))
-		error_format(&why, "%s has no such MSR%s", profile->name,
-			     access->write ? ", or the value sets a reserved bit" : "");
+		error_format(&why, "no rule forbids that, so the RTL is at fault");
 	if (access->write)
 		error_format(&why, "writing %#" PRIx64 " to %s raised #GP: %s", access->value,
 			     msr_name(access->msr).text, why.text);

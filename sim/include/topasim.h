@@ -174,6 +174,10 @@ int topasim_event_open(struct topasim *sim, const struct perf_event_attr *attr, 
 int topasim_event_close(struct topasim_event *event);
 /* PERF_EVENT_IOC_*. For SET_OUTPUT, @argument is a struct topasim_event *, or 0 to undo it. */
 int topasim_event_ioctl(struct topasim_event *event, unsigned long request, uintptr_t argument);
+/* Stores what attr.read_format asks for. Returns its length in bytes, or 0 in the error state. */
+int topasim_event_read(struct topasim_event *event, uint64_t *buffer, size_t size);
+/* PR_TASK_PERF_EVENTS_ENABLE or PR_TASK_PERF_EVENTS_DISABLE, for the task that ran last. */
+int topasim_prctl(struct topasim *sim, int option);
 /* Returns POLLIN and POLLHUP, without waiting. */
 int topasim_event_poll(struct topasim_event *event);
 /* A shared mapping: the control page and data ring at offset 0, then the AUX area. */

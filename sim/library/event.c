@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 _Static_assert(TOPASIM_PERF_TYPE_PT == PT_PMU_TYPE, "the header must agree with the kernel");
 _Static_assert(TOPASIM_CR3(3) == PROCESS_CR3(3), "the header must agree with the kernel");
@@ -95,6 +96,31 @@ int topasim_event_ioctl(struct topasim_event *event, unsigned long request, uint
 		argument = (uintptr_t)target->file;
 	}
 	return result_of(event, sys_perf_ioctl(event->file, request, argument));
+}
+
+int topasim_event_read(struct topasim_event *event, uint64_t *buffer, size_t size)
+{
+	int err = event && buffer ? admit_running(event->sim, FROM_MAIN | FROM_READER)
+				  : refuse_null();
+	int length;
+
+	if (err)
+		return err;
+	length = (int)sys_perf_read(event->file, buffer, size);
+	err = result_of(event, length < 0 ? length : 0);
+	return err ? err : length;
+}
+
+int topasim_prctl(struct topasim *sim, int option)
+{
+	int err = sim ? admit_running(sim, FROM_MAIN) : refuse_null();
+
+	if (err)
+		return err;
+	if (option != PR_TASK_PERF_EVENTS_ENABLE && option != PR_TASK_PERF_EVENTS_DISABLE)
+		return refuse(-EINVAL, "option %d is not one of the two about perf events", option);
+	sys_prctl(sim->os, option);
+	return outcome(sim);
 }
 
 int topasim_event_poll(struct topasim_event *event)

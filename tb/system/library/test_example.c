@@ -2,7 +2,7 @@
 #include "tb/system/shell.h"
 
 #define PKG_CONFIG  "PKG_CONFIG_PATH=\"$BUILT\" pkg-config"
-#define FLAGS	    " -Wall -Wextra -Werror $(" PKG_CONFIG " --cflags --libs topasim)"
+#define FLAGS	    " $CFLAGS -Wall -Wextra -Werror $(" PKG_CONFIG " --cflags --libs topasim)"
 #define EXAMPLE	    "\"$TREE/tb/examples/own_driver.c\""
 #define ALL_DECODED "decode.instructions  2000000\n"
 
@@ -71,7 +71,7 @@ static void the_static_library_links_into_a_cxx_program_with_names_of_its_own(vo
 				 "m[\"a\"].push_back(std::string(\"b\") + std::to_string(1));\n"
 				 "return (int)m.size(); }\n");
 	assert_contains(
-		shell_ok("c++ -x c++ " EXAMPLE " own.cpp $(" PKG_CONFIG
+		shell_ok("c++ -x c++ " EXAMPLE " own.cpp $CFLAGS $(" PKG_CONFIG
 			 " --cflags --libs --static topasim | "
 			 "sed 's/-ltopasim/-l:libtopasim.a/') && ! ldd a.out | grep topasim.so "
 			 "&& ./a.out"),

@@ -29,6 +29,8 @@ static void a_fault_names_its_rule_and_its_bit(void **state)
 		{ "", false, MSR_RTIT_ADDR0_A, MSR_BIT(47), "not canonical" },
 		{ "", false, MSR_RTIT_ADDR0_A + 4, 0, "no such MSR (MSR-7)" },
 		{ "", false, MSR_PERF_GLOBAL_STATUS, 0, "read-only" },
+		{ "", false, MSR_PERFEVTSEL0, MSR_BIT(19), "bit 19 is reserved (PMC-1)" },
+		{ "", false, MSR_PMC0 + 4, 0, "skylake has no such MSR (PMC-2)" },
 		{ "", false, MSR_X2APIC_LVT_PMI, MSR_BIT(17), "bit 17 is reserved" },
 		{ "profile=broadwell", false, MSR_RTIT_CTL, TRACE_USER, "MSR-12" },
 		{ "profile=broadwell", false, MSR_RTIT_CTL, CTL_TRACE_EN | CTL_TOPA, "ERR-1" },
@@ -69,6 +71,22 @@ static void compare_write(struct bench *bench, const struct profile *profile, ui
 			value, msr, why.text);
 }
 
+static void compare_every_bit(struct bench *bench, const struct profile *profile, uint32_t msr)
+{
+	struct msr_access read = { .msr = msr };
+	struct error why;
+	int verdict = fault_judge(profile, 0, &read, &why);
+
+	assert_int_equal(topasim_rdmsr_safe(bench->sim, 0, msr, &read.value), verdict);
+	compare_write(bench, profile, msr, 0, 0);
+	for (int bit = 0; !verdict && bit < 64; bit++) {
+		compare_write(bench, profile, msr, MSR_BIT(bit), 0);
+		compare_write(bench, profile, msr, UINT64_MAX << bit, 0);
+		compare_write(bench, profile, msr, TRACE_TOPA ^ MSR_BIT(bit), TRACE_TOPA);
+	}
+	topasim_wrmsr_safe(bench->sim, 0, msr, 0);
+}
+
 static void the_explanations_agree_with_the_rtl_on_every_bit(void **state)
 {
 	(void)state;
@@ -79,14 +97,8 @@ static void the_explanations_agree_with_the_rtl_on_every_bit(void **state)
 
 		snprintf(settings, sizeof(settings), "profile=%s msr.cycles=0", profile->name);
 		bench = bench_open(settings);
-		for (uint32_t msr = MSR_RTIT_OUTPUT_BASE; msr < MSR_RTIT_ADDR0_A + 8; msr++) {
-			for (int bit = 0; bit < 64; bit++) {
-				compare_write(bench, profile, msr, MSR_BIT(bit), 0);
-				compare_write(bench, profile, msr, UINT64_MAX << bit, 0);
-				compare_write(bench, profile, msr, TRACE_TOPA ^ MSR_BIT(bit),
-					      TRACE_TOPA);
-			}
-		}
+		for (uint32_t msr = 0; msr < 0x1500; msr++)
+			compare_every_bit(bench, profile, msr);
 		for (uint64_t i = 0; i < 64 * 16; i++)
 			compare_write(bench, profile, MSR_RTIT_CTL, i % 16 << i / 16, 0);
 		bench_close(bench);

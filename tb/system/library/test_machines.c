@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "sim/base/retire.h"
 #include "tb/system/library/bench.h"
@@ -215,6 +216,28 @@ static void an_overwritten_buffer_gives_its_newest_bytes(void **state)
 	bench_close(bench);
 }
 
+static void a_counter_counts_what_retires_while_it_is_enabled(void **state)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_HARDWARE,
+					      .size = sizeof(attr),
+					      .config = PERF_COUNT_HW_INSTRUCTIONS,
+					      .exclude_kernel = 1 };
+	struct bench *bench = bench_open("");
+	struct topasim_event *event;
+	uint64_t count;
+
+	(void)state;
+	assert_done(topasim_event_open(bench->sim, &attr, 0, -1, NULL, &event));
+	bench_execute(bench, 12345);
+	assert_done(topasim_prctl(bench->sim, PR_TASK_PERF_EVENTS_DISABLE));
+	bench_execute(bench, 1000);
+	assert_int_equal(topasim_event_read(event, &count, 4), -ENOSPC);
+	assert_int_equal(topasim_event_read(event, &count, 8), 8);
+	assert_int_equal(count, 12345);
+	assert_no_findings(bench);
+	bench_close(bench);
+}
+
 static void the_driver_says_why_it_refuses_an_event(void **state)
 {
 	struct bench *bench = bench_open("");
@@ -238,6 +261,7 @@ int main(void)
 		cmocka_unit_test(a_program_reports_its_end_and_its_status),
 		cmocka_unit_test(a_consumer_of_your_own_maps_and_reads_as_on_linux),
 		cmocka_unit_test(an_overwritten_buffer_gives_its_newest_bytes),
+		cmocka_unit_test(a_counter_counts_what_retires_while_it_is_enabled),
 		cmocka_unit_test(the_driver_says_why_it_refuses_an_event),
 	};
 

@@ -45,7 +45,8 @@ static void every_call_refuses_a_null_handle(void **state)
 		    topasim_check(NULL), topasim_finding(NULL, 0, &finding),
 		    topasim_event_open(NULL, &TRACE, 0, -1, NULL, &event),
 		    topasim_event_close(NULL), topasim_event_ioctl(NULL, 0, 0),
-		    topasim_event_poll(NULL), topasim_event_mmap(NULL, 0, PAGE_BYTES, 1, &pages),
+		    topasim_event_poll(NULL), topasim_event_read(NULL, &word, 8),
+		    topasim_prctl(NULL, 31), topasim_event_mmap(NULL, 0, PAGE_BYTES, 1, &pages),
 		    topasim_event_munmap(NULL, &word), topasim_event_consume(NULL, &word, 8),
 		    topasim_event_on_wakeup(NULL, NULL, NULL, 0), topasim_event_map(NULL, 1, 1, 0),
 		    topasim_event_buffer(NULL, TOPASIM_AUX, &pages),
@@ -71,7 +72,7 @@ static void bad_arguments_let_no_time_pass(void **state)
 		    topasim_read_memory(sim, 0, NULL, 8), topasim_program(sim, NULL),
 		    topasim_program(sim, TRUE + 1), topasim_execute(sim, TOPASIM_TO_THE_END),
 		    topasim_feed(sim, 0, &word, 8), topasim_figure(sim, NULL, &word),
-		    topasim_finding(sim, 0, NULL),
+		    topasim_finding(sim, 0, NULL), topasim_prctl(sim, 0),
 		    topasim_event_open(sim, NULL, 0, -1, NULL, NULL));
 	assert_each(-ENOENT, topasim_program(sim, (const char *[]){ "./absent", NULL }),
 		    topasim_record_waves(sim, 0, "absent/waves.fst"));
