@@ -19,26 +19,37 @@ static int is_scenario(const struct dirent *entry)
 	return !fnmatch("*" EXTENSION, entry->d_name, 0);
 }
 
-/* Looks for tb/scenarios in each folder above the program. */
-static int scan(char *folder, size_t size, struct dirent ***entries)
+static bool try_place(char path[PATH_MAX], const char *folder, const char *below, const char *name)
+{
+	return snprintf(path, PATH_MAX, "%s/%s%s", folder, below, name) < PATH_MAX &&
+	       !access(path, R_OK);
+}
+
+/* Looks where `make install` puts @name, then for @in_tree@name in each folder above the program.
+ */
+static bool find_data(char path[PATH_MAX], const char *in_tree, const char *name)
 {
 	char *self = realpath("/proc/self/exe", NULL);
-	int count = -1;
+	bool found = false;
 
-	for (char *slash; self && count < 0 && (slash = strrchr(self, '/'));) {
+	for (char *slash; self && !found && (slash = strrchr(self, '/'));) {
+		bool is_prefix = !strcmp(slash, "/bin");
+
 		*slash = '\0';
-		snprintf(folder, size, "%s/tb/scenarios", self);
-		count = scandir(folder, entries, is_scenario, alphasort);
+		found = (is_prefix && try_place(path, self, "share/topasim/", name)) ||
+			try_place(path, self, in_tree, name);
 	}
 	free(self);
-	return count;
+	return found;
 }
 
 struct bundled bundled_find(void)
 {
 	struct dirent **entries = NULL;
 	char folder[PATH_MAX];
-	int count = scan(folder, sizeof(folder), &entries);
+	int count = find_data(folder, "tb/", "scenarios")
+			    ? scandir(folder, &entries, is_scenario, alphasort)
+			    : 0;
 	struct bundled bundled = { count > 0 ? calloc((size_t)count, sizeof(*bundled.scenarios))
 					     : NULL,
 				   0 };
@@ -91,14 +102,8 @@ char *find_scenario(const char *argument, struct error *error)
 
 char *find_bundled_view(const char *name)
 {
-	char *self = realpath("/proc/self/exe", NULL), path[PATH_MAX];
-	bool found = false;
+	char view[NAME_MAX], path[PATH_MAX];
 
-	for (char *slash; self && !found && (slash = strrchr(self, '/'));) {
-		*slash = '\0';
-		snprintf(path, sizeof(path), "%s/waves/%s.gtkw", self, name);
-		found = !access(path, R_OK);
-	}
-	free(self);
-	return found ? strdup(path) : NULL;
+	snprintf(view, sizeof(view), "waves/%s.gtkw", name);
+	return find_data(path, "", view) ? strdup(path) : NULL;
 }

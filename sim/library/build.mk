@@ -30,15 +30,9 @@ $(BUILD)/libtopasim.a: $(LIBRARY_OBJECTS) $(SIM_LIBRARY) sim/library/folder.c
 	@echo '  AR       $@'
 	$(Q)$(call static_library,$@,"$(abspath $(BUILD))")
 
-# $(call pkg_config_file,LIBDIR,INCLUDEDIR). Outside /usr/lib the loader needs to be told the way.
-comma := ,
-pkg_config_file = sed -e 's|@LIBDIR@|$(1)|' -e 's|@INCLUDEDIR@|$(2)|' -e 's|@VERSION@|$(VERSION)|' \
-	-e 's|@RPATH@|$(if $(filter-out /usr/lib,$(1)), -Wl$(comma)-rpath$(comma)$${libdir})|' \
-	-e 's|@LIBS@|$(LIBS)|' sim/library/topasim.pc.in
-
-$(BUILD)/topasim.pc: sim/library/topasim.pc.in sim/include/topasim.h
+$(BUILD)/topasim.pc: sim/library/pkg-config.sh sim/include/topasim.h
 	@mkdir -p $(@D)
-	$(Q)$(call pkg_config_file,$(abspath $(BUILD)),$(abspath sim/include)) >$@
+	$(Q)$< "$(abspath $(BUILD))" "$(abspath sim/include)" $(VERSION) '$(LIBS)' >$@
 
 .PHONY: library
 library: $(BUILD)/topasim-qemu.so $(addprefix $(BUILD)/,libtopasim.so libtopasim.a topasim.pc)
