@@ -25,16 +25,20 @@ help:
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop or counters'
 	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
 	@echo 'make library            build libtopasim, shared and static'
+	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make synth              report the area of each block of the RTL'
+	@echo 'make install            install under PREFIX (/usr/local), below DESTDIR if given'
+	@echo 'make uninstall          remove what that installed'
+	@echo 'make dist               pack the source into $(BUILD)/topasim-$(VERSION).tar.gz'
 	@echo 'make clean              remove $(BUILD)'
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test lint waves pictures synth,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

@@ -84,7 +84,10 @@ void clock_take_read(struct cpu *cpu)
 {
 	const struct model_ports *ports = &cpu->ports;
 	uint64_t address = *ports->mem_read_addr_o;
-	uint64_t word = memory_load(cpu->machine->memory, address);
+	const struct remote_memory *remote = cpu->bus.remote;
+	uint64_t latency = random_in(&cpu->bus.random, cpu->machine->settings.mem_latency);
+	uint64_t word = remote ? remote->read(remote->context, address, &latency)
+			       : memory_load(cpu->machine->memory, address);
 
 	if (*ports->mem_read_tag_o == MEM_TAG_TABLE && cpu->observer.table_read)
 		cpu->observer.table_read(cpu->observer.context, address, word);
@@ -92,8 +95,7 @@ void clock_take_read(struct cpu *cpu)
 		announce(cpu, ENTRY_FETCH, address, word);
 	*ports->mem_reply_data_i = word;
 	*ports->mem_reply_tag_i = *ports->mem_read_tag_o;
-	cpu->bus.reply_due =
-		cpu->now + random_in(&cpu->bus.random, cpu->machine->settings.mem_latency);
+	cpu->bus.reply_due = cpu->now + latency;
 	cpu->next_timer = cpu->now;
 }
 
@@ -106,6 +108,10 @@ void clock_take_write(struct cpu *cpu)
 
 	if (*ports->mem_write_tag_o == MEM_TAG_TRACE && cpu->observer.trace_write)
 		cpu->observer.trace_write(cpu->observer.context, address, word, strobe);
+	if (unlikely(cpu->bus.remote)) {
+		cpu->bus.remote->write(cpu->bus.remote->context, address, word, strobe);
+		return;
+	}
 	target = memory_at(cpu->machine->memory, address);
 	if (unlikely(!target)) {
 		cpu_give_up(cpu, "the host has no memory left for a simulated page");

@@ -55,6 +55,11 @@ static inline void retire(struct cpu *cpu, const struct retire_group *group)
 	*ports->retire_valid_i = 0;
 }
 
+void cpu_retire(struct cpu *cpu, const struct retire_group *group)
+{
+	retire(cpu, group);
+}
+
 /* Retires one instruction of @length bytes, or with length 0 takes an event. */
 static void transfer(struct cpu *cpu, enum flow flow, uint32_t length, uint64_t to, uint8_t cpl)
 {

@@ -35,7 +35,16 @@ struct lvt {
 	struct random random;
 };
 
+/* Memory that is not the machine's own, such as a SystemC platform's. */
+struct remote_memory {
+	void *context;
+	/* Stores the cycles until the reply, at least 1, in @latency. */
+	uint64_t (*read)(void *context, uint64_t address, uint64_t *latency);
+	void (*write)(void *context, uint64_t address, uint64_t word, uint8_t strobe);
+};
+
 struct bus {
+	const struct remote_memory *remote; /* NULL for the machine's */
 	uint64_t reply_due, stall_start, stall_end;
 	struct random random;
 };
@@ -102,6 +111,8 @@ void cpu_wait(struct cpu *cpu, uint64_t deadline);
 /* Waits with the core halted, so that no counter counts (PMC-21). */
 void cpu_halt(struct cpu *cpu, uint64_t deadline);
 
+/* Retires one group as it is, and takes no PMI. */
+void cpu_retire(struct cpu *cpu, const struct retire_group *group);
 /* Waits until no byte is on its way to memory. Returns false if a PMI came first. */
 bool cpu_settle(struct cpu *cpu);
 /* Lets time pass with PMIs left pending. */

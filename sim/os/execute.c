@@ -36,9 +36,9 @@ int os_attach_workload(struct os *os, struct workload *workload, struct error *e
 	return 0;
 }
 
-static int attach_synthetic(struct os *os, struct error *error)
+int os_open_synthetic(const struct settings *settings, struct workload **workload,
+		      struct error *error)
 {
-	const struct settings *settings = &os->machine->settings;
 	struct synthetic_options options = {
 		.seed = settings->seed,
 		.tasks = settings->synthetic_tasks,
@@ -50,8 +50,14 @@ static int attach_synthetic(struct os *os, struct error *error)
 		.interrupt_period = settings->synthetic_interrupt,
 		.ptwrite_period = settings->synthetic_ptwrite,
 	};
+
+	return synthetic_open(&options, workload, error);
+}
+
+static int attach_synthetic(struct os *os, struct error *error)
+{
 	struct workload *workload;
-	int err = synthetic_open(&options, &workload, error);
+	int err = os_open_synthetic(&os->machine->settings, &workload, error);
 
 	return err ? err : os_attach_workload(os, workload, error);
 }

@@ -45,6 +45,10 @@ void os_service(struct os *os);
 
 /* Workloads */
 
+/* The one that runs unless another is attached. */
+int os_open_synthetic(const struct settings *settings, struct workload **workload,
+		      struct error *error);
+
 /*
  * Takes over @workload, also on failure, in place of the synthetic one. Call it before the first
  * os_execute(). Ahead of the first open, it gives the first task the program's real pid.
