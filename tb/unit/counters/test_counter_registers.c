@@ -205,7 +205,7 @@ static void rdpmc_reads_present_counters_when_allowed(struct pmc_bench *bench,
 
 typedef void part_check(struct pmc_bench *bench, const struct part *part);
 
-#define PART_TEST(check)                                           \
+#define cmocka_unit_test_per_part(check)                           \
 	{                                                          \
 #check, on_every_part, NULL, NULL, &(part_check *) \
 		{                                                  \
@@ -216,18 +216,18 @@ typedef void part_check(struct pmc_bench *bench, const struct part *part);
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		PART_TEST(counters_exist_as_cpuid_says_and_start_at_zero),
-		PART_TEST(event_selects_refuse_reserved_bits),
-		PART_TEST(a_legacy_write_copies_bit_31_upward),
-		PART_TEST(full_width_writes_take_48_bits),
-		PART_TEST(controls_have_bits_only_for_present_counters),
-		PART_TEST(status_changes_only_through_set_and_reset),
-		PART_TEST(inuse_follows_the_controls),
-		PART_TEST(debugctl_holds_its_bits),
-		PART_TEST(capabilities_describe_the_part),
-		PART_TEST(ds_area_takes_canonical_addresses),
-		PART_TEST(pebs_registers_follow_the_capabilities),
-		PART_TEST(rdpmc_reads_present_counters_when_allowed),
+		cmocka_unit_test_per_part(counters_exist_as_cpuid_says_and_start_at_zero),
+		cmocka_unit_test_per_part(event_selects_refuse_reserved_bits),
+		cmocka_unit_test_per_part(a_legacy_write_copies_bit_31_upward),
+		cmocka_unit_test_per_part(full_width_writes_take_48_bits),
+		cmocka_unit_test_per_part(controls_have_bits_only_for_present_counters),
+		cmocka_unit_test_per_part(status_changes_only_through_set_and_reset),
+		cmocka_unit_test_per_part(inuse_follows_the_controls),
+		cmocka_unit_test_per_part(debugctl_holds_its_bits),
+		cmocka_unit_test_per_part(capabilities_describe_the_part),
+		cmocka_unit_test_per_part(ds_area_takes_canonical_addresses),
+		cmocka_unit_test_per_part(pebs_registers_follow_the_capabilities),
+		cmocka_unit_test_per_part(rdpmc_reads_present_counters_when_allowed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
