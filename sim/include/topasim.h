@@ -40,7 +40,10 @@ const char *topasim_error(void);
 
 /* @settings is NULL, or "KEY=VALUE" strings that end with NULL: see `topasim list settings`. */
 int topasim_create(const char *const *settings, struct topasim **sim);
-/* Also ends its program, completes its waves, and frees its pages, rings and events. */
+/*
+ * Also ends its program, completes its waves, and frees its pages, rings and events. -EIO means
+ * that all that was done, but a waveform could not be written whole.
+ */
 int topasim_destroy(struct topasim *sim);
 int topasim_cpus(const struct topasim *sim);
 /* Writes the CPU's later cycles to an FST file, which is complete once @sim is destroyed. */

@@ -3,6 +3,7 @@
 #define SIM_LIBRARY_LIBRARY_H
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "sim/base/map.h"
 #include "sim/base/util.h"
@@ -32,6 +33,7 @@ struct topasim {
 	bool driver_loaded, has_declared;
 	bool has_workload, has_program, workload_broken;
 
+	FILE *waves[MAX_CPUS];	/* open for reading, to be checked at the end */
 	struct map allocations; /* host address to size */
 	struct topasim_ring *rings;
 	struct topasim_event *events;

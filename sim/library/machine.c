@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/base/fst.h"
 #include "sim/library/library.h"
 
 struct error *last_error(void)
@@ -85,6 +86,21 @@ int topasim_create(const char *const *settings, struct topasim **sim)
 	return 0;
 }
 
+static int close_waves(struct topasim *sim)
+{
+	int err = 0;
+
+	for (unsigned cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (!sim->waves[cpu])
+			continue;
+		if (!fst_is_complete(sim->waves[cpu]))
+			err = refuse(-EIO, "CPU %u's waveform was cut short; is the disk full?",
+				     cpu);
+		fclose(sim->waves[cpu]);
+	}
+	return err;
+}
+
 int topasim_destroy(struct topasim *sim)
 {
 	int err = sim ? admit(sim, FROM_MAIN) : refuse_null();
@@ -96,8 +112,9 @@ int topasim_destroy(struct topasim *sim)
 	rings_forget(sim);
 	os_destroy(sim->os);
 	map_free(&sim->allocations);
+	err = close_waves(sim);
 	free(sim);
-	return 0;
+	return err;
 }
 
 int topasim_cpus(const struct topasim *sim)
@@ -139,5 +156,6 @@ int topasim_record_waves(struct topasim *sim, unsigned cpu, const char *path)
 	if (!model_record_waves(sim->machine->cpus[cpu].model, path, window.low, window.high))
 		return refuse(-EIO, "cannot write %s, or a temporary file beside it", path);
 	sim->machine->cpus[cpu].waves = true;
+	sim->waves[cpu] = fopen(path, "re");
 	return 0;
 }

@@ -3,7 +3,9 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "sim/base/retire.h"
 #include "tb/system/library/bench.h"
@@ -81,7 +83,7 @@ struct tracing {
 	const char *waves;
 	uint64_t hash, decoded;
 	int64_t retired;
-	int findings;
+	int findings, destroyed;
 };
 
 static void hash_bytes(void *context, const void *bytes, size_t count)
@@ -118,7 +120,7 @@ static void *trace(void *context)
 	read_all(event, tracing);
 	topasim_figure(sim, "decode.instructions", &tracing->decoded);
 	tracing->findings = topasim_check(sim);
-	topasim_destroy(sim);
+	tracing->destroyed = topasim_destroy(sim);
 	return NULL;
 }
 
@@ -150,6 +152,7 @@ static void machines_in_threads_trace_what_each_does_alone(void **state)
 		assert_true(together[i].retired > 10000);
 		assert_int_equal(together[i].decoded, together[i].retired);
 		assert_int_equal(together[i].findings, 0);
+		assert_int_equal(together[i].destroyed, 0);
 		assert_int_equal(together[i].hash, alone.hash);
 	}
 	assert_int_not_equal(together[0].hash, together[1].hash);
@@ -157,6 +160,27 @@ static void machines_in_threads_trace_what_each_does_alone(void **state)
 			"driver_function");
 	free(first);
 	free(second);
+}
+
+static void a_waveform_that_did_not_fit_is_reported(void **state)
+{
+	struct bench *bench = bench_open("");
+	struct rlimit before;
+	int result;
+
+	(void)state;
+	assert_done(topasim_record_waves(bench->sim, 0, scratch_path("cut.fst")));
+	assert_int_equal(topasim_record_waves(bench->sim, 0, scratch_path("again.fst")), -EBUSY);
+	bench_execute(bench, 100000);
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_FSIZE, &before);
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 200 * KIB, before.rlim_max });
+	result = topasim_destroy(bench->sim);
+	setrlimit(RLIMIT_FSIZE, &before);
+	signal(SIGXFSZ, SIG_DFL);
+	free(bench);
+	assert_int_equal(result, -EIO);
+	assert_contains(topasim_error(), "cut short");
 }
 
 static void a_program_reports_its_end_and_its_status(void **state)
@@ -258,6 +282,7 @@ int main(void)
 		cmocka_unit_test(pages_and_physical_addresses_show_the_same_bytes),
 		cmocka_unit_test(a_held_pmi_lands_at_the_chosen_access_on_its_own_cpu),
 		cmocka_unit_test(machines_in_threads_trace_what_each_does_alone),
+		cmocka_unit_test(a_waveform_that_did_not_fit_is_reported),
 		cmocka_unit_test(a_program_reports_its_end_and_its_status),
 		cmocka_unit_test(a_consumer_of_your_own_maps_and_reads_as_on_linux),
 		cmocka_unit_test(an_overwritten_buffer_gives_its_newest_bytes),
