@@ -113,10 +113,13 @@ static int check_trace_use(const struct perf_event *event)
 		return host_refuse(host, -EOPNOTSUPP, "perf: this PMU cannot sample into a trace");
 	if (!perf_event_needs_trace(event))
 		return 0;
-	if (event->leader == event || !trace->setup_aux || (switches && !trace->pause_aux) ||
-	    (event->attr.aux_sample_size && !trace->snapshot_aux))
+	if (event->leader == event || !trace->setup_aux)
 		return host_refuse(host, -EINVAL,
 				   "perf: this event needs a trace as its group's leader");
+	if (switches && !trace->pause_aux)
+		return host_refuse(host, -EINVAL, "perf: this trace driver cannot pause or resume");
+	if (event->attr.aux_sample_size && !trace->snapshot_aux)
+		return host_refuse(host, -EINVAL, "perf: this trace driver cannot be sampled");
 	return 0;
 }
 
