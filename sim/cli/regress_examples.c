@@ -160,6 +160,9 @@ static void print_example(const struct example *example, size_t steps_before)
 	if (example->repeated) {
 		fputs("\n    waveform:", console);
 		print_shell_word(console, example->wave_path);
+	} else if (specimen->verdict.report.rule == VERDICT_REFUSED) {
+		fputs("\n    if the driver lacks this feature, leave it out with --without",
+		      console);
 	} else if (can_have_waves(&specimen->verdict)) {
 		fputs("\n    no waveform: it did not fail again, so the driver is not deterministic",
 		      console);

@@ -92,7 +92,7 @@ void generate_settings(struct generator *generator, uint64_t seed)
 {
 	fprintf(generator->out, "set seed=%" PRIu64, seed);
 	set(generator, "profile", profiles[between(generator, 0, PROFILE_COUNT - 1)].name);
-	if (chance(generator, 55))
+	if (chance(generator, generator->counter_count ? 25 : 65))
 		set(generator, "source", "raw");
 	if (chance(generator, 25))
 		set_number(generator, "cpus", between(generator, 2, MAX_RINGS));
@@ -103,6 +103,10 @@ void generate_settings(struct generator *generator, uint64_t seed)
 		choose_variations(generator);
 	if (!is_fed(generator))
 		choose_workload(generator);
+	if (generator->counter_count && chance(generator, 70))
+		set_number(generator, "sched.tick", 1000 * any_scale(generator, 64) + 2000);
+	if (generator->counter_count && chance(generator, 30))
+		set_number(generator, "sample.throttle", any_scale(generator, 32));
 	fputc('\n', generator->out);
 }
 
@@ -120,8 +124,11 @@ char *generate_steps(const struct recipe *recipe, uint64_t seed)
 	generator.out = open_memstream(&text, &size);
 	if (!generator.out)
 		return NULL;
+	if (wants(&generator, FEATURE_COUNTERS, 30))
+		generator.counter_count = any_scale(&generator, MAX_COUNTERS);
 	generate_settings(&generator, seed);
 	generate_rings(&generator);
+	generate_counters(&generator);
 	generate_moves(&generator);
 	whole = !ferror(generator.out);
 	if (!fclose(generator.out) && whole)

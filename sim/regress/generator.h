@@ -8,8 +8,9 @@
 #include "sim/base/util.h"
 #include "sim/regress/generate.h"
 
-#define MAX_RINGS  4
-#define MAX_CHUNKS 32
+#define MAX_RINGS    4
+#define MAX_CHUNKS   32
+#define MAX_COUNTERS 7
 
 /* A ring, and a guess at its state. The guess serves only to aim at boundaries. */
 struct ring_plan {
@@ -22,6 +23,11 @@ struct ring_plan {
 	bool enabled;
 };
 
+struct counter_plan {
+	unsigned kind;
+	bool samples, has_period, can_refresh;
+};
+
 struct generator {
 	const struct recipe *recipe;
 	struct settings settings;
@@ -30,6 +36,10 @@ struct generator {
 
 	struct ring_plan rings[MAX_RINGS];
 	size_t ring_count;
+	char first_target[32]; /* the options that say whom the first ring traces */
+	struct counter_plan counters[MAX_COUNTERS];
+	size_t counter_count;
+	uint64_t shortest_period; /* 0 if nothing samples */
 	bool switched_out;
 	uint64_t budget; /* bytes left to feed, or instructions left to retire */
 	uint64_t stride; /* the most instructions in one step */
@@ -81,10 +91,20 @@ static inline bool is_fed(const struct generator *generator)
 	return generator->settings.source == SOURCE_RAW;
 }
 
+/* With one event, steps need not name it. */
+static inline bool names_events(const struct generator *generator)
+{
+	return generator->ring_count + generator->counter_count > 1;
+}
+
 /* These write a scenario's parts, in this order. */
 void generate_settings(struct generator *generator, uint64_t seed);
 void generate_rings(struct generator *generator);
+void generate_counters(struct generator *generator);
 void generate_moves(struct generator *generator);
+
+/* Writes one step that acts on a counter. */
+void steer_counter(struct generator *generator);
 
 /* Where the region that holds @position starts. */
 uint64_t region_start(const struct ring_plan *ring, uint64_t position);

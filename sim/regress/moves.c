@@ -11,8 +11,8 @@ typedef void move(struct generator *generator, struct ring_plan *ring);
 
 static void end_step_on(struct generator *generator, const struct ring_plan *ring)
 {
-	if (generator->ring_count > 1)
-		fprintf(generator->out, " on=cpu%td", ring - generator->rings);
+	if (names_events(generator))
+		fprintf(generator->out, " on=ring%td", ring - generator->rings);
 	fputc('\n', generator->out);
 }
 
@@ -24,6 +24,11 @@ static uint64_t aim(struct generator *generator, uint64_t from, uint64_t target)
 
 	target = chance(generator, 50) ? target + miss : target - min_u64(miss, target);
 	return target > from ? target - from : far;
+}
+
+static uint64_t at_most(uint64_t count, uint64_t times, uint64_t period)
+{
+	return period ? min_u64(count, times * period) : count;
 }
 
 static uint64_t round_past(uint64_t position, uint64_t unit)
@@ -92,7 +97,7 @@ static void produce(struct generator *generator, struct ring_plan *ring)
 static void run_briefly(struct generator *generator, struct ring_plan *ring)
 {
 	(void)ring;
-	execute(generator, any_scale(generator, 4000));
+	execute(generator, any_scale(generator, at_most(4000, 40, generator->shortest_period)));
 }
 
 static void drain_all(struct generator *generator, struct ring_plan *ring)
@@ -214,6 +219,12 @@ static void flurry(struct generator *generator, struct ring_plan *ring)
 	ring->head = ring->position;
 }
 
+static void steer(struct generator *generator, struct ring_plan *ring)
+{
+	(void)ring;
+	steer_counter(generator);
+}
+
 static void add_reader(struct generator *generator, struct ring_plan *ring)
 {
 	fputs("reader auto", generator->out);
@@ -255,12 +266,9 @@ static void make_moves(struct generator *generator)
 		if (generator->switched_out && chance(generator, 50))
 			switch_task(generator, ring);
 		moves[i].make(generator, ring);
+		if (generator->counter_count && chance(generator, 30))
+			(chance(generator, 25) ? run_briefly : steer)(generator, ring);
 	}
-}
-
-static uint64_t at_most(uint64_t count, uint64_t times, uint64_t period)
-{
-	return period ? min_u64(count, times * period) : count;
 }
 
 static uint64_t choose_budget(const struct generator *generator)
@@ -274,6 +282,7 @@ static uint64_t choose_budget(const struct generator *generator)
 	 */
 	instructions = at_most(instructions, 1000, settings->synthetic_syscall);
 	instructions = at_most(instructions, 1000, settings->synthetic_interrupt);
+	instructions = at_most(instructions, 300, generator->shortest_period);
 	return at_most(instructions, 100, settings->sched_slice.high);
 }
 
@@ -291,4 +300,7 @@ void generate_moves(struct generator *generator)
 		disable(generator, &generator->rings[i]);
 		drain_all(generator, &generator->rings[i]);
 	}
+	/* Only an event at rest owes a sample for every period. */
+	for (size_t i = 0; i < generator->counter_count; i++)
+		fprintf(generator->out, "disable alone on=counter%zu\n", i);
 }

@@ -7,12 +7,16 @@
 
 #include "sim/base/util.h"
 #include "sim/regress/generate.h"
+#include "sim/scenario/scenario.h"
 
 static const char *const features[FEATURE_COUNT] = {
-	[FEATURE_SNAPSHOTS] = "snapshots", [FEATURE_FILTERS] = "filters",
-	[FEATURE_TERMS] = "terms",	   [FEATURE_KERNEL] = "kernel",
-	[FEATURE_PER_CPU] = "per-cpu",	   [FEATURE_CHUNKS] = "chunks",
-	[FEATURE_HELD_PMIS] = "held-pmis", [FEATURE_VARIATIONS] = "variations",
+	[FEATURE_SNAPSHOTS] = "snapshots",   [FEATURE_FILTERS] = "filters",
+	[FEATURE_TERMS] = "terms",	     [FEATURE_KERNEL] = "kernel",
+	[FEATURE_PER_CPU] = "per-cpu",	     [FEATURE_CHUNKS] = "chunks",
+	[FEATURE_HELD_PMIS] = "held-pmis",   [FEATURE_VARIATIONS] = "variations",
+	[FEATURE_COUNTERS] = "counters",     [FEATURE_PEBS] = "pebs",
+	[FEATURE_AUX_SAMPLE] = "aux-sample", [FEATURE_AUX_PAUSE] = "aux-pause",
+	[FEATURE_AUX_OUTPUT] = "aux-output",
 };
 
 struct recipe recipe_default(void)
@@ -48,11 +52,17 @@ bool recipe_is_pinned(const struct recipe *recipe, const char *key)
 	return recipe->pinned[row / 64] >> row % 64 & 1;
 }
 
-/* Writes @value as a scenario's word. */
-static void quote(const char *value, char *word)
+/* Writes @value as a scenario's word. Returns false if a `set` line would not give it back. */
+static bool quote(const char *value, char *word, const char *key)
 {
+	/* The lexer ends a line at the first two, and takes the others for quotes. */
+	static const char *const unwritable[] = { "\r", "\n", "\xe2\x80\x9c", "\xe2\x80\x9d" };
+	const char *start = word;
 	bool plain = true;
 
+	for (size_t i = 0; i < COUNT_OF(unwritable); i++)
+		if (strstr(value, unwritable[i]))
+			return false;
 	for (const char *c = value; *c; c++)
 		plain &= *c > ' ' && !strchr("\"\\#,=", *c);
 	if (!plain)
@@ -63,6 +73,7 @@ static void quote(const char *value, char *word)
 		*word++ = *value;
 	}
 	stpcpy(word, plain ? "" : "\"");
+	return strlen("set =") + strlen(key) + strlen(start) <= SCENARIO_MAX_LINE;
 }
 
 static int add_to_preamble(struct recipe *recipe, const char *key, const char *value,
@@ -73,10 +84,9 @@ static int add_to_preamble(struct recipe *recipe, const char *key, const char *v
 	/* A saved scenario must find a plug-in from wherever it is kept. */
 	if (strcmp(key, "driver") == 0 && strpbrk(value, "/.") && realpath(value, path))
 		value = path;
-	if (strlen(value) >= PATH_MAX || strpbrk(value, "\r\n"))
+	if (strlen(value) >= PATH_MAX || !quote(value, word, key))
 		return error_set(error, -EINVAL,
-				 "the value of %s does not fit on a scenario's line", key);
-	quote(value, word);
+				 "the value of %s cannot be written on a scenario's line", key);
 	if (asprintf(&longer, "%sset %s=%s\n", recipe_preamble(recipe), key, word) < 0)
 		return error_set(error, -ENOMEM, "out of memory");
 	free(recipe->preamble);

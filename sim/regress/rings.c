@@ -157,12 +157,15 @@ void generate_rings(struct generator *generator)
 	const char *scope = chance(generator, 50) ? "inherit" : "all-tasks";
 
 	generator->ring_count = per_cpu ? min_u64(generator->settings.cpus, MAX_RINGS) : 1;
+	if (per_cpu)
+		snprintf(generator->first_target, sizeof(generator->first_target), " cpu=0 %s",
+			 scope);
 	for (size_t i = 0; i < generator->ring_count; i++) {
 		open_ring(generator, &generator->rings[i]);
 		if (per_cpu)
 			fprintf(generator->out, " cpu=%zu %s", i, scope);
-		if (generator->ring_count > 1)
-			fprintf(generator->out, " as=cpu%zu", i);
+		if (names_events(generator))
+			fprintf(generator->out, " as=ring%zu", i);
 		fputc('\n', generator->out);
 	}
 }

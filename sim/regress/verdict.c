@@ -39,6 +39,13 @@ const char *verdict_rule(const struct verdict *verdict)
 	return verdict->report.rule ? verdict->report.rule : "expectation";
 }
 
+/* Digits are part of a name in ADDR0_A and in MSR-8. */
+static bool ends_in_name(const char *end)
+{
+	return isalnum((unsigned char)end[-1]) || end[-1] == '_' ||
+	       (end[-1] == '-' && isupper((unsigned char)end[-2]));
+}
+
 struct cause verdict_cause(const struct verdict *verdict)
 {
 	/* A failure starts with where it was found, which says nothing of why. */
@@ -51,9 +58,7 @@ struct cause verdict_cause(const struct verdict *verdict)
 	text = text ? text + 2 : verdict->report.failure;
 	length = (size_t)snprintf(cause.text, sizeof(cause.text), "%s: ", verdict_rule(verdict));
 	while (*text && *text != '\n' && length + 1 < sizeof(cause.text)) {
-		char last = cause.text[length - 1];
-
-		if (!isdigit((unsigned char)*text) || isalnum((unsigned char)last) || last == '_') {
+		if (!isdigit((unsigned char)*text) || ends_in_name(cause.text + length)) {
 			cause.text[length++] = *text++;
 			continue;
 		}

@@ -7,7 +7,8 @@ static void a_slice_of_seeds_passes_and_reaches_every_kind_of_event(void **state
 	static const char *const keys[] = {
 		"aux.wraps",	   "aux.truncated",	"pmis.in_driver",      "records.lost",
 		"trace.overflows", "bytes.overwritten", "bytes.dropped.stop",  "bytes.dropped.off",
-		"bytes.padded",	   "sched.migrations",	"decode.instructions",
+		"bytes.padded",	   "sched.migrations",	"decode.instructions", "decode.pebs",
+		"samples.exact",   "samples.lost",	"samples.throttles",   "samples.aux_bytes",
 	};
 
 	(void)state;
@@ -37,17 +38,20 @@ static void a_printed_scenario_runs_as_its_seed_does(void **state)
 static void fixed_settings_and_features_left_out_hold_for_every_seed(void **state)
 {
 	static const char *const features[][2] = {
-		{ "snapshots", " snapshot" }, { "filters", " filter=" },
-		{ "terms", " terms=" },	      { "kernel", " kernel" },
-		{ "per-cpu", " cpu=" },	      { "chunks", " chunks=" },
-		{ "held-pmis", "hold-pmi" },  { "variations", " topa\\." },
+		{ "snapshots", " snapshot" },	 { "filters", " filter=" },
+		{ "terms", " terms=" },		 { "kernel", " kernel" },
+		{ "per-cpu", " cpu=" },		 { "chunks", " chunks=" },
+		{ "held-pmis", "hold-pmi" },	 { "variations", " topa\\." },
+		{ "counters", "=counter" },	 { "pebs", " precise" },
+		{ "aux-sample", " aux-sample" }, { "aux-pause", " aux-resume" },
+		{ "aux-output", " aux-output" },
 	};
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(features); i++)
 		shell_ok(
-			"topasim regress --seeds 1..200 --print | grep -q '%s' &&"
-			"topasim regress --seeds 1..200 --print --without %s >all && ! grep '%s' all",
+			"topasim regress --seeds 1..800 --print | grep -q '%s' &&"
+			"topasim regress --seeds 1..800 --print --without %s >all && ! grep '%s' all",
 			features[i][1], features[i][0], features[i][1]);
 	assert_string_equal(shell_ok("topasim regress --seeds 1..200 --print --set PMI.skid=7 |"
 				     "grep -o 'pmi.skid=[^ ]*' | sort | uniq -c | xargs"),

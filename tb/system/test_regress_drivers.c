@@ -12,7 +12,7 @@ static int run_stock_driver(void **state)
 	struct outcome outcome =
 		shell("mkdir 'a #b' && cd 'a #b' && cp \"$BUILT\"/linux/6.1/driver.so . &&"
 		      "topasim regress --seeds 1..700 --set driver=./driver.so --out ../saved/here"
-		      " --json ../all.json --junit ../all.xml >../log");
+		      " --without aux-pause --json ../all.json --junit ../all.xml >../log");
 
 	(void)state;
 	return outcome.status != 1;
@@ -84,6 +84,15 @@ static void a_driver_that_refuses_to_start_fails_every_seed_for_one_cause(void *
 	assert_string_equal(shell_ok("ls failures"), "refused-1.scn\n");
 }
 
+static void a_feature_that_the_driver_lacks_is_named(void **state)
+{
+	struct outcome outcome = shell("topasim regress --seeds 1..60 --examples 0 --set cpus=1"
+				       " --set driver=\"$BUILT\"/linux/6.1/driver.so");
+
+	(void)state;
+	assert_contains(outcome.out, "this trace driver cannot pause or resume");
+}
+
 static void a_driver_that_does_not_load_is_bad_input(void **state)
 {
 	struct outcome outcome = shell("topasim regress --seeds 1..9 --set driver=./missing.so");
@@ -102,6 +111,7 @@ int main(void)
 		cmocka_unit_test(a_saved_waveform_reaches_the_cycle_of_the_failure),
 		cmocka_unit_test(the_groups_and_both_reports_count_the_same_failures),
 		cmocka_unit_test(a_driver_that_refuses_to_start_fails_every_seed_for_one_cause),
+		cmocka_unit_test(a_feature_that_the_driver_lacks_is_named),
 		cmocka_unit_test(a_driver_that_does_not_load_is_bad_input),
 	};
 

@@ -102,11 +102,12 @@ static void a_cause_leaves_out_numbers_and_place_but_not_words(void **state)
 		.report = { .failed = true,
 			    .rule = "ring-order",
 			    .failure =
-				    "ring-order at cycle 9 on CPU 1: ADDR0_A is 0x1f, not 4K\nring: 8K" },
+				    "ring-order at cycle 9 on CPU 1: ADDR0_A is 0x1f, not 4K (MSR-13)\nring: 8K" },
 	};
 
 	(void)state;
-	assert_string_equal(verdict_cause(&verdict).text, "ring-order: ADDR0_A is N, not N");
+	assert_string_equal(verdict_cause(&verdict).text,
+			    "ring-order: ADDR0_A is N, not N (MSR-13)");
 }
 
 int main(void)
