@@ -28,6 +28,7 @@ help:
 	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
+	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make synth              report the area of each block of the RTL'
@@ -38,7 +39,7 @@ help:
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

@@ -31,11 +31,17 @@ static int read_file(struct lexer *lexer, FILE *file, struct error *error)
 {
 	size_t size = 0;
 
-	lexer->text = malloc(SCENARIO_MAX_BYTES + 2);
-	if (lexer->text)
-		size = fread(lexer->text, 1, SCENARIO_MAX_BYTES + 1, file);
-	if (!lexer->text || ferror(file))
-		return error_set(error, -EIO, "cannot read it: %s", strerror(errno));
+	for (size_t room = 4 * KIB; !lexer->text || (size <= SCENARIO_MAX_BYTES && !feof(file));
+	     room *= 2) {
+		char *larger = realloc(lexer->text, room + 1);
+
+		if (larger) {
+			lexer->text = larger;
+			size += fread(larger + size, 1, room - size, file);
+		}
+		if (!larger || ferror(file))
+			return error_set(error, -EIO, "cannot read it: %s", strerror(errno));
+	}
 	if (size > SCENARIO_MAX_BYTES)
 		return error_set(error, -EFBIG, "a scenario may be at most %s long",
 				 size_text(SCENARIO_MAX_BYTES).text);
