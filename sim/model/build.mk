@@ -4,7 +4,9 @@ MODEL_DIR := $(BUILD)/model
 MODEL_RUNTIME := $(patsubst %,$(MODEL_DIR)/verilated%.o,_threads _dpi _fst_c) $(MODEL_DIR)/verilated.o
 # All but edge.o, which holds the logic of a cycle.
 MODEL_OBJECTS := $(MODEL_RUNTIME) $(MODEL_DIR)/cold.o $(BUILD)/obj/sim/model/model.o
-VERILATOR_INCLUDE = $(shell $(VERILATOR) --getenv VERILATOR_ROOT)/include
+VERILATOR_INCLUDE = $(shell $(VERILATOR) --getenv VERILATOR_ROOT 2>/dev/null)/include
+# Recent Verilators take LZ4, for FST files, from the system.
+LIBS += $(if $(wildcard $(VERILATOR_INCLUDE)/fstcpp),-llz4)
 MODEL_CXXFLAGS = -std=c++17 -I. $(PIC) -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
 	-isystem $(VERILATOR_INCLUDE)/vltstd -DVL_TIME_CONTEXT $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 
