@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sim/base/fst.h"
+
 static char *name_for_cpu(const char *name, size_t cpu)
 {
 	const char *dot = strrchr(name, '.');
@@ -49,6 +51,11 @@ int wave_files_commit(struct wave_files *waves, struct error *error)
 
 	for (size_t cpu = 0; !err && cpu < waves->count; cpu++) {
 		err = output_append_file(&waves->outputs[cpu], waves->scratch[cpu], error);
+		/* The FST writer does not report a write that failed. */
+		if (!err && !fst_is_complete(waves->outputs[cpu].stream))
+			err = error_set(error, -ENOSPC,
+					"cannot write %s: the waveform was cut short in %s",
+					waves->names[cpu], temporary_folder());
 		if (!err)
 			err = output_commit(&waves->outputs[cpu], error);
 	}

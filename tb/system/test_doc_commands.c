@@ -28,6 +28,8 @@ static void lay_out_folder(void)
 {
 	shell_ok(
 		"rm -rf top && mkdir -p top/build && cd top && ln -s \"$BUILT\"/* build && "
+		"cp --remove-destination \"$BUILT\"/topasim build && "
+		"ln -sf linux/6.1/driver.so build/topasim-linux.so && "
 		"ln -s \"$TREE\"/sim \"$TREE\"/tb \"$TREE\"/waves . && cp tb/examples/own_driver.c app.c");
 }
 

@@ -79,6 +79,18 @@ static void a_full_disk_is_an_error(void **state)
 	assert_int_equal(shell("topasim list >/dev/full").status, 2);
 }
 
+static void a_waveform_that_was_cut_short_is_an_error(void **state)
+{
+	struct outcome outcome;
+
+	(void)state;
+	write_scratch("cut.fst", "earlier");
+	outcome = shell("prlimit --fsize=1000000 topasim run --wave cut.fst wrap");
+	assert_int_equal(outcome.status, 2);
+	assert_contains(outcome.err, "cannot write cut.fst");
+	assert_string_equal(shell_ok("cat cut.fst"), "earlier");
+}
+
 static void every_signal_of_every_saved_view_exists(void **state)
 {
 	glob_t views;
@@ -139,6 +151,7 @@ int main(void)
 		cmocka_unit_test(names_stay_text_in_json_and_xml),
 		cmocka_unit_test(an_earlier_report_survives_a_refused_run),
 		cmocka_unit_test(a_full_disk_is_an_error),
+		cmocka_unit_test(a_waveform_that_was_cut_short_is_an_error),
 		cmocka_unit_test(every_signal_of_every_saved_view_exists),
 		cmocka_unit_test(a_waveform_names_states_msrs_and_driver_functions),
 		cmocka_unit_test(waves_cover_their_window_on_every_cpu_and_change_no_figure),
