@@ -1,6 +1,6 @@
 # The qemu plugin, the Linux shim and libtopasim are libraries of their own, and main() belongs to
 # the executable.
-SIM_APART := sim/workload/plugin/% sim/linux/% sim/library/% sim/systemc/% sim/cli/main.c
+SIM_APART := sim/preload/% sim/workload/plugin/% sim/linux/% sim/library/% sim/systemc/% sim/cli/main.c
 SIM_SOURCES := $(filter-out $(SIM_APART),$(call sources,sim,*.c))
 SIM_LIBRARY := $(BUILD)/libsim.a
 

@@ -2,6 +2,7 @@
 #ifndef SIM_BASE_HOST_TIME_H
 #define SIM_BASE_HOST_TIME_H
 
+#include <stdint.h>
 #include <time.h>
 
 /* 0 if the clock cannot be read. */
@@ -16,6 +17,11 @@ static inline double clock_seconds(clockid_t clock)
 static inline double host_seconds(void)
 {
 	return clock_seconds(CLOCK_MONOTONIC);
+}
+
+static inline uint64_t host_milliseconds(void)
+{
+	return (uint64_t)(host_seconds() * 1e3);
 }
 
 #endif

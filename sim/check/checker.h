@@ -131,6 +131,8 @@ bool ring_is_tracing(const struct ring_ledger *ring);
 /* The reader was woken; it enabled the event. */
 void ring_woken(struct ring_ledger *ring);
 void ring_enabled(struct ring_ledger *ring);
+/* A data ring that its consumer has paused drops records, as a full one does. */
+void ring_set_paused(struct ring_ledger *ring, bool paused);
 /* It is now this task's copy of an inherited event that should write to the ring. */
 void ring_set_writer(struct ring_ledger *ring, uint32_t tid);
 

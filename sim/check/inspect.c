@@ -20,6 +20,11 @@ void ring_woken(struct ring_ledger *ring)
 	announce(ring_cpu(ring), WAKEUP, 0);
 }
 
+void ring_set_paused(struct ring_ledger *ring, bool paused)
+{
+	ring->paused = paused;
+}
+
 void ring_enabled(struct ring_ledger *ring)
 {
 	ring->woken = ring->woken_lately = ring->some_writer_woken = false;
@@ -152,7 +157,7 @@ static bool inspect_records(struct ring_ledger *ring)
 			ring->figures.lost += record.size; /* the second word: records lost */
 		ring->record_cursor += max_u64(record.header.size, sizeof(record.header));
 	}
-	return head - ring->control->data_tail + RECORD_ROOM <= ring->data_size;
+	return !ring->paused && head - ring->control->data_tail + RECORD_ROOM <= ring->data_size;
 }
 
 static void inspect_head(struct ring_ledger *ring, bool records_are_whole, bool at_rest)

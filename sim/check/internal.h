@@ -55,6 +55,7 @@ struct ring_ledger {
 	uint64_t record_cursor, recorded;
 	struct deque flushes; /* positions at which TraceEn fell since the last inspection */
 	struct deque gaps;    /* positions at which output hit STOP, not yet flagged */
+	bool paused;
 	bool halted_lately, woken_lately, woken;
 	/* A truncation disables one task's copy of an event, so each task has its own `woken`. */
 	uint32_t writer;

@@ -16,6 +16,7 @@ static const struct {
 	{ "run", command_run, "run scenarios against the RTL and the driver" },
 	{ "regress", command_regress, "run seeded random scenarios, and shrink those that fail" },
 	{ "record", command_record, "trace a program, and write a perf.data that perf decodes" },
+	{ "exec", command_exec, "run perf, a debugger or any other consumer on the simulated PMU" },
 	{ "list", command_list, "list profiles, settings, scenarios, steps, rules or report keys" },
 };
 

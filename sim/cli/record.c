@@ -26,7 +26,7 @@ struct recording {
  * A file opened in the place of a closed standard stream would receive messages. The stand-ins
  * close at exec, so the program finds the streams as they were.
  */
-static void occupy_closed_streams(void)
+void occupy_closed_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)

@@ -12,6 +12,9 @@ enum {
 	EXIT_NOT_FOUND = 127,
 };
 
+/* Call it before any file is opened. */
+void occupy_closed_streams(void);
+
 struct record_request {
 	struct settings settings;
 	struct recorder_options recorder;

@@ -27,7 +27,8 @@ list_tree() {
 copied() {
 	list_files 755 bin "$build/topasim"
 	list_files 644 lib "$build/libtopasim.so.0"
-	list_files 644 lib/topasim "$build/topasim-qemu.so"
+	list_files 644 lib/topasim "$build/topasim-qemu.so" "$build/topasim-preload.so" \
+		"$build/topasim-debugger.so"
 	list_files 644 include sim/include/*.h
 	list_files 644 share/topasim/scenarios tb/scenarios/*.scn
 	list_files 644 share/topasim/waves waves/*.gtkw waves/focus.tcl

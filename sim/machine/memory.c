@@ -193,6 +193,16 @@ bool memory_holds(const struct memory *memory, const void *address)
 	       memory_find(memory, memory_phys(memory, address)) == address;
 }
 
+int memory_descriptor(const struct memory *memory)
+{
+	return memory->fd;
+}
+
+uint64_t memory_offset(const struct memory *memory, const void *address)
+{
+	return (uint64_t)((const char *)address - memory->window);
+}
+
 void *memory_view(struct memory *memory, void *const *pages, size_t count, bool writable)
 {
 	char *view = mmap(NULL, count * PAGE_BYTES, PROT_NONE,

@@ -31,6 +31,10 @@ uint64_t memory_phys(const struct memory *memory, const void *address);
 /* Whether the host's @address lies in a page that exists. */
 bool memory_holds(const struct memory *memory, const void *address);
 
+/* The memfd, and where in it an address lies, for another process to map. */
+int memory_descriptor(const struct memory *memory);
+uint64_t memory_offset(const struct memory *memory, const void *address);
+
 /* Maps pages side by side; release the view with munmap(). NULL, with errno, on failure. */
 void *memory_view(struct memory *memory, void *const *pages, size_t count, bool writable);
 

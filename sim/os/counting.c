@@ -219,6 +219,14 @@ static int refresh(struct perf_file *file, uintptr_t samples)
 	return 0;
 }
 
+static int pause_output(struct perf_file *file, bool paused)
+{
+	int err = perf_event_pause_output(file->event, paused);
+
+	file->paused = paused && !err;
+	return err;
+}
+
 int counting_ioctl(struct perf_file *file, unsigned long request, uintptr_t argument)
 {
 	int err;
@@ -235,7 +243,7 @@ int counting_ioctl(struct perf_file *file, unsigned long request, uintptr_t argu
 			doubt(file, DOUBT_SAMPLES);
 		return err;
 	case PERF_EVENT_IOC_PAUSE_OUTPUT:
-		return perf_event_pause_output(file->event, argument != 0);
+		return pause_output(file, argument != 0);
 	default:
 		return -ENOTTY;
 	}

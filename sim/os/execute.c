@@ -1,8 +1,8 @@
 /* Takes the workload's stream to the CPUs. */
 #include <errno.h>
 #include <inttypes.h>
-#include <time.h>
 
+#include "sim/base/host_time.h"
 #include "sim/os/internal.h"
 #include "sim/workload/synthetic.h"
 
@@ -198,14 +198,6 @@ int os_execute(struct os *os, uint64_t *instructions, struct error *error)
 		err = work_on_item(os, instructions, error);
 	}
 	return err;
-}
-
-static uint64_t host_milliseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
 int os_execute_all(struct os *os, uint64_t *instructions, struct error *error)

@@ -49,6 +49,7 @@ struct perf_file {
 	struct perf_file *leader;
 	int cpu;
 	bool per_cpu, enabled; /* for an event with no task */
+	bool paused;	       /* by PAUSE_OUTPUT on this file */
 	bool grouped;	       /* so it may be off the hardware for the group's sake */
 	bool has_rivals;       /* or for another group's */
 	uint32_t opener;       /* the thread; 0 for none */
@@ -138,6 +139,8 @@ void task_exit(struct os *os, struct task *task);
 /* sched.c */
 /* Gives the task a CPU, if need be by preempting another, and makes that CPU current. */
 void sched_run(struct os *os, struct task *task);
+/* Takes a task that has blocked off its CPU. */
+void sched_sleep(struct os *os, struct task *task);
 /* Orders what happens next behind all that any CPU has done so far. */
 void sched_barrier(struct os *os, struct task *task);
 /* With sched.rest, lets time pass ahead of the current task's return to user mode. */

@@ -111,6 +111,15 @@ static void run_deferred(struct os *os)
 	os->cpu = home;
 }
 
+/* A file with no mapping of its own may have been sent to this one's ring. */
+static bool may_be_paused(const struct perf_file *file)
+{
+	for (const struct perf_file *other = file->os->files; other; other = other->next)
+		if (other->paused && (other == file || !other->data.address))
+			return true;
+	return false;
+}
+
 static void inspect_file(struct os *os, struct perf_file *file)
 {
 	const struct perf_event_mmap_page *control = file->data.address;
@@ -120,6 +129,7 @@ static void inspect_file(struct os *os, struct perf_file *file)
 
 	if (expected >= 0 && !file->per_cpu)
 		ring_set_writer(file->ledger, os->running[expected]->tid);
+	ring_set_paused(file->ledger, may_be_paused(file));
 	ring_inspect(file->ledger, expected);
 	if (shown->waves) {
 		model_note_value(shown->model, NOTE_AUX_HEAD, control->aux_head);

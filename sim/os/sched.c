@@ -124,6 +124,11 @@ void sched_suspend(struct os *os, const struct process *process)
 			switch_out(os, os->running[i], false);
 }
 
+void sched_sleep(struct os *os, struct task *task)
+{
+	switch_out(os, task, false);
+}
+
 void os_switch_out(struct os *os)
 {
 	if (!os_boot(os) && os->last_task && os->last_task->cpu)

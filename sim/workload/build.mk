@@ -1,7 +1,8 @@
 # The plugin runs inside qemu, which has no sanitizer runtime and exports names of its own.
 QEMU_PLUGIN := $(BUILD)/topasim-qemu.so
 PLUGIN_SOURCES := $(wildcard sim/workload/plugin/*.c) sim/base/error.c \
-	$(patsubst %,sim/workload/program/%.c,code_map executable instruction producer qemu queue)
+	$(patsubst %,sim/workload/program/%.c,code_map executable image instruction intercept \
+		producer qemu queue)
 UNINSTRUMENTED_FLAGS = $(filter-out -fsanitize% --coverage,$(C_FLAGS))
 
 $(BUILD)/obj/plugin/%.o: %.c | deps

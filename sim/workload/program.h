@@ -2,6 +2,7 @@
 #ifndef SIM_WORKLOAD_PROGRAM_H
 #define SIM_WORKLOAD_PROGRAM_H
 
+#include "sim/workload/call.h"
 #include "sim/workload/workload.h"
 
 #define PROGRAM_LINGER_MS 5000
@@ -12,6 +13,22 @@ enum front_end {
 	FRONT_END_STEP,
 };
 
+/* Has every image load a library that makes the calls of call.h. It needs FRONT_END_QEMU. */
+struct interception {
+	char library[PATH_MAX];
+	/* For debuggers, which run natively with their descendants. If empty, none does. */
+	char debugger_library[PATH_MAX];
+	char cpu[96]; /* for qemu's -cpu */
+};
+
+/* Lets the reader of a program keep some threads waiting while the others go on. */
+struct gate {
+	bool (*holds)(void *context, struct thread_id thread);
+	/* Whether a call may be served ahead of code that held threads have run. */
+	bool (*may_overtake)(void *context, const struct call *call);
+	void *context;
+};
+
 struct program_options {
 	const char *path;  /* from program_find() */
 	char *const *argv; /* ends with NULL */
@@ -19,6 +36,9 @@ struct program_options {
 	enum front_end front_end;
 	bool quiet;   /* standard input and output are /dev/null; otherwise inherited */
 	bool ptwrite; /* the simulated CPU has PTWRITE, so single-stepping emulates it */
+
+	const struct interception *interception; /* may be NULL */
+	struct gate gate;			 /* may be zero */
 
 	/* How long descendants may outlive the first process; 0 for PROGRAM_LINGER_MS. */
 	unsigned linger_ms;

@@ -30,7 +30,12 @@ enum workload_item_kind {
 	WORKLOAD_EXIT,	/* the thread ends */
 	WORKLOAD_PAUSE, /* nothing came for a while, or a signal arrived: ask again */
 	WORKLOAD_END,
+	/* Only from a program whose calls are intercepted */
+	WORKLOAD_CALL, /* the thread waits until the next item is asked for, then reads @call */
+	WORKLOAD_JOIN, /* a thread that runs natively makes itself known, or is made known */
 };
+
+struct call;
 
 struct thread_id {
 	uint32_t pid, tid;
@@ -60,8 +65,10 @@ struct workload_item {
 		struct {
 			const char *name; /* as in /proc/PID/comm */
 			bool setuid;
+			bool native; /* a debugger, whose instructions are not seen */
 		} exec;
 		struct code_mapping mapping;
+		struct call *call;
 		int wait_status; /* WORKLOAD_END: of the first process, as from waitpid() */
 	};
 };

@@ -5,18 +5,21 @@
 #include "sim/base/util.h"
 #include "tb/bench/measure.h"
 
-#define ROUNDS 5
-#define LABEL  "%-48s"
+#define ROUNDS	  5
+#define LONG_GZIP "gzip -c" GZIP_INPUT GZIP_INPUT
+#define LABEL	  "%-48s"
 
 #define LEDGER_ONLY "set check.decode=off\n"
 #define READER	    "reader auto\nenable\n"
 #define RING	    "open pt aux=64K watermark=16K\n" READER
 #define COUNT(what) "open " what "\nenable\n"
 /* All seven that skylake has: three fixed, then four general, one of them with PEBS. */
-#define EVERY_COUNTER                                                                \
-	COUNT("instructions")                                                        \
-	COUNT("cycles") COUNT("ref-cycles") COUNT("branches") COUNT("branch-misses") \
-		COUNT("cycles") "open instructions precise period=10007\n" READER
+#define EVERY_COUNTER         \
+	COUNT("instructions") \
+	COUNT("cycles")       \
+	COUNT("ref-cycles")   \
+	COUNT("branches")     \
+	COUNT("branch-misses") COUNT("cycles") "open instructions precise period=10007\n" READER
 
 #define GZIP_INPUT	" /bin/gzip /bin/ls"
 #define TEN_TIMES(text) text text text text text text text text text text
@@ -75,6 +78,18 @@ static void report_recording(void)
 	       rate / (stepped.instructions / stepped.wall_seconds));
 }
 
+static void report_exec(void)
+{
+	struct measurement direct = measure_command("topasim record --json report.json " LONG_GZIP);
+	struct measurement stock = measure_command(
+		"HOME=\"$PWD\" topasim exec --json report.json perf record -o perf.data "
+		"-e intel_pt//u " LONG_GZIP);
+
+	printf(LABEL "%6.2f times the time of topasim record, for %.0f M instructions\n",
+	       "perf record of gzip under topasim exec", stock.wall_seconds / direct.wall_seconds,
+	       direct.instructions / 1e6);
+}
+
 static void report_scaling(const char *label, struct measurement base, const char *scenario)
 {
 	struct measurement run = measure_scenario(scenario);
@@ -89,6 +104,7 @@ int main(void)
 
 	report_cycle_rates();
 	report_recording();
+	report_exec();
 
 	base = measure_scenario("program gzip -c" GZIP_INPUT "\n" RING "execute\ndrain\n");
 	report_scaling("gzip with decode on, ten times as long", base,

@@ -4,6 +4,7 @@ PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
 HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks signals threads)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
+CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer static-consumer selftrace)
 PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
 
 $(BARE_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/bare.h
@@ -16,8 +17,19 @@ $(HOSTED_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/hosted.h
 $(PROGRAM_LIBRARIES): $(PROGRAMS)/%.so: tb/programs/library.c
 	$(PROGRAM_CC) -shared -fPIC $(if $(filter second,$*),-DSECOND) $< -o $@
 
+$(CONSUMERS): tb/programs/hosted.h tb/programs/perf_user.h | deps
+
+$(PROGRAMS)/consumer $(PROGRAMS)/static-consumer: tb/programs/consumer.c
+	$(PROGRAM_CC) $(if $(findstring static,$(@F)),-static) tb/programs/consumer.c -o $@
+
+$(PROGRAMS)/babble: tb/programs/babble.c sim/workload/call.h
+	$(PROGRAM_CC) tb/programs/babble.c -o $@
+
+$(PROGRAMS)/selftrace: tb/programs/selftrace.c
+	$(PROGRAM_CC) tb/programs/selftrace.c -pthread -lipt -o $@
+
 .PHONY: test-programs
-test-programs: $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES)
+test-programs: $(CONSUMERS) $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES)
 
 $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES): | deps
 

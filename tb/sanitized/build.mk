@@ -36,7 +36,7 @@ $(SANITIZED_SIM_TESTS): %: %.o $(patsubst %,$(SANITIZED)/tb/system/%.o,play sabo
 .PHONY: sanitized-companions
 sanitized-companions: all test-programs
 	@mkdir -p $(SANITIZED)/tb
-	@ln -sfn ../$(notdir $(QEMU_PLUGIN)) $(SANITIZED)/
+	@ln -sfn $(addprefix ../,$(notdir $(QEMU_PLUGIN) $(PRELOAD_LIBRARIES))) $(SANITIZED)/
 	@ln -sfn ../../tb/programs $(SANITIZED)/tb/programs
 
 $(SANITIZED)/counted_driver.o: $(call sources,driver,*.[ch])

@@ -66,6 +66,7 @@ static void on_system_call(uint64_t id, unsigned vcpu, int64_t number, uint64_t 
 	(void)id, (void)vcpu, (void)a4, (void)a5, (void)a6, (void)a7, (void)a8;
 	thread.call = (struct system_call){ number, { a1, a2, a3 } };
 	producer_mark(producer, RECORD_SYSCALL, 0);
+	calls_enter(&thread.call);
 	/* Waiting any later would leave the other threads running, with qemu's callbacks gone. */
 	if (number == SYS_exit_group)
 		thread_exit();
@@ -112,6 +113,7 @@ static void unlock_code(void)
 static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, int64_t result)
 {
 	(void)id, (void)vcpu;
+	calls_return(number, result);
 	if (creates_thread(number)) {
 		on_fork_return(result);
 	} else if (number == SYS_rt_sigreturn && result != QEMU_RESTART) {
@@ -162,19 +164,6 @@ static bool connect_queue(const char *path)
 	return readlink("/proc/self/exe", paths->emulator, sizeof(paths->emulator) - 1) > 0;
 }
 
-static void take_over(struct channel *channel)
-{
-	struct handover handover = channel->handover;
-
-	prctl(PR_SET_NAME, channel->request.text);
-	if (handover.stderr_copy > 0) {
-		dup2(handover.stderr_copy, STDERR_FILENO);
-		close(handover.stderr_copy);
-	}
-	producer_request(&thread.producer, REQUEST_EXEC);
-	sigprocmask(SIG_SETMASK, &handover.signal_mask, NULL);
-}
-
 int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 {
 	size_t channel = strtoul(argument(argc, argv, "channel="), NULL, 10);
@@ -183,7 +172,8 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
 	if (channel >= QUEUE_CHANNELS || !connect_queue(argument(argc, argv, "queue=")))
 		return -1;
 	producer_attach(&thread.producer, process.queue, channel);
-	take_over(thread.producer.channel);
+	prctl(PR_SET_NAME, thread.producer.channel->request.text);
+	qemu_take_over(&thread.producer);
 	progress_follow_thread();
 	pthread_atfork(lock_code, unlock_code, unlock_code);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);

@@ -1,10 +1,13 @@
 #include "sim/workload/program/merger.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 struct merger_thread {
 	struct thread_id id;
@@ -52,6 +55,7 @@ static void remove_thread(struct merger *merger, size_t index)
 	madvise(channel->records, sizeof(channel->records), MADV_REMOVE);
 	channel->head = channel->tail = 0;
 	channel->unfinished = 0;
+	channel->keeper = 0;
 	channel->served = channel->asked;
 	queue_wake(&channel->served);
 	merger->queue->owners[channel - merger->queue->channels] = 0;
@@ -69,20 +73,34 @@ int merger_init(struct merger *merger, struct queue *queue, uint32_t pid, struct
 	return add_thread(merger, (struct thread_id){ pid, pid }, error);
 }
 
+/* A process that waits to be reaped counts as gone, where the kernel can tell. */
+static bool is_gone(const struct merger_thread *thread)
+{
+	pid_t keeper = thread->channel->keeper, pid = keeper > 0 ? keeper : (pid_t)thread->id.pid;
+	struct pollfd process = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
+	bool gone;
+
+	if (process.fd < 0)
+		return kill(pid, 0) && errno == ESRCH;
+	gone = poll(&process, 1, 0) > 0;
+	close(process.fd);
+	return gone;
+}
+
 void merger_begin_round(struct merger *merger, enum roll_call roll_call)
 {
 	for (size_t i = 0; i < merger->thread_count; i++) {
 		struct merger_thread *thread = merger->threads[i];
 
 		thread->dead = roll_call == ROLL_CALL_ALL_DEAD ||
-			       (roll_call == ROLL_CALL_ASK_KERNEL &&
-				kill((pid_t)thread->id.pid, 0) && errno == ESRCH);
+			       (roll_call == ROLL_CALL_ASK_KERNEL && is_gone(thread));
 		thread->asking = thread->channel->asked != thread->channel->served;
 	}
 	/* The heads come second, so that they cover all that ran before any of the above. */
 	for (size_t i = 0; i < merger->thread_count; i++)
 		merger->threads[i]->head = merger->threads[i]->channel->head;
 	merger->drained = merger->visited = 0;
+	merger->held_back = (struct thread_id){ 0 };
 }
 
 /* Makes an item of the groups that @thread's stitcher has just written, if there are any. */
@@ -161,7 +179,13 @@ static int describe_request(struct merger *merger, const struct merger_thread *t
 		item->kind = WORKLOAD_EXEC;
 		item->exec.name = request->text;
 		item->exec.setuid = request->setuid;
+		item->exec.native = request->native;
 		return 0;
+	case REQUEST_CALL:
+		item->kind = WORKLOAD_CALL;
+		item->thread = thread->id;
+		item->call = &request->call;
+		return merger->gate.holds ? 0 : corrupt(thread, error);
 	case REQUEST_MAP:
 		item->kind = WORKLOAD_MAP;
 		item->mapping =
@@ -174,6 +198,19 @@ static int describe_request(struct merger *merger, const struct merger_thread *t
 	}
 }
 
+/* Whether @request ends @thread, or shows that it has ended. */
+static bool ends(const struct request *request, const struct merger_thread *asker,
+		 const struct merger_thread *thread)
+{
+	uint64_t waited = request->call.arguments[0];
+
+	if (request->kind == REQUEST_EXEC)
+		return thread->id.pid == asker->id.pid;
+	return request->kind == REQUEST_CALL && request->call.kind == CALL_WAITED &&
+	       (!waited || waited == thread->id.pid) && is_gone(thread) &&
+	       thread->channel->head == thread->tail;
+}
+
 static int serve(struct merger *merger, size_t index, struct workload_item *item,
 		 struct error *error)
 {
@@ -182,13 +219,15 @@ static int serve(struct merger *merger, size_t index, struct workload_item *item
 	int err;
 
 	*request = thread->channel->request;
-	request->text[sizeof(request->text) - 1] = '\0';
+	if (request->kind != REQUEST_CALL)
+		request->text[sizeof(request->text) - 1] = '\0';
 	if (request->kind == REQUEST_EXIT)
 		return finish(merger, index, item);
-	for (size_t i = 0; request->kind == REQUEST_EXEC && i < merger->thread_count; i++)
-		if (i != index && merger->threads[i]->id.pid == thread->id.pid)
+	for (size_t i = 0; i < merger->thread_count; i++)
+		if (i != index && ends(request, thread, merger->threads[i]))
 			return finish(merger, i, item);
-	if (stop(merger, thread, item))
+	/* A call is made in the kernel, and may be ahead of the thread's own ring. */
+	if (request->kind != REQUEST_CALL && stop(merger, thread, item))
 		return 1;
 	thread->asking = false;
 	merger->unanswered = thread->channel;
@@ -197,17 +236,66 @@ static int serve(struct merger *merger, size_t index, struct workload_item *item
 	return err ? err : 1;
 }
 
+static void answer(struct merger *merger)
+{
+	struct channel *channel = merger->unanswered;
+	const struct call *call = &merger->request.call;
+
+	if (merger->request.kind == REQUEST_CALL)
+		memcpy(&channel->request.call, call, call_bytes(call));
+	channel->served = channel->asked;
+	queue_wake(&channel->served);
+	merger->unanswered = NULL;
+}
+
+static bool must_wait(const struct merger *merger, const struct merger_thread *thread)
+{
+	const struct request *request = &thread->channel->request;
+
+	if (!merger->held_back.tid || !(thread->asking || thread->dead))
+		return false;
+	if (thread->asking && request->kind == REQUEST_CALL)
+		return !merger->gate.may_overtake(merger->gate.context, &request->call);
+	for (size_t i = 0; i < merger->thread_count; i++) {
+		const struct merger_thread *other = merger->threads[i];
+
+		if (other->id.pid == thread->id.pid && other->tail != other->head)
+			return true;
+	}
+	return false;
+}
+
+static int admit_applicant(struct merger *merger, struct workload_item *item, struct error *error)
+{
+	struct thread_id id = atomic_exchange(&merger->queue->applicant, (struct thread_id){ 0 });
+	int err;
+
+	if ((pid_t)id.pid <= 0 || !id.tid || !merger->gate.holds)
+		return 0;
+	for (size_t i = 0; i < merger->thread_count; i++)
+		if (merger->threads[i]->id.tid == id.tid)
+			return 0;
+	*item = (struct workload_item){ .kind = WORKLOAD_JOIN, .thread = id };
+	err = add_thread(merger, id, error);
+	merger->drained = merger->thread_count;
+	return err ? err : 1;
+}
+
 int merger_next(struct merger *merger, struct workload_item *item, struct error *error)
 {
-	if (merger->unanswered) {
-		merger->unanswered->served = merger->unanswered->asked;
-		queue_wake(&merger->unanswered->served);
-		merger->unanswered = NULL;
-	}
+	const struct gate *gate = &merger->gate;
+
+	if (merger->unanswered)
+		answer(merger);
 	while (merger->drained < merger->thread_count) {
 		struct merger_thread *thread = merger->threads[merger->drained];
-		int result = thread->tail == thread->head ? 0 : drain(merger, thread, item, error);
+		bool empty = thread->tail == thread->head;
+		int result = 0;
 
+		if (!empty && gate->holds && gate->holds(gate->context, thread->id))
+			merger->held_back = thread->id;
+		else if (!empty)
+			result = drain(merger, thread, item, error);
 		if (result)
 			return result;
 		merger->drained++;
@@ -215,12 +303,14 @@ int merger_next(struct merger *merger, struct workload_item *item, struct error 
 	for (; merger->visited < merger->thread_count; merger->visited++) {
 		const struct merger_thread *thread = merger->threads[merger->visited];
 
+		if (must_wait(merger, thread))
+			continue;
 		if (thread->asking)
 			return serve(merger, merger->visited, item, error);
 		if (thread->dead)
 			return finish(merger, merger->visited, item);
 	}
-	return 0;
+	return admit_applicant(merger, item, error);
 }
 
 void merger_kill(const struct merger *merger)

@@ -1,6 +1,7 @@
 /*
  * Merges the channels into one stream, in rounds. A round first notes which threads have asked
- * for something or died, then drains every ring, and only then serves those threads.
+ * for something or died, then drains every ring, and only then serves those threads. While the
+ * gate keeps a ring from being drained, only what cannot depend on that ring is served.
  */
 #ifndef SIM_WORKLOAD_PROGRAM_MERGER_H
 #define SIM_WORKLOAD_PROGRAM_MERGER_H
@@ -25,6 +26,8 @@ struct merger {
 	size_t thread_count;
 	size_t drained, visited;    /* threads so far in this round */
 	struct channel *unanswered; /* its thread waits until the caller is done with the item */
+	struct gate gate;
+	struct thread_id held_back; /* a thread that this round did not drain, or 0 */
 	struct request request;
 	struct code_file vdso;
 	struct retire_group batch[MERGER_BATCH + STITCHER_BURST];

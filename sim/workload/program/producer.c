@@ -22,6 +22,31 @@ void producer_attach(struct producer *producer, struct queue *queue, size_t chan
 	};
 }
 
+bool producer_find(struct producer *producer, struct queue *queue, uint32_t tid)
+{
+	for (size_t i = 0; i < QUEUE_CHANNELS; i++) {
+		if (queue->owners[i] == tid) {
+			producer_attach(producer, queue, i);
+			return true;
+		}
+	}
+	return false;
+}
+
+void producer_apply(struct producer *producer, struct queue *queue, struct thread_id id)
+{
+	for (;;) {
+		unsigned births = queue->births;
+		struct thread_id nobody = { 0 };
+
+		if (producer_find(producer, queue, id.tid))
+			return;
+		atomic_compare_exchange_strong(&queue->applicant, &nobody, id);
+		queue_advance(&queue->doorbell);
+		wait_for_simulator(queue, &queue->births, births);
+	}
+}
+
 bool producer_join(struct producer *producer, struct queue *queue, uint32_t tid,
 		   const struct channel *parent, uint32_t parent_tid)
 {
@@ -29,12 +54,8 @@ bool producer_join(struct producer *producer, struct queue *queue, uint32_t tid,
 		unsigned births = queue->births;
 		bool orphan = parent && queue->owners[parent - queue->channels] != parent_tid;
 
-		for (size_t i = 0; i < QUEUE_CHANNELS; i++) {
-			if (queue->owners[i] == tid) {
-				producer_attach(producer, queue, i);
-				return true;
-			}
-		}
+		if (producer_find(producer, queue, tid))
+			return true;
 		if (orphan)
 			return false;
 		wait_for_simulator(queue, &queue->births, births);

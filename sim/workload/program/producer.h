@@ -20,6 +20,12 @@ void producer_attach(struct producer *producer, struct queue *queue, size_t chan
 bool producer_join(struct producer *producer, struct queue *queue, uint32_t tid,
 		   const struct channel *parent, uint32_t parent_tid);
 
+/* Attaches to the channel of @tid, or returns false if it has none. */
+bool producer_find(struct producer *producer, struct queue *queue, uint32_t tid);
+
+/* The same for a thread whose birth no front end saw: it is given a channel if need be. */
+void producer_apply(struct producer *producer, struct queue *queue, struct thread_id id);
+
 void producer_make_room(struct producer *producer);
 
 /* @count is at most BLOCK_RECORDS. */

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "sim/base/host_time.h"
 #include "sim/base/locate.h"
 #include "sim/workload/program/executable.h"
 #include "sim/workload/program/merger.h"
@@ -18,6 +18,7 @@
 #define PLUGIN	 "topasim-qemu.so"
 #define POLL_MS	 10
 #define PAUSE_MS 100
+#define HELD_MS	 1
 
 struct program {
 	struct workload workload;
@@ -32,14 +33,6 @@ struct program {
 	uint64_t next_roll_call, linger_deadline;
 	struct merger merger;
 };
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static void notify(const struct program *program, const struct error *notice)
 {
@@ -81,7 +74,7 @@ static int begin_round(struct program *program, struct error *error)
 {
 	struct queue *queue = program->queue;
 	enum roll_call roll_call = ROLL_CALL_NONE;
-	uint64_t now = now_ms();
+	uint64_t now = host_milliseconds();
 
 	program->bell = queue->doorbell;
 	if (now >= program->next_roll_call) {
@@ -102,6 +95,18 @@ static int begin_round(struct program *program, struct error *error)
 	return 0;
 }
 
+/* Returns false if a signal came first. */
+static bool await_news(struct program *program)
+{
+	const struct gate *gate = &program->merger.gate;
+	struct thread_id held = program->merger.held_back;
+
+	if (held.tid && gate->holds && !gate->holds(gate->context, held))
+		return true;
+	return queue_wait(&program->queue->doorbell, program->bell, held.tid ? HELD_MS : POLL_MS) !=
+	       EINTR;
+}
+
 static int program_next(struct workload *workload, struct workload_item *item, struct error *error)
 {
 	struct program *program = (struct program *)workload;
@@ -116,9 +121,9 @@ static int program_next(struct workload *workload, struct workload_item *item, s
 			return 0;
 		}
 		if (!deadline)
-			deadline = now_ms() + PAUSE_MS;
-		if (now_ms() >= deadline ||
-		    queue_wait(&program->queue->doorbell, program->bell, POLL_MS) == EINTR) {
+			deadline = host_milliseconds() +
+				   (program->merger.gate.holds ? POLL_MS : PAUSE_MS);
+		if (host_milliseconds() >= deadline || !await_news(program)) {
 			*item = (struct workload_item){ .kind = WORKLOAD_PAUSE };
 			return 0;
 		}
@@ -218,6 +223,9 @@ static int start(struct program *program, struct qemu_paths *qemu, struct error 
 		return result;
 	launch.queue = program->queue;
 	program->stepping = !qemu;
+	program->merger.gate = program->options.gate;
+	if (program->options.interception)
+		program->queue->interception = *program->options.interception;
 	if (qemu) {
 		snprintf(qemu->queue, sizeof(qemu->queue), "/proc/%d/fd/%d", getpid(),
 			 program->queue_fd);

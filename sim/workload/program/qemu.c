@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "sim/workload/program/executable.h"
+#include "sim/workload/program/intercept.h"
+#include "sim/workload/program/producer.h"
 
 #define OPTION_BYTES (2 * PATH_MAX + 128)
 #define FIXED_WORDS  16
@@ -67,35 +69,83 @@ static void pass_arguments(const struct executable *executable, char *const *arg
 		*word++ = argv[i];
 }
 
-int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channel, const char *path,
-	      char *const *argv, char *const *envp, struct error *error)
+static int exec_emulated(const struct qemu_paths *paths, const struct queue *queue, size_t channel,
+			 const struct executable *executable, char *const *argv, char *const *envp,
+			 struct error *error)
 {
-	struct request *request = &queue->channels[channel].request;
+	const char *cpu = queue->interception.cpu[0] ? queue->interception.cpu : "max";
 	char option[OPTION_BYTES];
 	/* The seed fixes AT_RANDOM and RDRAND, so that runs repeat. */
-	const char *const start[] = { paths->emulator, "-cpu", "max", "-seed", "1",
-				      "-plugin",       option };
-	struct executable executable;
-	size_t word_count = FIXED_WORDS + COUNT_OF(executable.words) + count_words(argv) +
+	const char *const start[] = {
+		paths->emulator, "-cpu", cpu, "-seed", "1", "-plugin", option
+	};
+	size_t word_count = FIXED_WORDS + COUNT_OF(executable->words) + count_words(argv) +
 			    2 * count_words(envp);
-	int err = executable_inspect(path, &executable, error);
-	const char **words, **variables;
+	const char **words = calloc(word_count + count_words(envp) + 1, sizeof(*words));
+	const char **variables;
+	int err;
 
-	if (err)
-		return err;
-	words = calloc(word_count + count_words(envp) + 1, sizeof(*words));
 	if (!words)
 		return error_set(error, -ENOMEM, "out of memory");
 	variables = words + word_count;
 	format_plugin_option(option, paths, channel);
 	memcpy(words, start, sizeof(start));
-	pass_arguments(&executable, argv,
+	pass_arguments(executable, argv,
 		       pass_environment(envp, words + COUNT_OF(start), variables));
-
-	snprintf(request->text, COMM_BYTES, "%s", basename(path));
-	request->setuid = executable.setuid;
 	execve(paths->emulator, (char *const *)words, (char *const *)variables);
 	err = -errno;
 	free(words);
 	return error_set(error, err, "cannot run %s: %s", paths->emulator, strerror(-err));
+}
+
+static int exec_natively(struct queue *queue, size_t channel, const char *path, char *const *argv,
+			 char *const *envp, struct error *error)
+{
+	struct producer producer;
+	int err;
+
+	producer_attach(&producer, queue, channel);
+	qemu_take_over(&producer);
+	execve(path, argv, envp);
+	err = -errno;
+	return error_set(error, err, "cannot run %s: %s", path, strerror(-err));
+}
+
+void qemu_take_over(struct producer *producer)
+{
+	struct handover handover = producer->channel->handover;
+
+	if (handover.stderr_copy > 0) {
+		dup2(handover.stderr_copy, STDERR_FILENO);
+		close(handover.stderr_copy);
+	}
+	producer_request(producer, REQUEST_EXEC);
+	sigprocmask(SIG_SETMASK, &handover.signal_mask, NULL);
+}
+
+int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channel, const char *path,
+	      char *const *argv, char *const *envp, struct error *error)
+{
+	const struct interception *interception = &queue->interception;
+	struct request *request = &queue->channels[channel].request;
+	struct executable executable;
+	int err = executable_inspect(path, &executable, error);
+	char **preloading = NULL;
+
+	if (err)
+		return err;
+	snprintf(request->text, COMM_BYTES, "%s", basename(path));
+	request->setuid = executable.setuid;
+	request->native = intercept_is_debugger(interception, executable.image);
+	if (interception->library[0]) {
+		envp = preloading = intercept_environment(interception, envp,
+							  request->native ? paths->queue : NULL);
+		if (!envp)
+			return error_set(error, -ENOMEM, "out of memory");
+	}
+	err = request->native
+		      ? exec_natively(queue, channel, path, argv, envp, error)
+		      : exec_emulated(paths, queue, channel, &executable, argv, envp, error);
+	free(preloading);
+	return err;
 }

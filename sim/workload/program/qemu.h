@@ -2,7 +2,7 @@
 #ifndef SIM_WORKLOAD_PROGRAM_QEMU_H
 #define SIM_WORKLOAD_PROGRAM_QEMU_H
 
-#include "sim/workload/program/queue.h"
+#include "sim/workload/program/producer.h"
 
 struct qemu_paths {
 	char emulator[PATH_MAX];
@@ -16,5 +16,8 @@ struct qemu_paths {
  */
 int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channel, const char *path,
 	      char *const *argv, char *const *envp, struct error *error);
+
+/* Ends an exec on the new image's side: announces it, and restores what the handover holds. */
+void qemu_take_over(struct producer *producer);
 
 #endif

@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 #include "sim/base/util.h"
-#include "sim/workload/workload.h"
+#include "sim/workload/program.h"
 
 #define QUEUE_CHANNELS 1024
 #define RING_RECORDS   16384
@@ -51,14 +51,18 @@ enum request_kind {
 	REQUEST_EXEC,
 	REQUEST_MAP,
 	REQUEST_EXIT,
+	REQUEST_CALL,
 };
 
 struct request {
 	uint32_t kind; /* enum request_kind */
-	uint32_t setuid;
+	uint16_t setuid, native;
 	struct thread_id child;
 	uint64_t start, length, offset;
-	char text[PATH_MAX]; /* the new image's name; the mapped file, "[vdso]", or empty */
+	union {
+		char text[PATH_MAX]; /* the new image's name; the mapped file, "[vdso]", or empty */
+		struct call call;
+	};
 };
 
 /* What a thread leaves for the plugin that is about to start in its place. */
@@ -72,6 +76,7 @@ struct channel {
 	_Alignas(CACHE_LINE) atomic_uint tail;
 	atomic_uint waiting; /* the producer sleeps until the ring is half empty */
 	atomic_uint asked, served;
+	atomic_int keeper; /* the debugger that steps the thread and will report its exit, or 0 */
 	/* The operand of a RECORD_CUT, should the thread die now. */
 	_Alignas(CACHE_LINE) _Atomic uint64_t unfinished;
 	struct handover handover;
@@ -85,6 +90,8 @@ struct queue {
 	atomic_uint owners[QUEUE_CHANNELS];	 /* each channel's thread id, or 0 */
 	atomic_uint doorbell;			 /* counts reasons for the simulator to look */
 	atomic_uint births;			 /* counts channels handed out */
+	_Atomic struct thread_id applicant;	 /* a native thread that wants a channel, or 0 */
+	struct interception interception;	 /* all zero for none */
 	atomic_int supervisor, first_pid;
 	atomic_int first_status, first_ended;
 	atomic_int closing; /* the supervisor is to kill everything */

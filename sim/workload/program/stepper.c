@@ -1,12 +1,10 @@
 /* Follows the program's threads through their births, execs and deaths. */
 #include "sim/workload/program/stepper.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sim/workload/program/executable.h"
 #include "sim/workload/program/tracee.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
@@ -60,10 +58,8 @@ static void remove_tracee(struct stepper *stepper, struct tracee *tracee)
 {
 	struct tracee **link = &stepper->tracees;
 
-	if (tracee->started) {
-		producer_mark(&tracee->producer, RECORD_EVENT, tracee->ip);
-		producer_request(&tracee->producer, REQUEST_EXIT);
-	}
+	if (tracee->started)
+		tracee_report_exit(tracee);
 	if (tracee->process && !--tracee->process->threads) {
 		code_map_clear(&tracee->process->code);
 		free(tracee->process);
@@ -123,21 +119,10 @@ static bool on_fork(struct stepper *stepper, struct tracee *parent)
 	return true;
 }
 
-static bool runs_setuid_file(pid_t pid)
-{
-	struct executable executable;
-	struct error ignored;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	return !executable_inspect(path, &executable, &ignored) && executable.setuid;
-}
-
 static void on_exec(struct stepper *stepper, struct tracee *leader)
 {
 	struct tracee *tracee = find_tracee(stepper, event_tid(leader->tid));
 	pid_t pid = leader->tid;
-	struct request *request;
 
 	if (!tracee)
 		return;
@@ -145,15 +130,7 @@ static void on_exec(struct stepper *stepper, struct tracee *leader)
 	if (tracee != leader)
 		remove_tracee(stepper, leader);
 	tracee->tid = pid;
-	request = &tracee->producer.channel->request;
-	tracee_status(pid, "Name:", request->text, COMM_BYTES);
-	request->setuid = runs_setuid_file(pid);
-	producer_request(&tracee->producer, REQUEST_EXEC);
-	code_map_clear(&tracee->process->code);
-	code_map_announce_executable(&tracee->process->code, &tracee->producer, pid);
-	tracee->started = tracee->in_system_call = true;
-	tracee->call.number = -1;
-	tracee->resumption = PTRACE_SYSCALL;
+	tracee_report_exec(tracee);
 	tracee_resume(tracee, 0);
 }
 

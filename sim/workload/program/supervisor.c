@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sim/workload/program/intercept.h"
 #include "sim/workload/program/stepper.h"
 
 #define DISMISSAL	  SIGUSR2
@@ -105,6 +106,8 @@ static void prepare_surroundings(const struct program_options *options)
 		if (null > STDOUT_FILENO)
 			close(null);
 	}
+	if (options->interception)
+		intercept_hide_host_pmu();
 	/* A sandbox may refuse this. Addresses then vary from run to run, and nothing else. */
 	personality((unsigned long)personality(QUERY_PERSONALITY) | ADDR_NO_RANDOMIZE);
 }

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "sim/workload/program/executable.h"
+
 #define WORD_BYTES    sizeof(long)
 #define SYSCALL_BYTES 2
 #define TRAP_HANDLER  SIGTRAP /* the si_code of the stop at a signal handler's entry */
@@ -37,6 +39,14 @@ void tracee_status(pid_t tid, const char *key, char *value, size_t size)
 			snprintf(value, size, "%.*s", (int)strcspn(rest, "\n"), rest);
 	}
 	fclose(status);
+}
+
+pid_t tracee_status_id(pid_t tid, const char *key)
+{
+	char value[32];
+
+	tracee_status(tid, key, value, sizeof(value));
+	return (pid_t)strtol(value, NULL, 10);
 }
 
 void tracee_resume(struct tracee *tracee, int signal)
@@ -104,14 +114,14 @@ static bool will_restart(const struct user_regs_struct *registers)
 	       result >= RESTART_LAST && result != NOT_A_RESTART;
 }
 
-void tracee_advance(struct tracee *tracee)
+bool tracee_prepare(struct tracee *tracee)
 {
 	const struct instruction *instruction = &tracee->instruction;
 	struct user_regs_struct registers;
 	struct code code;
 
 	if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers))
-		return;
+		return false;
 	do {
 		tracee->ip = registers.rip - (will_restart(&registers) ? SYSCALL_BYTES : 0);
 		fetch(tracee, &code);
@@ -124,15 +134,21 @@ void tracee_advance(struct tracee *tracee)
 
 	/* A system call may never return, so it is reported from the stop at its entry. */
 	tracee->resumption = instruction->system_call ? PTRACE_SYSCALL : PTRACE_SINGLESTEP;
-	tracee_resume(tracee, 0);
+	return true;
 }
 
-void tracee_on_system_call(struct tracee *tracee)
+void tracee_advance(struct tracee *tracee)
+{
+	if (tracee_prepare(tracee))
+		tracee_resume(tracee, 0);
+}
+
+bool tracee_report_system_call(struct tracee *tracee)
 {
 	struct user_regs_struct registers;
 
 	if (ptrace(PTRACE_GETREGS, tracee->tid, NULL, &registers))
-		return;
+		return false;
 	tracee->in_system_call = !tracee->in_system_call;
 	if (tracee->in_system_call) {
 		tracee->call =
@@ -140,12 +156,21 @@ void tracee_on_system_call(struct tracee *tracee)
 					      { registers.rdi, registers.rsi, registers.rdx } };
 		report(tracee, FLOW_FAR, 0);
 		producer_mark(&tracee->producer, RECORD_SYSCALL, 0);
-		tracee_resume(tracee, 0);
 	} else {
 		code_map_follow(&tracee->process->code, &tracee->producer, tracee->tid,
 				&tracee->call, (int64_t)registers.rax);
-		tracee_advance(tracee);
 	}
+	return true;
+}
+
+void tracee_on_system_call(struct tracee *tracee)
+{
+	if (!tracee_report_system_call(tracee))
+		return;
+	if (tracee->in_system_call)
+		tracee_resume(tracee, 0);
+	else
+		tracee_advance(tracee);
 }
 
 static bool has_handler(pid_t tid, int signal)
@@ -156,28 +181,67 @@ static bool has_handler(pid_t tid, int signal)
 	return strtoull(caught, NULL, 16) >> (signal - 1) & 1;
 }
 
-void tracee_on_signal(struct tracee *tracee, int signal)
+void tracee_deliver(struct tracee *tracee, int signal)
 {
-	enum flow flow = tracee->instruction.flow;
-	siginfo_t info = { 0 };
-
-	if (signal == SIGTRAP && ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info))
-		return;
-	if (info.si_code == TRAP_TRACE && flow != FLOW_EVENT) {
-		/* A PTWRITE that the host ran itself wrote nothing to the simulated trace. */
-		report(tracee, flow >= FLOW_PTWRITE4 ? FLOW_NONE : flow,
-		       tracee->instruction.target);
-		tracee_advance(tracee);
-		return;
-	}
-	producer_mark(&tracee->producer, RECORD_EVENT, tracee->ip);
-	if (info.si_code == TRAP_TRACE || info.si_code == TRAP_BRKPT ||
-	    info.si_code == TRAP_HANDLER) {
-		tracee_advance(tracee);
-		return;
-	}
 	/* A step that delivers a signal stops at the handler, with nothing retired. */
 	if (has_handler(tracee->tid, signal))
 		tracee->resumption = PTRACE_SINGLESTEP;
 	tracee_resume(tracee, signal);
+}
+
+bool tracee_report_signal(struct tracee *tracee, int trap)
+{
+	enum flow flow = tracee->instruction.flow;
+
+	/* A PTWRITE that the host ran itself wrote nothing to the simulated trace. */
+	if (trap == TRAP_TRACE && flow != FLOW_EVENT)
+		report(tracee, flow >= FLOW_PTWRITE4 ? FLOW_NONE : flow,
+		       tracee->instruction.target);
+	else
+		producer_mark(&tracee->producer, RECORD_EVENT, tracee->ip);
+	return trap == TRAP_TRACE || trap == TRAP_BRKPT || trap == TRAP_HANDLER;
+}
+
+void tracee_on_signal(struct tracee *tracee, int signal)
+{
+	siginfo_t info = { 0 };
+
+	if (signal == SIGTRAP && ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info))
+		return;
+	if (tracee_report_signal(tracee, info.si_code))
+		tracee_advance(tracee);
+	else
+		tracee_deliver(tracee, signal);
+}
+
+static bool runs_setuid_file(pid_t pid)
+{
+	struct executable executable;
+	struct error ignored;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return !executable_inspect(path, &executable, &ignored) && executable.setuid;
+}
+
+void tracee_report_exec(struct tracee *tracee)
+{
+	struct request *request = &tracee->producer.channel->request;
+	pid_t pid = tracee->tid;
+
+	tracee_status(pid, "Name:", request->text, COMM_BYTES);
+	request->native = false;
+	request->setuid = runs_setuid_file(pid);
+	producer_request(&tracee->producer, REQUEST_EXEC);
+	code_map_clear(&tracee->process->code);
+	code_map_announce_executable(&tracee->process->code, &tracee->producer, pid);
+	tracee->started = tracee->in_system_call = true;
+	tracee->call.number = -1;
+	tracee->resumption = PTRACE_SYSCALL;
+}
+
+void tracee_report_exit(struct tracee *tracee)
+{
+	producer_mark(&tracee->producer, RECORD_EVENT, tracee->ip);
+	producer_request(&tracee->producer, REQUEST_EXIT);
 }

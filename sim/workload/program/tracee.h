@@ -28,16 +28,34 @@ struct tracee {
 	struct instruction instruction;
 };
 
+/* Finds the thread's next instruction, and how to run it. Returns false if the thread is gone. */
+bool tracee_prepare(struct tracee *tracee);
+
 /* Runs the thread's next instruction. */
 void tracee_advance(struct tracee *tracee);
 
 /* Sets the thread running as it was, after a stop that changed nothing. */
 void tracee_resume(struct tracee *tracee, int signal);
 
+/* The same, for a signal that is to be delivered. */
+void tracee_deliver(struct tracee *tracee, int signal);
+
+/* These two report what led to a stop. @trap is the si_code of a SIGTRAP, or else 0. */
+bool tracee_report_system_call(struct tracee *tracee);
+/* Returns whether the stop came of stepping, rather than of a signal for the program. */
+bool tracee_report_signal(struct tracee *tracee, int trap);
+/* Reports the image that an exec has brought. The thread is still in that system call. */
+void tracee_report_exec(struct tracee *tracee);
+void tracee_report_exit(struct tracee *tracee);
+
+/* These two also set the thread running again. */
 void tracee_on_system_call(struct tracee *tracee);
 void tracee_on_signal(struct tracee *tracee, int signal);
 
 /* Reads the line of /proc/TID/status that starts with @key, from behind its tab. */
 void tracee_status(pid_t tid, const char *key, char *value, size_t size);
+
+/* The same for a line that holds a process id; 0 if there is none. */
+pid_t tracee_status_id(pid_t tid, const char *key);
 
 #endif

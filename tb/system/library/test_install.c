@@ -53,6 +53,17 @@ static void a_program_is_recorded_and_perf_decodes_it(void **state)
 	assert_contains(as_user("perf script --itrace=b -F ip,dso | grep -m1 bin/ls"), "bin/ls");
 }
 
+static void stock_perf_and_gdb_run_on_the_simulated_pmu(void **state)
+{
+	(void)state;
+	as_user("topasim exec perf record -o stock.data -e intel_pt//u true");
+	assert_contains(as_user("perf script -i stock.data --itrace=b -F ip,dso | grep -m1 true"),
+			"bin/true");
+	assert_contains(as_user("topasim exec gdb -batch -ex starti -ex 'record btrace pt' "
+				"-ex 'stepi 9' -ex 'info record' true"),
+			"Recorded 9 instructions");
+}
+
 static void both_libraries_link_and_find_the_qemu_plugin(void **state)
 {
 	(void)state;
@@ -138,6 +149,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_bundled_scenario_runs_and_a_failure_names_the_installed_view),
 		cmocka_unit_test(a_program_is_recorded_and_perf_decodes_it),
+		cmocka_unit_test(stock_perf_and_gdb_run_on_the_simulated_pmu),
 		cmocka_unit_test(both_libraries_link_and_find_the_qemu_plugin),
 		cmocka_unit_test(the_version_is_the_same_everywhere),
 		cmocka_unit_test(the_rtl_the_driver_and_the_headers_can_be_reused),

@@ -1,0 +1,115 @@
+/* Stock GDB and LLDB, on the simulated PMU. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tb/interop/executing.h"
+
+#define GDB  EXEC "gdb -nx -q -batch "
+#define LLDB EXEC "lldb-19 --no-lldbinit --batch "
+/* Its trace crosses a system call and a breakpoint, and fits LLDB's ring. */
+#define TO_SECOND_BREAK 2
+
+static uint64_t address_of(const char *function)
+{
+	return strtoull(shell_ok("nm " PROGRAMS "branches | grep -w %s", function), NULL, 16);
+}
+
+/* What `branches 1` runs from the start of run(), until it gets to enter_kernel() again. */
+static struct deque expected_history(void)
+{
+	struct deque all = branches_addresses(FRONT_END_QEMU, "1", 1);
+	uint64_t first = address_of("run"), last = address_of("enter_kernel");
+	size_t count = 0;
+
+	while (number_at(&all, 0) != first)
+		deque_drop(&all, 1);
+	for (unsigned hits = 0; hits < TO_SECOND_BREAK; count++)
+		hits += number_at(&all, count) == last;
+	all.count = count - 1;
+	return all;
+}
+
+/* Takes the first address on each line of a log that starts with a number. */
+static void assert_history(const char *log, const struct deque *expected)
+{
+	const char *text =
+		shell_ok("sed -nE 's/^ *[0-9]+:?[=>[:space:]]+(0x[0-9a-f]+).*/\\1/p' %s", log);
+	struct deque decoded = DEQUE_OF(uint64_t);
+
+	for (char *end; *text; text = end + 1)
+		assert_true(deque_append(&decoded, &(uint64_t){ strtoull(text, &end, 16) }, 1));
+	assert_same_addresses(&decoded, expected, NO_LIMIT);
+}
+
+static void gdb_has_the_exact_history_and_steps_backwards(void **state)
+{
+	struct deque expected = expected_history();
+	char place[64];
+
+	(void)state;
+	write_scratch("commands", "break *run\nrun 1\nrecord btrace pt\nbreak *enter_kernel\n"
+				  "continue\nstepi 12\ncontinue\ninfo record\n"
+				  "set record instruction-history-size unlimited\n"
+				  "record instruction-history 1\nreverse-stepi 100\n"
+				  "printf \"back at %%#lx\\n\", $pc\n"
+				  "record goto end\nrecord stop\ndelete\ncontinue\n");
+	shell_ok(GDB "-x commands " PROGRAMS "branches >log");
+	assert_history("log", &expected);
+	snprintf(place, sizeof(place), "back at %#" PRIx64 "\n",
+		 number_at(&expected, expected.count - 100));
+	assert_contains(shell_ok("cat log"), place);
+	assert_contains(shell_ok("cat log"), "(0 gaps)");
+	assert_contains(shell_ok("cat log"), "exited normally");
+	deque_free(&expected);
+}
+
+static void gdb_records_threads_when_a_script_starts_it(void **state)
+{
+	const char *log;
+
+	(void)state;
+	write_scratch("commands", "break main\nrun 1\nrecord btrace pt\nbreak exit\ncontinue\n"
+				  "info record\nset record function-call-history-size unlimited\n"
+				  "record function-call-history 1\ncontinue\n");
+	log = shell_ok(EXEC "sh -c 'gdb -nx -q -batch -x commands \"$0\"; true' " PROGRAMS
+			    "threads");
+	assert_contains(log, "(0 gaps)");
+	assert_contains(log, "pthread_join");
+	assert_contains(log, "exited normally");
+}
+
+static void a_watchpoint_stops_a_recorded_program(void **state)
+{
+	(void)state;
+	assert_contains(shell_ok(GDB "-ex 'break run' -ex run -ex 'record btrace pt' "
+				     "-ex 'watch state' -ex continue " PROGRAMS "branches"),
+			"New value = 1015568748");
+}
+
+static void lldb_dumps_the_exact_instructions(void **state)
+{
+	struct deque expected = expected_history();
+
+	(void)state;
+	write_scratch("commands", "settings set plugin.process.gdb-remote.packet-timeout 100\n"
+				  "breakpoint set -K false -n run\nrun 1\nprocess trace start\n"
+				  "breakpoint set -K false -n enter_kernel\ncontinue\ncontinue\n"
+				  "thread trace dump instructions --raw --forwards --all\n"
+				  "process trace stop\nbreakpoint delete -f\ncontinue\n");
+	shell_ok(LLDB "-s commands " PROGRAMS "branches >log");
+	assert_history("log", &expected);
+	assert_contains(shell_ok("cat log"), "exited with status = 0");
+	deque_free(&expected);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(gdb_has_the_exact_history_and_steps_backwards),
+		cmocka_unit_test(gdb_records_threads_when_a_script_starts_it),
+		cmocka_unit_test(a_watchpoint_stops_a_recorded_program),
+		cmocka_unit_test(lldb_dumps_the_exact_instructions),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
