@@ -215,24 +215,35 @@ static void print_summary(const struct regression *regression)
 		sums->check.rings.truncated, sums->cpus.pmis, sums->cpus.pmis_in_driver);
 }
 
+/* The first signal ends the seeds and keeps what they found; the next ends the command. */
+static int run_until_interrupted(struct regression *regression, struct error *error)
+{
+	static const int signals[] = { SIGINT, SIGTERM };
+	const struct sigaction once = { .sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND };
+	struct batch batch = { regression->count, run_seed, take_seed, regression };
+	struct sigaction before[COUNT_OF(signals)];
+	int err;
+
+	for (size_t i = 0; i < COUNT_OF(signals); i++)
+		if (!sigaction(signals[i], NULL, &before[i]) && before[i].sa_handler != SIG_IGN)
+			sigaction(signals[i], &once, NULL);
+	regression->started_at = regression->shown_at = host_seconds();
+	err = pool_run(&regression->pool, &batch, error);
+	for (size_t i = 0; i < COUNT_OF(signals); i++)
+		sigaction(signals[i], &before[i], NULL);
+	/* A batch system that sends this will not wait for shrinking. */
+	if (interrupted == SIGTERM)
+		regression->examples = 0;
+	return err;
+}
+
 static int run_seeds(struct regression *regression, struct error *error)
 {
-	struct batch batch = { regression->count, run_seed, take_seed, regression };
-	struct sigaction before;
 	int err = prepare(regression, error);
 
 	if (err)
 		return err;
-	/* The first ^C ends the seeds and keeps what they found; the next ends the command. */
-	sigaction(SIGINT, NULL, &before);
-	if (before.sa_handler != SIG_IGN)
-		sigaction(SIGINT,
-			  &(struct sigaction){ .sa_handler = on_interrupt,
-					       .sa_flags = (int)SA_RESETHAND },
-			  NULL);
-	regression->started_at = regression->shown_at = host_seconds();
-	err = pool_run(&regression->pool, &batch, error);
-	sigaction(SIGINT, &before, NULL);
+	err = run_until_interrupted(regression, error);
 	print_summary(regression);
 	if (!err && regression->out_of_memory)
 		err = error_set(error, -ENOMEM, "out of memory");

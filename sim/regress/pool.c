@@ -53,8 +53,9 @@ static _Noreturn void work(const struct batch *batch, uint64_t index, int pipe, 
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(EXIT_FAILURE);
-	/* What ^C means is for the parent to say, and a crash is no reason to fill the disk. */
+	/* What these mean is for the parent to say, and a crash is no reason to fill the disk. */
 	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	batch->work(batch->context, index, &verdict);
 	/* Not _exit(): leak checks and coverage counts are taken on the way out. */

@@ -148,6 +148,10 @@ static int start(struct topasim_plugin_event *event)
 		host->wrmsr(0x560, 1);
 	if (fault_is("interrupt"))
 		return trace_one_page();
+	if (fault_is("exit"))
+		_Exit(3);
+	while (fault_is("spin"))
+		;
 	while (fault_is("poll"))
 		host->barrier();
 	misuse_host(event);

@@ -1,4 +1,6 @@
 /* `topasim regress` as a user runs it, and the slice of seeds that every change must pass. */
+#include <signal.h>
+
 #include "sim/base/util.h"
 #include "tb/system/shell.h"
 
@@ -88,14 +90,21 @@ static void shards_of_a_job_array_equal_the_whole(void **state)
 
 static void an_interrupted_run_keeps_its_reports(void **state)
 {
-	struct outcome outcome = shell("timeout --preserve-status -s INT 2 env --default-signal=INT"
-				       " topasim regress --seeds 1..1G --junit cut.xml");
+	static const int signals[] = { SIGINT, SIGTERM };
 
 	(void)state;
-	assert_int_equal(outcome.status, 130);
-	assert_contains(outcome.out, " 0 failed, ");
-	assert_contains(outcome.out, " not run");
-	shell_ok("xmllint --noout cut.xml");
+	for (size_t i = 0; i < COUNT_OF(signals); i++) {
+		/* A worker exists only once the signals are caught. */
+		struct outcome outcome = shell(
+			"rm -f cut.xml; env --default-signal topasim regress --seeds 1..1G --junit cut.xml &"
+			" until grep -qs \"^PPid:.$!$\" /proc/[0-9]*/status || ! test -e /proc/$!/exe; do sleep 0.05; done; kill -%d $!; wait $!",
+			signals[i]);
+
+		assert_int_equal(outcome.status, 128 + signals[i]);
+		assert_contains(outcome.out, " 0 failed, ");
+		assert_contains(outcome.out, " not run");
+		shell_ok("xmllint --noout cut.xml");
+	}
 }
 
 static void bad_usage_is_refused_with_its_cause(void **state)

@@ -4,6 +4,7 @@
 #include "sim/base/util.h"
 #include "tb/system/shell.h"
 
+#define PLAIN  "--without snapshots,filters,terms,chunks,counters,per-cpu "
 #define FAULTY "--set driver=\"$BUILT\"/tb/plugins/faulty.so"
 
 static int run_stock_driver(void **state)
@@ -84,6 +85,29 @@ static void a_driver_that_refuses_to_start_fails_every_seed_for_one_cause(void *
 	assert_string_equal(shell_ok("ls failures"), "refused-1.scn\n");
 }
 
+static void a_driver_that_ends_its_process_is_shrunk_like_any_other(void **state)
+{
+	struct outcome outcome =
+		shell("FAULT=exit topasim regress --seeds 1..4 --out exits " PLAIN FAULTY);
+
+	(void)state;
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.out, "crash: the run exited with status N\n  4 seeds: 1 2 3 4\n");
+	assert_string_equal(shell_ok("grep -v '^#\\|^set' exits/crash-1.scn"),
+			    "open pt aux=4K\nenable\n");
+}
+
+static void a_driver_that_spins_costs_only_its_timeout(void **state)
+{
+	struct outcome outcome = shell(
+		"FAULT=spin topasim regress --seeds 1..2 --timeout 1 --examples 0 " PLAIN FAULTY);
+
+	(void)state;
+	assert_int_equal(outcome.status, 1);
+	assert_contains(outcome.out,
+			"hang: the run did not end in the time allowed\n  2 seeds: 1 2\n");
+}
+
 static void a_feature_that_the_driver_lacks_is_named(void **state)
 {
 	struct outcome outcome = shell("topasim regress --seeds 1..60 --examples 0 --set cpus=1"
@@ -111,6 +135,8 @@ int main(void)
 		cmocka_unit_test(a_saved_waveform_reaches_the_cycle_of_the_failure),
 		cmocka_unit_test(the_groups_and_both_reports_count_the_same_failures),
 		cmocka_unit_test(a_driver_that_refuses_to_start_fails_every_seed_for_one_cause),
+		cmocka_unit_test(a_driver_that_ends_its_process_is_shrunk_like_any_other),
+		cmocka_unit_test(a_driver_that_spins_costs_only_its_timeout),
 		cmocka_unit_test(a_feature_that_the_driver_lacks_is_named),
 		cmocka_unit_test(a_driver_that_does_not_load_is_bad_input),
 	};
