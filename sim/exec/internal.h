@@ -88,6 +88,8 @@ static inline const struct settings *server_settings(const struct server *server
 /* The same notice twice in a row is given once. */
 void server_notice(struct server *server, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
+/* Shows each consumer its heads, and takes its tails. */
+void server_exchange_positions(struct server *server);
 
 /* calls.c */
 void server_answer(struct server *server, struct thread_id caller, struct call *call);

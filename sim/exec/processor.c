@@ -18,6 +18,7 @@
 
 /* .eh_frame_hdr, as every linker writes it: version 1, and all fields 32 bits wide. */
 #define FRAME_INDEX_FORMAT 0x3b031b01
+#define FIELD_BYTES	   4
 
 struct frame_index {
 	uint32_t format, frames, count;
@@ -61,19 +62,22 @@ static void search_function(const uint8_t *code, size_t size, uint64_t address, 
 
 static void search_index(const struct elf_image *image, uint64_t base, struct finds *finds)
 {
-	const struct frame_index *index = elf_image_loaded_at(image, base, sizeof(*index));
+	const struct frame_index *index =
+		elf_image_loaded_at(image, base, sizeof(*index), FIELD_BYTES);
 	const struct frame_entry *entries =
 		index && index->format == FRAME_INDEX_FORMAT
 			? elf_image_loaded_at(image, base + sizeof(*index),
-					      index->count * sizeof(*entries))
+					      index->count * sizeof(*entries), FIELD_BYTES)
 			: NULL;
 
 	for (size_t i = 0; entries && i < index->count; i++) {
 		uint64_t start = base + (uint64_t)entries[i].function;
-		const struct frame_description *description = elf_image_loaded_at(
-			image, base + (uint64_t)entries[i].description, sizeof(*description));
+		const struct frame_description *description =
+			elf_image_loaded_at(image, base + (uint64_t)entries[i].description,
+					    sizeof(*description), FIELD_BYTES);
 		const uint8_t *code =
-			description ? elf_image_loaded_at(image, start, description->size) : NULL;
+			description ? elf_image_loaded_at(image, start, description->size, 1)
+				    : NULL;
 
 		if (code)
 			search_function(code, description->size, start, finds);

@@ -48,7 +48,7 @@ static void do_chores(struct server *server)
 	os_find_sleepers(server->os, &server->sleepers);
 }
 
-static void exchange_positions(struct server *server)
+void server_exchange_positions(struct server *server)
 {
 	for (struct event *event = server->events; event; event = event->next) {
 		ring_show_heads(event);
@@ -83,7 +83,7 @@ static int take_item(struct server *server, struct workload_item *item)
 		break;
 	case WORKLOAD_CALL:
 		server_answer(server, item->thread, item->call);
-		exchange_positions(server);
+		server_exchange_positions(server);
 		break;
 	case WORKLOAD_JOIN:
 		err = map_put(&server->native_threads, tid, 1)
@@ -109,11 +109,11 @@ static int server_next(struct workload *workload, struct workload_item *item, st
 
 	/* First, since the thread that the last item stopped goes on in workload_next(). */
 	do_chores(server);
-	exchange_positions(server);
+	server_exchange_positions(server);
 	err = workload_next(server->program, item, error);
 	if (err)
 		return err;
-	exchange_positions(server);
+	server_exchange_positions(server);
 	return take_item(server, item) ? error_set(error, -ENOMEM, "out of memory") : 0;
 }
 

@@ -184,6 +184,8 @@ INTERPOSE(long, syscall, long number, ...)
 		return own_close((int)a[0]);
 	case SYS_getcpu:
 		return own_getcpu((unsigned *)a[0], (unsigned *)a[1]);
+	case SYS_bpf: /* qemu has none, and perf complains of any other answer */
+		return libc_result(-EPERM);
 	default:
 		break;
 	}

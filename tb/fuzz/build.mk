@@ -11,7 +11,8 @@ FUZZ_TARGETS := $(patsubst tb/fuzz/fuzz_%.c,%,$(wildcard tb/fuzz/fuzz_*.c))
 FUZZED_SOURCES := $(wildcard sim/scenario/*.c) $(patsubst %,sim/base/%.c,deque error text utf8) \
 	sim/machine/settings.c sim/machine/msr.c sim/client/pt_terms.c sim/os/filter.c \
 	sim/client/address_filter.c sim/client/symbols.c sim/regress/recipe.c \
-	driver/perf/filter.c driver/pt/filter.c tb/fuzz/stand_ins.c
+	driver/perf/filter.c driver/pt/filter.c tb/fuzz/stand_ins.c \
+	$(wildcard sim/exec/*.c) sim/workload/program/image.c sim/os/file.c driver/perf/attr.c
 
 $(FUZZ)/obj/%.o: %.c | deps
 	@echo '  CC       $< (for libFuzzer)'
@@ -34,7 +35,7 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/%
 		-artifact_prefix=$<- $<.corpus 2>$<.log || { tail -n 60 $<.log; exit 1; }
 	@echo "  FUZZ     $*: $$(grep DONE $<.log)"
 
-fuzz-symbols: test-programs
+fuzz-symbols fuzz-calls: test-programs
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 test-checks: fuzz
 

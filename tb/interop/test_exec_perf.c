@@ -182,7 +182,8 @@ static void precise_samples_name_the_instruction_that_ends_each_period(void **st
 	sampled = perf_addresses(1, NO_LIMIT);
 	assert_same_addresses(&sampled, &expected, NO_LIMIT);
 	deque_free(&expected);
-	perf_record("", "-e instructions:upp " PROGRAMS "branches 20");
+	/* Some 150 samples, of a program that spends a third of its instructions sorting. */
+	perf_record("", "-e instructions:upp -F 50000 " PROGRAMS "branches 100");
 	assert_contains(shell_ok(PERF "report -i perf.data --stdio"), "sort_values");
 }
 

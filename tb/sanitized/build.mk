@@ -23,7 +23,7 @@ $(SANITIZED)/%.o: %.c | deps
 	$(Q)$(CC) $(C_FLAGS) $(SANITIZED_FLAGS) -MMD -MP -c $< -o $@
 
 $(SANITIZED_TESTS): %: %.o $(patsubst %.c,$(SANITIZED)/%.o,$(DRIVER_SOURCES) $(DRIVER_MOCK))
-	$(CC) $(SANITIZED_FLAGS) $^ -lcmocka -o $@
+	$(Q)$(CC) $(SANITIZED_FLAGS) $^ -lcmocka -o $@
 
 $(SANITIZED)/topasim: $(SANITIZED)/sim/cli/main.o $(SANITIZED_SIM)
 	$(Q)$(CC) $(SANITIZED_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
@@ -41,10 +41,10 @@ sanitized-companions: all test-programs
 
 $(SANITIZED)/counted_driver.o: $(call sources,driver,*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) -O0 -fsanitize-coverage=trace-pc -nostdlib -r $(DRIVER_SOURCES) -o $@
+	$(Q)$(CC) $(C_FLAGS) -O0 -fsanitize-coverage=trace-pc -nostdlib -r $(DRIVER_SOURCES) -o $@
 
 $(TICK_COST): $(SANITIZED)/counted_driver.o $(call objects,tb/sanitized/tick_cost.c $(DRIVER_MOCK))
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -o $@
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -o $@
 
 SANITIZED_RUNS := $(SANITIZED_SIM_TESTS:%=%.run)
 .PHONY: test-sanitized test-sanitized-sim test-sanitized-seeds $(SANITIZED_RUNS)

@@ -34,9 +34,10 @@ void elf_image_close(struct elf_image *image)
 	munmap((void *)image->header, image->size);
 }
 
-const void *elf_image_at(const struct elf_image *image, uint64_t offset, uint64_t size)
+static const void *image_at(const struct elf_image *image, uint64_t offset, uint64_t size,
+			    size_t alignment)
 {
-	if (offset > image->size || size > image->size - offset)
+	if (offset > image->size || size > image->size - offset || offset % alignment)
 		return NULL;
 	return (const char *)image->header + offset;
 }
@@ -45,26 +46,27 @@ const Elf64_Phdr *elf_image_segment(const struct elf_image *image, size_t index)
 {
 	if (index >= image->header->e_phnum)
 		return NULL;
-	return elf_image_at(image, image->header->e_phoff + index * sizeof(Elf64_Phdr),
-			    sizeof(Elf64_Phdr));
+	return image_at(image, image->header->e_phoff + index * sizeof(Elf64_Phdr),
+			sizeof(Elf64_Phdr), _Alignof(Elf64_Phdr));
 }
 
-const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address, uint64_t size)
+const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address, uint64_t size,
+				size_t alignment)
 {
 	const Elf64_Phdr *segment;
 
 	for (size_t i = 0; (segment = elf_image_segment(image, i)); i++)
 		if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
-			return elf_image_at(image, address - segment->p_vaddr + segment->p_offset,
-					    size);
+			return image_at(image, address - segment->p_vaddr + segment->p_offset, size,
+					alignment);
 	return NULL;
 }
 
 static struct dynamic_symbols find_dynamic_symbols(const struct elf_image *image)
 {
 	size_t count = image->header->e_shnum;
-	const Elf64_Shdr *sections =
-		elf_image_at(image, image->header->e_shoff, count * sizeof(*sections));
+	const Elf64_Shdr *sections = image_at(image, image->header->e_shoff,
+					      count * sizeof(*sections), _Alignof(Elf64_Shdr));
 
 	for (size_t i = 0; sections && i < count; i++) {
 		const Elf64_Shdr *table = &sections[i], *names;
@@ -74,8 +76,9 @@ static struct dynamic_symbols find_dynamic_symbols(const struct elf_image *image
 			continue;
 		names = &sections[table->sh_link];
 		found = (struct dynamic_symbols){
-			.symbols = elf_image_at(image, table->sh_offset, table->sh_size),
-			.names = elf_image_at(image, names->sh_offset, names->sh_size),
+			.symbols = image_at(image, table->sh_offset, table->sh_size,
+					    _Alignof(Elf64_Sym)),
+			.names = image_at(image, names->sh_offset, names->sh_size, 1),
 			.count = table->sh_size / sizeof(Elf64_Sym),
 			.names_size = names->sh_size,
 		};

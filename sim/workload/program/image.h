@@ -14,10 +14,9 @@ struct elf_image {
 bool elf_image_open(struct elf_image *image, const char *path);
 void elf_image_close(struct elf_image *image);
 
-/* NULL unless all of it lies in the file. */
-const void *elf_image_at(const struct elf_image *image, uint64_t offset, uint64_t size);
-/* The same for what is loaded at @address. */
-const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address, uint64_t size);
+/* What is loaded at @address; NULL unless all of it lies in the file, and is aligned. */
+const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address, uint64_t size,
+				size_t alignment);
 /* NULL past the last. */
 const Elf64_Phdr *elf_image_segment(const struct elf_image *image, size_t index);
 
