@@ -21,7 +21,7 @@ $(LINT_C): $(BUILD)/lint/%: % .clang-tidy | deps
 $(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR)/Vempty__ALL.a
 	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
 
-.PHONY: lint lint-c lint-cxx lint-rtl lint-shell
+.PHONY: lint lint-c lint-cxx lint-rtl lint-shell lint-layers
 lint-c: $(LINT_C) | deps
 	@clang-format --dry-run -Werror $(FILES)
 
@@ -35,6 +35,9 @@ lint-rtl: | deps
 lint-shell: | deps
 	shellcheck .ci/run .ci/deps $(call sources,sim tb waves docs,*.sh)
 
-lint: lint-c lint-cxx lint-rtl lint-shell
+lint-layers:
+	@awk -f tb/layers.awk $(call sources,driver sim,*.[ch]) $(call sources,sim,*.[ch]pp)
+
+lint: lint-c lint-cxx lint-rtl lint-shell lint-layers
 
 -include $(wildcard $(LINT_C:=.d) $(LINT_CXX:=.d))

@@ -181,9 +181,6 @@ void perf_report_task(struct perf_task *witness, const struct perf_task *task, u
 void perf_report_switch(struct perf_task *task, uint16_t misc);
 void perf_report_itrace_start(struct perf_event *event);
 
-/* mmap.c */
-void perf_event_attach_ring(struct perf_event *event, struct perf_ring *ring);
-
 /* aux.c */
 int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pages, bool overwrite);
 void perf_aux_free(struct host *host, struct perf_aux *aux);

@@ -27,7 +27,7 @@ static void ring_restart_writers(struct perf_ring *ring)
 	}
 }
 
-void perf_event_attach_ring(struct perf_event *event, struct perf_ring *ring)
+static void attach_ring(struct perf_event *event, struct perf_ring *ring)
 {
 	list_remove(&event->ring_link);
 	event->ring = ring;
@@ -100,7 +100,7 @@ static int ring_create(struct perf_event *event, const struct perf_mmap_request 
 	lease_begin(&ring->lease, request->account, ring->nr_pages);
 	list_init(&ring->events);
 	list_append(&core->rings, &ring->link);
-	perf_event_attach_ring(event, ring);
+	attach_ring(event, ring);
 	return 0;
 }
 
@@ -218,7 +218,7 @@ void perf_event_munmap(struct perf_event *event, const struct perf_mmap *map)
 		return;
 
 	list_for_each_safe(struct perf_event, writer, &ring->events, ring_link)
-		perf_event_attach_ring(writer, NULL);
+		attach_ring(writer, NULL);
 	list_remove(&ring->link);
 	ring->lease.account->locked -= ring->nr_pages;
 	ring_free(host, ring);
@@ -241,7 +241,7 @@ static const char *redirection_fault(const struct perf_event *event,
 
 static void redirect(struct perf_event *event, void *ring)
 {
-	perf_event_attach_ring(event, ring);
+	attach_ring(event, ring);
 }
 
 int perf_event_set_output(struct perf_event *event, struct perf_event *target)

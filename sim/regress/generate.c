@@ -88,7 +88,7 @@ static void choose_workload(struct generator *generator)
 			set_number(generator, periods[i], 10 * any_scale(generator, 400));
 }
 
-void generate_settings(struct generator *generator, uint64_t seed)
+static void generate_settings(struct generator *generator, uint64_t seed)
 {
 	fprintf(generator->out, "set seed=%" PRIu64, seed);
 	set(generator, "profile", profiles[between(generator, 0, PROFILE_COUNT - 1)].name);

@@ -22,7 +22,8 @@ struct code {
 	size_t size;
 };
 
-void tracee_status(pid_t tid, const char *key, char *value, size_t size)
+/* Reads the line of /proc/TID/status that starts with @key, from behind its tab. */
+static void tracee_status(pid_t tid, const char *key, char *value, size_t size)
 {
 	char line[256];
 	FILE *status;

@@ -52,10 +52,7 @@ void tracee_report_exit(struct tracee *tracee);
 void tracee_on_system_call(struct tracee *tracee);
 void tracee_on_signal(struct tracee *tracee, int signal);
 
-/* Reads the line of /proc/TID/status that starts with @key, from behind its tab. */
-void tracee_status(pid_t tid, const char *key, char *value, size_t size);
-
-/* The same for a line that holds a process id; 0 if there is none. */
+/* The process id on the line of /proc/TID/status that starts with @key; 0 if there is none. */
 pid_t tracee_status_id(pid_t tid, const char *key);
 
 #endif
