@@ -18,7 +18,10 @@ static const char PRELUDE[] =
 	"sudo() { \"$@\"; }\n"
 	"make() {\n"
 	"	for word; do\n"
-	"		case $word in *=*) continue ;; esac\n"
+	"		case $word in\n"
+	"		*=*) continue ;;\n"
+	"		build/*.run) word=${word#build/}; test -f ${word%.run}.c; continue ;;\n"
+	"		esac\n"
 	"		cat \"$TREE\"/Makefile \"$TREE\"/*/*.mk \"$TREE\"/*/*/*.mk | grep -q \"^$word:\"\n"
 	"	done\n"
 	"}\n";
