@@ -117,6 +117,7 @@ struct perf_pmu_ops {
 	 * add() claims the hardware and starts it. It returns -EBUSY if other events are in the
 	 * way, and another error if this one cannot run now. del() stops and releases it. stop()
 	 * and start() do the same without giving up the claim, and do nothing when repeated.
+	 * They serve throttling and pacing, so a PMU with an AUX area needs neither.
 	 */
 	int (*add)(struct perf_event *event);
 	void (*del)(struct perf_event *event);

@@ -42,16 +42,6 @@ static void pt_event_del(struct perf_event *event)
 	pt->event = NULL;
 }
 
-static void pt_pmu_start(struct perf_event *event)
-{
-	pt_event_start(this_pt(event->pmu));
-}
-
-static void pt_pmu_stop(struct perf_event *event)
-{
-	pt_event_stop(this_pt(event->pmu));
-}
-
 static uint64_t pt_pmi_bits(struct perf_pmu *pmu)
 {
 	(void)pmu;
@@ -105,8 +95,6 @@ static const struct perf_pmu_ops pt_ops = {
 	.release = pt_pmu_release,
 	.add = pt_event_add,
 	.del = pt_event_del,
-	.start = pt_pmu_start,
-	.stop = pt_pmu_stop,
 	.pmi_bits = pt_pmi_bits,
 	.interrupt = pt_pmu_interrupt,
 	.setup_aux = pt_pmu_setup_aux,

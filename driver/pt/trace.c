@@ -171,9 +171,8 @@ bool pt_event_start(struct pt *pt)
 
 	pt_claim(pt);
 	/* Whatever was missed so far concerned an earlier transaction. */
-	if (!pt->buf)
-		pt->missed = false;
-	started = pt->buf || pt_output_begin(pt);
+	pt->missed = false;
+	started = pt_output_begin(pt);
 	pt_release(pt);
 	return started;
 }
