@@ -153,7 +153,9 @@ static struct cpuid_leaf hook_cpuid(struct host *host, uint32_t leaf, uint32_t s
 
 	switch (leaf) {
 	case 0x01: /* with a 64-bit Debug Store and PERF_CAPABILITIES */
-		return (struct cpuid_leaf){ part->signature, 0, 1u << 2 | 1u << 15, 1u << 21 };
+		return (struct cpuid_leaf){ part->signature, 0,
+					    (1u << 2 | 1u << 15) & ~part->lacks.ecx,
+					    1u << 21 & ~part->lacks.edx };
 	case 0x07:
 		return (struct cpuid_leaf){ .ebx = part->pt[0].ebx ? 1u << 25 : 0 };
 	case 0x0a:

@@ -26,6 +26,7 @@ struct mock_part {
 	uint32_t signature;
 	struct cpuid_leaf pt[2], counters;
 	uint64_t perf_capabilities;
+	struct cpuid_leaf lacks; /* bits to clear in leaf 1 */
 };
 
 extern const struct mock_part mock_broadwell, mock_skylake, mock_tremont, mock_alderlake;

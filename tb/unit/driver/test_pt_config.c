@@ -195,6 +195,46 @@ static void refused_filters_leave_the_old_ones_in_force(void **state)
 	traced_finish(&t);
 }
 
+static void file_filter_ignores_other_files_and_other_parts_of_its_own(void **state)
+{
+	const struct perf_mapping misses[] = {
+		{ 0x500000, 0x1000, 0x2000, NULL },
+		{ 0x500000, 0x1000, 0x2000, "/bin/ab" },
+		{ 0x500000, 0x1000, 0x1000, "/bin/a" },
+		{ 0x500000, 0x1000, 0x3000, "/bin/a" },
+	};
+	const struct perf_mapping hit = { 0x400000, 0x4000, 0, "/bin/a" };
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0x1000, "/bin/a"), 0);
+	perf_task_mmap(t.task, &hit);
+	for (size_t i = 0; i < COUNT_OF(misses); i++) {
+		perf_task_mmap(t.task, &misses[i]);
+		expect_range(0, 0x402000, 0x402fff);
+	}
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0x1000, NULL), 0);
+	perf_task_mmap(t.task, &hit);
+	expect_range(0, 0x2000, 0x2fff);
+	traced_finish(&t);
+}
+
+static void trace_of_a_whole_cpu_takes_addresses_but_no_files(void **state)
+{
+	const struct perf_filter five[5] = { 0 };
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = user_open_mapped(&t.mock, PT_ATTR(), ON_CPU(0), 1);
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x1000, 16, NULL), 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 16, "/bin/a"), -EOPNOTSUPP);
+	assert_int_equal(perf_event_set_filters(t.user.event, five, 5), -EOPNOTSUPP);
+	expect_range(0, 0x1000, 0x100f);
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -205,6 +245,8 @@ int main(void)
 		cmocka_unit_test(ranges_are_inclusive_and_shrunk_to_canonical_addresses),
 		cmocka_unit_test(file_filters_follow_mmap_fork_and_exec),
 		cmocka_unit_test(refused_filters_leave_the_old_ones_in_force),
+		cmocka_unit_test(file_filter_ignores_other_files_and_other_parts_of_its_own),
+		cmocka_unit_test(trace_of_a_whole_cpu_takes_addresses_but_no_files),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,6 +80,10 @@ static void records_go_into_the_trace_without_interrupts_and_the_count_holds(voi
 	traced_finish(&t);
 }
 
+#define AUX_SAMPLER(bytes, ...)                                                    \
+	HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX, \
+		.aux_sample_size = (bytes), __VA_ARGS__)
+
 static uint64_t windows_to_go;
 
 static void overflow_in_one_window(struct mock *mock)
@@ -90,9 +94,7 @@ static void overflow_in_one_window(struct mock *mock)
 
 static void late_overflow_acts_once_wherever_it_strikes_a_switch(void **state)
 {
-	const struct abi_attr attr =
-		HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX,
-			.aux_sample_size = 8, .aux_action = ABI_AUX_PAUSE);
+	const struct abi_attr attr = AUX_SAMPLER(8, .aux_action = ABI_AUX_PAUSE);
 	uint64_t window = 0;
 	struct user sampler;
 
@@ -119,6 +121,153 @@ static void late_overflow_acts_once_wherever_it_strikes_a_switch(void **state)
 	assert_true(window > 40);
 }
 
+/*
+ * A page fault acts on the trace outside any NMI, so a counter's PMI can strike in the middle.
+ * Leaves the counter's sample in the record. Returns false once @window is past the last one.
+ */
+static bool strike_a_fault(uint64_t window, struct abi_attr fault, struct abi_attr counter,
+			   bool ends_tracing)
+{
+	struct user faults, sampler;
+
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, false), 0);
+	faults = user_open_mapped(&t.mock, fault, IN_GROUP(t.task, t.user.event), 1);
+	sampler = user_open_mapped(&t.mock, counter, IN_GROUP(t.task, t.user.event), 1);
+	t.mock.skid = 100000;
+	fake_retire(&t.mock, 100);
+	windows_to_go = window;
+	t.mock.at_window = overflow_in_one_window;
+	perf_page_fault(t.mock.core, &t.mock.regs, 0, false);
+	t.mock.at_window = NULL;
+	mock_settle(&t.mock);
+
+	assert_int_equal(fake_pt_tracing(&t.mock), ends_tracing);
+	assert_int_equal(user_count_records(&faults, ABI_RECORD_SAMPLE), 1);
+	user_expect_record(&sampler, ABI_RECORD_SAMPLE, &record);
+	user_close(&faults);
+	user_close(&sampler);
+	traced_finish(&t);
+	return !windows_to_go;
+}
+
+#define EACH_FAULT(...) SW_ATTR(PAGE_FAULTS, .sample_period = 1, __VA_ARGS__)
+#define SAMPLING_FAULTS EACH_FAULT(.sample_type = ABI_SAMPLE_AUX, .aux_sample_size = 8)
+
+/* The fake also fails the test if its position is read while it is tracing. */
+static void sample_inside_a_stop_is_padding_and_never_a_moving_trace(void **state)
+{
+	unsigned padded = 0, copied = 0;
+
+	(void)state;
+	for (uint64_t window = 1;
+	     strike_a_fault(window, EACH_FAULT(.aux_action = ABI_AUX_PAUSE), AUX_SAMPLER(8), false);
+	     window++) {
+		assert_int_equal(record.word[0], 8);
+		if (record.word[1])
+			assert_int_equal((uint8_t)record.text[15], fake_pt_byte(99));
+		copied += record.word[1] != 0;
+		padded += record.word[1] == 0;
+	}
+	assert_true(padded && copied);
+}
+
+static void sample_inside_a_sample_holds_no_trace(void **state)
+{
+	unsigned empty = 0;
+
+	(void)state;
+	for (uint64_t window = 1; strike_a_fault(window, SAMPLING_FAULTS, AUX_SAMPLER(8), true);
+	     window++) {
+		if (record.word[0])
+			assert_int_equal((uint8_t)record.text[15], fake_pt_byte(99));
+		empty += !record.word[0];
+	}
+	assert_true(empty > 0);
+}
+
+static void pause_inside_a_sample_still_takes_effect(void **state)
+{
+	uint64_t window = 1;
+
+	(void)state;
+	while (strike_a_fault(window, SAMPLING_FAULTS, EVERY(100, .aux_action = ABI_AUX_PAUSE),
+			      false))
+		window++;
+	assert_true(window > 10);
+}
+
+static void sample_is_cut_to_the_ring_and_needs_a_snapshot_ring(void **state)
+{
+	struct user sampler;
+
+	(void)state;
+	for (int writable = 0; writable < 2; writable++) {
+		traced_open(&t, &mock_skylake, PT_ATTR());
+		assert_int_equal(user_map_aux(&t.user, 4 * KIB, writable), 0);
+		sampler = user_open_mapped(&t.mock, AUX_SAMPLER(5000),
+					   IN_GROUP(t.task, t.user.event), 2);
+		fake_retire(&t.mock, 100);
+		user_expect_record(&sampler, ABI_RECORD_SAMPLE, &record);
+		assert_int_equal(record.word[0], writable ? 0 : 4 * KIB);
+		assert_int_equal(record.header.size, 16 + record.word[0]);
+		user_close(&sampler);
+		traced_finish(&t);
+	}
+}
+
+static void sample_is_cut_to_what_a_record_can_hold(void **state)
+{
+	struct user sampler;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	assert_int_equal(user_map_aux(&t.user, 128 * KIB, false), 0);
+	sampler =
+		user_open_mapped(&t.mock, AUX_SAMPLER(100000), IN_GROUP(t.task, t.user.event), 32);
+	fake_retire(&t.mock, 100);
+	assert_int_equal(sampler.control->data_head, UINT16_MAX / 8 * 8);
+	user_close(&sampler);
+	traced_finish(&t);
+}
+
+static void resume_does_not_undo_a_trace_stop(void **state)
+{
+	struct perf_event *resume, *pause;
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 16 * KIB, 0);
+	pause = user_open(&t.mock, EVERY(100, .aux_action = ABI_AUX_PAUSE),
+			  IN_GROUP(t.task, t.user.event));
+	resume = user_open(&t.mock, EVERY(150, .aux_action = ABI_AUX_RESUME),
+			   IN_GROUP(t.task, t.user.event));
+	fake_pt_trace_stop(&t.mock);
+	fake_retire(&t.mock, 160);
+	assert_false(mock_cpu(&t.mock)->pt.ctl & 1);
+	perf_event_close(resume);
+	perf_event_close(pause);
+	traced_finish(&t);
+}
+
+static void record_that_is_due_at_a_switch_comes_one_event_late(void **state)
+{
+	struct perf_event *sampler;
+
+	(void)state;
+	traced_start(&t, &mock_tremont, 64 * KIB, 0);
+	sampler = user_open(&t.mock, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT),
+			    IN_GROUP(t.task, t.user.event));
+	fake_retire(&t.mock, 99);
+	traced_switch(&t);
+	fake_retire(&t.mock, 1);
+	assert_int_equal(t.mock.records_in_trace, 0);
+	fake_retire(&t.mock, 1);
+	assert_int_equal(t.mock.records_in_trace, 1);
+	assert_int_equal(user_count(sampler), 101);
+	perf_event_close(sampler);
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +275,13 @@ int main(void)
 		cmocka_unit_test(overflows_pause_and_resume_the_trace),
 		cmocka_unit_test(records_go_into_the_trace_without_interrupts_and_the_count_holds),
 		cmocka_unit_test(late_overflow_acts_once_wherever_it_strikes_a_switch),
+		cmocka_unit_test(sample_inside_a_stop_is_padding_and_never_a_moving_trace),
+		cmocka_unit_test(sample_inside_a_sample_holds_no_trace),
+		cmocka_unit_test(pause_inside_a_sample_still_takes_effect),
+		cmocka_unit_test(sample_is_cut_to_the_ring_and_needs_a_snapshot_ring),
+		cmocka_unit_test(sample_is_cut_to_what_a_record_can_hold),
+		cmocka_unit_test(resume_does_not_undo_a_trace_stop),
+		cmocka_unit_test(record_that_is_due_at_a_switch_comes_one_event_late),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

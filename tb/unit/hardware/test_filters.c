@@ -222,6 +222,18 @@ static void trace_stop_needs_the_context_and_fires_at_an_enable_or_cr3_load(void
 	hw_expect_state(STATUS_STOPPED);
 }
 
+static void a_bound_that_was_never_written_is_zero(void **state)
+{
+	(void)state;
+	hw_open("profile=skylake");
+	hw_write(MSR_RTIT_ADDR0_A + 1, LAST);
+	hw_trace_from_start(CTL_FLOW | CTL_ADDR_CFG(0, ADDR_CFG_FILTER) |
+			    CTL_ADDR_CFG(1, ADDR_CFG_STOP));
+	hw_go(FLOW_JUMP_INDIRECT, LAST + 1);
+	hw_expect("pgd:501000");
+	hw_expect_state(STATUS_TRIGGER_EN);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -238,6 +250,7 @@ int main(void)
 		cmocka_unit_test(a_branch_into_a_trace_stop_range_ends_the_trace),
 		cmocka_unit_test(trace_stop_wins_over_a_filter_range),
 		cmocka_unit_test(trace_stop_needs_the_context_and_fires_at_an_enable_or_cr3_load),
+		cmocka_unit_test(a_bound_that_was_never_written_is_zero),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

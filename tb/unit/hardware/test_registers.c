@@ -322,6 +322,19 @@ static void nothing_moves_after_a_disable(void **state)
 	hw_expect_pointers(TABLE, 0, written);
 }
 
+static void a_part_without_the_cr3_filter_refuses_its_flag_and_its_register(void **state)
+{
+	uint64_t value;
+
+	(void)state;
+	hw_open("profile=skylake");
+	*hw.cpu->ports.cap_pt_ebx_i &= (uint16_t)~PT_EBX_CR3_FILTER;
+	hw_reset(0);
+	expect_ctl(CTL_USER, true);
+	expect_ctl(CTL_CR3_FILTER, false);
+	assert_false(cpu_rdmsr(hw.cpu, MSR_RTIT_CR3_MATCH, &value));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -339,6 +352,7 @@ int main(void)
 		cmocka_unit_test(stopped_and_error_are_sticky_and_keep_an_enable_from_starting),
 		cmocka_unit_test(the_packet_byte_count_follows_the_packets),
 		cmocka_unit_test(nothing_moves_after_a_disable),
+		cmocka_unit_test(a_part_without_the_cr3_filter_refuses_its_flag_and_its_register),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

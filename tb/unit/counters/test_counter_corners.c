@@ -1,0 +1,148 @@
+/* The counters meeting the trace, or software, in the same few cycles; and long, quiet counts. */
+#include "tb/unit/counters/pmc_bench.h"
+
+#define TABLE	     UINT64_C(0x300000000)
+#define REGION	     UINT64_C(0x400000000)
+#define RECORD_BYTES 32
+
+static void start_trace(struct pmc_bench *bench, uint64_t bytes_to_int)
+{
+	pmc_poke(bench, TABLE, REGION | ENTRY_INT);
+	pmc_poke(bench, TABLE + 8, (REGION + PAGE_BYTES) | ENTRY_STOP);
+	pmc_write(bench, MSR_RTIT_OUTPUT_BASE, TABLE);
+	pmc_write(bench, MSR_RTIT_OUTPUT_MASK_PTRS, (PAGE_BYTES - bytes_to_int) << 32);
+	pmc_write(bench, MSR_RTIT_CTL, CTL_TRACE_EN | CTL_TOPA | CTL_USER | CTL_BRANCH_EN);
+}
+
+static void records_trace_and_both_interrupts_survive_sharing_the_bus(void **state)
+{
+	(void)state;
+	for (uint64_t round = 0; round < 16; round++) {
+		struct pmc_bench bench = pmc_open("profile=tremont topa.prefetch=0");
+
+		pmc_debug_store(&bench, MIB);
+		start_trace(&bench, 48 + round * 16);
+		pmc_pebs(&bench, 0, INSTRUCTIONS, 40);
+		pmc_count(&bench, 1, INSTRUCTIONS | USR | INT, MINUS(round % 2 ? 2 : 119));
+		cpu_stall_memory(bench.cpu, 60);
+		while (bench.next < 120) {
+			pmc_group(&bench, 1, FLOW_JUMP_INDIRECT);
+			if (bench.next % 40 == 10)
+				cpu_stall_memory(bench.cpu, 60);
+		}
+		assert_int_equal(pmc_recorded(&bench), 3 * RECORD_BYTES);
+		for (uint64_t n = 0; n < 3; n++)
+			assert_int_equal(pmc_peek(&bench, PEBS_BUFFER + n * RECORD_BYTES + 8),
+					 pmc_ip(40 * n + 39));
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS),
+				 GLOBAL_STATUS_TOPA_PMI | 2);
+		assert_int_equal(pmc_pmis(&bench), 2);
+		pmc_close(&bench);
+	}
+}
+
+static void an_overflow_during_a_flush_interrupts(void **state)
+{
+	struct pmc_bench bench = pmc_open("");
+
+	(void)state;
+	start_trace(&bench, PAGE_BYTES);
+	cpu_stall_memory(bench.cpu, 2000);
+	pmc_group(&bench, 1, FLOW_JUMP_INDIRECT);
+	pmc_count(&bench, 0, CYCLES | USR | OS | INT, MINUS(1000));
+	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
+	pmc_write(&bench, MSR_RTIT_CTL, 0);
+	assert_int_equal(pmc_pmis(&bench), 1);
+	pmc_close(&bench);
+}
+
+/* OPEN-15. A read in the place of the clearing write tells which came first. */
+static void clearing_a_flag_loses_no_overflow_of_that_cycle_or_later(void **state)
+{
+	struct pmc_bench bench = pmc_open("");
+	unsigned ties = 0;
+
+	(void)state;
+	pmc_count(&bench, 0, CYCLES | USR | OS, 0);
+	for (uint64_t cycles = 1; cycles < 50; cycles++) {
+		uint64_t value;
+
+		pmc_write(&bench, MSR_A_PMC0, MINUS(cycles));
+		value = pmc_read(&bench, MSR_A_PMC0);
+		ties += !value;
+		pmc_write(&bench, MSR_A_PMC0, MINUS(cycles));
+		pmc_write(&bench, MSR_PERF_GLOBAL_STATUS_RESET, 1);
+		cpu_spend(bench.cpu, 50);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS),
+				 !value || value >= MINUS(cycles));
+	}
+	assert_int_equal(ties, 1);
+	pmc_close(&bench);
+}
+
+static void a_wait_of_any_length_in_user_mode_is_counted_in_full(void **state)
+{
+	struct pmc_bench bench = pmc_open("msr.cycles=0");
+
+	(void)state;
+	pmc_group(&bench, 1, FLOW_NONE);
+	pmc_count(&bench, 0, CYCLES | USR, 0);
+	for (unsigned bit = 0; bit < 48; bit++) {
+		uint64_t before = pmc_read(&bench, MSR_A_PMC0), began = bench.cpu->now;
+
+		cpu_spend(bench.cpu, MSR_BIT(bit));
+		began = bench.cpu->now - began;
+		assert_in_range((pmc_read(&bench, MSR_A_PMC0) - before) & MINUS(1), began,
+				began + 8);
+	}
+	pmc_close(&bench);
+}
+
+static void a_long_run_of_branches_is_counted_in_full_in_either_mode(void **state)
+{
+	static const uint64_t events[] = { INSTRUCTIONS, BRANCHES, MISPREDICTS };
+	struct pmc_bench bench = pmc_open("");
+	struct random random = random_stream(1, "targets", 0);
+
+	(void)state;
+	pmc_group(&bench, 1, FLOW_NONE); /* leaves the kernel, with an IRETQ that would count */
+	for (unsigned n = 0; n < COUNT_OF(events); n++)
+		pmc_count(&bench, n, events[n] | USR | OS, 0);
+	for (uint64_t run = 0, total = 0; run < 8; run++) {
+		const struct core_events *retired = bench.cpu->retired;
+		uint8_t cpl = run % 2 ? CPL_USER : CPL_KERNEL;
+
+		for (uint64_t end = total + 1000 + random_below(&random, 20000); total < end;
+		     total++) {
+			struct retire_group group = {
+				.ip = bench.cpu->ip,
+				.next_ip = random_below(&random, MSR_BIT(40)),
+				.lengths = 1,
+				.count = 1,
+				.flow = cpl == bench.cpu->cpl ? FLOW_JUMP_INDIRECT : FLOW_FAR,
+				.cpl = bench.cpu->cpl,
+				.next_cpl = cpl,
+			};
+
+			assert_int_equal(cpu_run(bench.cpu, &group, 1, NEVER), 1);
+		}
+		assert_int_equal(pmc_read(&bench, MSR_A_PMC0), total);
+		assert_int_equal(pmc_read(&bench, MSR_A_PMC0 + 1), total);
+		assert_int_equal(pmc_read(&bench, MSR_A_PMC0 + 2),
+				 retired[0].mispredictions + retired[1].mispredictions);
+	}
+	pmc_close(&bench);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(records_trace_and_both_interrupts_survive_sharing_the_bus),
+		cmocka_unit_test(an_overflow_during_a_flush_interrupts),
+		cmocka_unit_test(clearing_a_flag_loses_no_overflow_of_that_cycle_or_later),
+		cmocka_unit_test(a_wait_of_any_length_in_user_mode_is_counted_in_full),
+		cmocka_unit_test(a_long_run_of_branches_is_counted_in_full_in_either_mode),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,190 @@
+/* What driver/perf/pmu.h promises to a PMU of one's own: here, one that does next to nothing. */
+#include "driver/perf/pmu.h"
+#include "tb/unit/driver/user.h"
+
+#define OWN_TYPE      40
+#define OWN_ATTR(...) ((struct abi_attr){ .type = OWN_TYPE, __VA_ARGS__ })
+
+static struct traced t;
+static struct perf_pmu own;
+static int verdict, destroyed;
+
+static int own_event_init(struct perf_event *event)
+{
+	(void)event;
+	return verdict;
+}
+
+static void own_event_destroy(struct perf_event *event)
+{
+	(void)event;
+	destroyed++;
+}
+
+static void own_del(struct perf_event *event)
+{
+	(void)event;
+}
+
+static void own_release(struct perf_pmu *pmu)
+{
+	(void)pmu;
+}
+
+static void *own_setup_aux(struct perf_event *event, const struct perf_aux_area *area)
+{
+	(void)area;
+	return event->pmu;
+}
+
+static void own_free_aux(void *buffer)
+{
+	assert_ptr_equal(buffer, &own);
+}
+
+static const struct perf_pmu_ops own_ops = {
+	.event_init = own_event_init,
+	.event_destroy = own_event_destroy,
+	.release = own_release,
+	.add = own_event_init,
+	.del = own_del,
+	.setup_aux = own_setup_aux,
+	.free_aux = own_free_aux,
+};
+
+static void start(struct abi_attr attr)
+{
+	mock_boot(&t.mock, &mock_skylake);
+	own = (struct perf_pmu){ .ops = &own_ops, .type = OWN_TYPE };
+	verdict = destroyed = 0;
+	assert_int_equal(perf_pmu_register(t.mock.core, &own), 0);
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = user_open_mapped(&t.mock, attr, ON_TASK_CPU(t.task, 0), 1);
+}
+
+static void there_is_room_for_32_pmus_each_with_a_type_of_its_own(void **state)
+{
+	static struct perf_pmu pmus[PERF_MAX_PMUS + 1];
+
+	(void)state;
+	start(DUMMY_ATTR());
+	pmus[0] = (struct perf_pmu){ .ops = &own_ops, .type = ABI_TYPE_HARDWARE };
+	assert_int_equal(perf_pmu_register(t.mock.core, &pmus[0]), -EEXIST);
+	/* Software, the trace, the counters and ours came first. */
+	for (uint32_t n = 4; n <= PERF_MAX_PMUS; n++) {
+		pmus[n] = (struct perf_pmu){ .ops = &own_ops, .type = OWN_TYPE + n };
+		assert_int_equal(perf_pmu_register(t.mock.core, &pmus[n]), n < 32 ? 0 : -ENOSPC);
+	}
+	traced_finish(&t);
+}
+
+static void every_event_is_destroyed_once_even_if_it_was_refused(void **state)
+{
+	struct perf_event *event;
+	struct perf_task *child;
+
+	(void)state;
+	start(OWN_ATTR(.flags = ABI_ATTR_INHERIT));
+	verdict = -EPERM;
+	assert_int_equal(user_try_open(&t.mock, OWN_ATTR(), ON_CPU(0), &event), -EPERM);
+	assert_int_equal(destroyed, 1);
+	assert_int_equal(perf_task_create(t.mock.core, t.task, 2, 2, NULL, &child), -EPERM);
+	assert_int_equal(destroyed, 2);
+	traced_finish(&t);
+	assert_int_equal(destroyed, 3);
+}
+
+static void what_needs_an_optional_operation_is_refused_without_it(void **state)
+{
+	const struct abi_attr members[] = {
+		EVERY(100, .aux_action = ABI_AUX_PAUSE),
+		HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX,
+			.aux_sample_size = 8),
+	};
+	const struct perf_filter filter = { .size = 1 };
+	struct perf_open_request where;
+	struct perf_event *event;
+
+	(void)state;
+	start(OWN_ATTR());
+	where = ON_TASK_CPU(t.task, 0);
+	where.leader = t.user.event;
+	for (size_t i = 0; i < COUNT_OF(members); i++) {
+		assert_int_equal(user_try_open(&t.mock, members[i], where, &event), -EINVAL);
+		assert_non_null(strstr(t.mock.log, "this trace driver cannot"));
+	}
+	assert_int_equal(perf_event_set_filters(t.user.event, &filter, 1), -EINVAL);
+	traced_finish(&t);
+}
+
+static void two_pmus_do_not_share_an_aux_area(void **state)
+{
+	struct perf_event *trace;
+
+	(void)state;
+	start(OWN_ATTR());
+	trace = user_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, 0));
+	assert_int_equal(perf_event_set_output(trace, t.user.event), -EINVAL);
+	perf_event_close(trace);
+	traced_finish(&t);
+}
+
+static void skip_moves_the_head_and_wakes_but_writes_no_record(void **state)
+{
+	struct perf_aux_handle handle, nested;
+
+	(void)state;
+	start(OWN_ATTR(.aux_watermark = 1000));
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	assert_ptr_equal(perf_aux_output_begin(&handle, t.user.event), &own);
+	assert_null(perf_aux_output_begin(&nested, t.user.event));
+	assert_int_equal(handle.wakeup, 1000);
+
+	assert_int_equal(perf_aux_output_skip(&handle, 2500), 0);
+	assert_int_equal(handle.head, 2500);
+	assert_int_equal(handle.room, 8 * KIB - 2500);
+	assert_int_equal(handle.wakeup, 3000);
+	assert_int_equal(t.user.control->aux_head, 2500);
+	assert_int_equal(t.user.control->data_head, 0);
+	mock_settle(&t.mock);
+	assert_int_equal(t.mock.wakeups, 1);
+
+	assert_int_equal(perf_aux_output_skip(&handle, handle.room + 1), -ENOSPC);
+	perf_aux_output_end(&handle, 100);
+	traced_expect_aux(&t, 2500, 100, 0);
+	assert_non_null(perf_aux_output_begin(&handle, t.user.event));
+	assert_int_equal(perf_aux_output_skip(&handle, 8 * KIB - 2600), 0);
+	perf_aux_output_end(&handle, 0);
+	traced_finish(&t);
+}
+
+static void time_is_exact_even_where_the_product_needs_more_than_64_bits(void **state)
+{
+	const struct perf_clock clock = { .zero = 77, .mult = 0x9e3779b9, .shift = 31 };
+	struct random dice = random_stream(1, "clock", 0);
+
+	(void)state;
+	mock_init(&t.mock, &mock_skylake);
+	assert_int_equal(perf_core_create(&t.mock.host, 1, &clock, &t.mock.core), 0);
+	for (unsigned bits = 0; bits < 63; bits++) {
+		uint64_t tsc = random_below(&dice, BIT64(bits));
+
+		assert_int_equal(perf_tsc_to_time(t.mock.core, tsc),
+				 77 + (uint64_t)((unsigned __int128)tsc * clock.mult >> 31));
+	}
+	mock_shutdown(&t.mock);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(there_is_room_for_32_pmus_each_with_a_type_of_its_own),
+		cmocka_unit_test(every_event_is_destroyed_once_even_if_it_was_refused),
+		cmocka_unit_test(what_needs_an_optional_operation_is_refused_without_it),
+		cmocka_unit_test(two_pmus_do_not_share_an_aux_area),
+		cmocka_unit_test(skip_moves_the_head_and_wakes_but_writes_no_record),
+		cmocka_unit_test(time_is_exact_even_where_the_product_needs_more_than_64_bits),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,69 @@
+/* The trace driver on hardware that breaks the rules, and with nothing to trace into. */
+#include "tb/unit/driver/user.h"
+
+static struct traced t;
+
+static void position_beyond_stop_publishes_only_the_room_and_resumes_at_the_head(void **state)
+{
+	struct fake_pt *pt = &t.mock.cpus[0].pt;
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 16 * KIB, 4 * KIB);
+	fake_pt_feed(&t.mock, 8 * KIB);
+	pt->index = 0;
+	pt->offset = 100;
+	perf_task_sched_out(t.task, false);
+	assert_int_equal(t.user.control->aux_head, 16 * KIB);
+	t.user.control->aux_tail = 16 * KIB;
+	perf_task_sched_in(t.task);
+	assert_true(fake_pt_tracing(&t.mock));
+	assert_int_equal(pt->index, 0);
+	assert_int_equal(pt->offset, 0);
+	traced_finish(&t);
+}
+
+static void offset_beyond_its_region_is_a_flagged_loss(void **state)
+{
+	(void)state;
+	traced_start(&t, &mock_skylake, 16 * KIB, 4 * KIB);
+	mock_cpu(&t.mock)->pt.offset = 4 * KIB + 1;
+	traced_switch(&t);
+	traced_expect_aux(&t, 0, 0, ABI_AUX_FLAG_TRUNCATED);
+	traced_finish(&t);
+}
+
+static void error_logs_every_table(void **state)
+{
+	(void)state;
+	traced_start(&t, &mock_skylake, 2 * MIB, 4 * KIB);
+	mock_cpu(&t.mock)->pt.status |= 0x10;
+	traced_switch(&t);
+	/* The first table has 511 regions, so the second has one, and then its END. */
+	assert_non_null(strstr(t.mock.log, "entry 0x1: "));
+	traced_finish(&t);
+}
+
+static void trace_without_an_aux_area_is_not_retried_at_each_tick(void **state)
+{
+	uint64_t head;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	head = t.user.control->data_head;
+	perf_tick(t.mock.core, &t.mock.regs);
+	assert_int_equal(t.user.control->data_head, head);
+	traced_finish(&t);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(
+			position_beyond_stop_publishes_only_the_room_and_resumes_at_the_head),
+		cmocka_unit_test(offset_beyond_its_region_is_a_flagged_loss),
+		cmocka_unit_test(error_logs_every_table),
+		cmocka_unit_test(trace_without_an_aux_area_is_not_retried_at_each_tick),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,178 @@
+/* Sampling at its edges: pacing, wakeups, exclusions, and rings that are full or missing. */
+#include "tb/unit/driver/user.h"
+
+static struct traced t;
+static struct user_record record;
+
+static uint64_t next_period(uint64_t ns_per_instruction)
+{
+	while (!user_next_record(&t.user, &record)) {
+		t.mock.now += ns_per_instruction - 1;
+		fake_retire(&t.mock, 1);
+	}
+	return record.word[0];
+}
+
+static void frequency_moves_the_period_halfway_unless_the_rate_collapses(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake,
+		    HW_ATTR(INSTRUCTIONS, .sample_period = 100000, .flags = ABI_ATTR_FREQ,
+			    .sample_type = ABI_SAMPLE_PERIOD));
+	for (int i = 0; i < 20; i++)
+		next_period(1);
+	assert_int_equal(next_period(2), 10000);
+	assert_int_equal(next_period(2), 7500);
+	assert_int_equal(next_period(10), 6250);
+	assert_int_equal(next_period(10), 1000);
+	traced_finish(&t);
+}
+
+static void frequency_of_zero_only_counts(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, EVERY(0, .flags = ABI_ATTR_FREQ));
+	fake_retire(&t.mock, 100);
+	assert_int_equal(user_count(t.user.event), 100);
+	assert_false(user_next_record(&t.user, &record));
+	traced_finish(&t);
+}
+
+static void watermark_counts_bytes_instead_of_samples(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, EVERY(10, .flags = ABI_ATTR_WATERMARK, .wakeup_events = 48));
+	for (uint64_t n = 1; n <= 100; n++) {
+		fake_retire(&t.mock, 10);
+		mock_settle(&t.mock);
+		assert_int_equal(t.mock.wakeups, n * 16 / 48);
+	}
+	traced_finish(&t);
+}
+
+static void refresh_limit_holds_before_its_disable_has_run(void **state)
+{
+	(void)state;
+	for (uint64_t flags = 0; flags <= PRECISE; flags += PRECISE) {
+		traced_open(&t, &mock_skylake, EVERY(10, .flags = flags));
+		assert_int_equal(perf_event_refresh(t.user.event, 2), 0);
+		fake_retire(&t.mock, 35);
+		mock_settle(&t.mock);
+		user_expect_record(&t.user, ABI_RECORD_SAMPLE, &record);
+		user_expect_record(&t.user, ABI_RECORD_SAMPLE, &record);
+		user_expect_record(&t.user, ABI_RECORD_LOST_SAMPLES, &record);
+		assert_int_equal(record.word[0], 1);
+		traced_finish(&t);
+	}
+}
+
+static void records_without_a_time_are_taken_one_by_one_if_a_time_is_wanted(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_broadwell,
+		    HW_ATTR(INSTRUCTIONS, .sample_period = 100, .flags = PRECISE,
+			    .sample_type = ABI_SAMPLE_TIME));
+	fake_retire(&t.mock, 350);
+	for (uint64_t n = 1; n <= 3; n++) {
+		user_expect_record(&t.user, ABI_RECORD_SAMPLE, &record);
+		assert_int_equal(record.word[0], 100 * n);
+	}
+	traced_finish(&t);
+}
+
+static void software_events_heed_the_exclusions(void **state)
+{
+	(void)state;
+	for (int user = 0; user < 2; user++) {
+		struct user clock;
+
+		traced_open(&t, &mock_skylake,
+			    SW_ATTR(PAGE_FAULTS, .flags = ABI_ATTR_EXCLUDE_USER));
+		clock = user_open_mapped(
+			&t.mock,
+			SW_ATTR(CPU_CLOCK, .sample_period = 10, .flags = ABI_ATTR_EXCLUDE_KERNEL),
+			ON_TASK(t.task), 1);
+		t.mock.regs.user = user;
+		t.mock.now += 10;
+		perf_page_fault(t.mock.core, &t.mock.regs, 0, false);
+		perf_tick(t.mock.core, &t.mock.regs);
+		assert_int_equal(user_count(t.user.event), !user);
+		assert_int_equal(user_count_records(&clock, ABI_RECORD_SAMPLE), user);
+		user_close(&clock);
+		traced_finish(&t);
+	}
+}
+
+static void sample_without_a_ring_is_counted_as_lost(void **state)
+{
+	static const char *const formats[] = { "default", "pebs" };
+	const struct abi_attr attr =
+		EVERY(10, .flags = PRECISE, .wakeup_events = 1, .read_format = ABI_FORMAT_LOST);
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(formats); i++) {
+		const struct perf_open_request where = { .format = formats[i] };
+		struct perf_event *event;
+
+		mock_boot(&t.mock, &mock_skylake);
+		event = user_open(&t.mock, attr, where);
+		fake_retire(&t.mock, 35);
+		assert_int_equal(perf_event_read(event, record.word, 16), 16);
+		assert_int_equal(record.word[1], 3);
+		assert_int_equal(perf_event_pending_lost(event), 0);
+		assert_int_equal(perf_event_pause_output(event, true), -EINVAL);
+		perf_event_close(event);
+		mock_shutdown(&t.mock);
+	}
+}
+
+static void losses_are_pending_until_a_record_reports_them(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, EVERY(10));
+	assert_int_equal(perf_event_pause_output(t.user.event, true), 0);
+	fake_retire(&t.mock, 30);
+	assert_int_equal(perf_event_pause_output(t.user.event, false), 0);
+	assert_int_equal(perf_event_pending_lost(t.user.event), 3);
+	fake_retire(&t.mock, 10);
+	assert_int_equal(perf_event_pending_lost(t.user.event), 0);
+	traced_finish(&t);
+}
+
+static void inherit_thread_reaches_threads_and_not_children(void **state)
+{
+	(void)state;
+	for (uint32_t pid = USER_PID; pid <= USER_PID + 1; pid++) {
+		struct perf_event *event;
+		struct perf_task *child;
+
+		traced_open(&t, &mock_skylake, DUMMY_ATTR());
+		event = user_open(
+			&t.mock,
+			HW_ATTR(INSTRUCTIONS, .flags = ABI_ATTR_INHERIT | ABI_ATTR_INHERIT_THREAD),
+			ON_TASK(t.task));
+		child = user_task_fork(&t.mock, t.task, pid);
+		fake_retire(&t.mock, 10);
+		perf_task_exit(child);
+		assert_int_equal(user_count(event), pid == USER_PID ? 10 : 0);
+		perf_event_close(event);
+		traced_finish(&t);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(frequency_moves_the_period_halfway_unless_the_rate_collapses),
+		cmocka_unit_test(frequency_of_zero_only_counts),
+		cmocka_unit_test(watermark_counts_bytes_instead_of_samples),
+		cmocka_unit_test(refresh_limit_holds_before_its_disable_has_run),
+		cmocka_unit_test(records_without_a_time_are_taken_one_by_one_if_a_time_is_wanted),
+		cmocka_unit_test(software_events_heed_the_exclusions),
+		cmocka_unit_test(sample_without_a_ring_is_counted_as_lost),
+		cmocka_unit_test(losses_are_pending_until_a_record_reports_them),
+		cmocka_unit_test(inherit_thread_reaches_threads_and_not_children),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
