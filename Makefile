@@ -29,6 +29,8 @@ help:
 	@echo 'make test               run every test'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
+	@echo 'make coverage           measure what the tests reach, and write an HTML report'
+	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=200'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make synth              report the area of each block of the RTL'
@@ -39,7 +41,7 @@ help:
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test coverage mutants fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

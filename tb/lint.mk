@@ -3,7 +3,8 @@ FILES ?= $(call sources,driver sim tb,*.[ch])
 LINT_C := $(addprefix $(BUILD)/lint/,$(filter %.c,$(FILES)))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
-LINT_CXX_SOURCES := sim/model/model.cpp sim/model/edge.cpp tb/bench/empty.cpp
+LINT_CXX_SOURCES := sim/model/model.cpp sim/model/edge.cpp tb/bench/empty.cpp \
+	tb/coverage/collect.cpp
 LINT_CXX := $(addprefix $(BUILD)/lint/,$(LINT_CXX_SOURCES))
 LINT_CXX_FLAGS = $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -Werror
 
