@@ -2,7 +2,9 @@
 #include "driver/pt/buffer.h"
 #include "tb/unit/driver/mock.h"
 
-#define PAGES_MAX 8
+#define PAGES_MAX	   8
+#define POSITIONS_PER_PAGE 4
+#define MARKERS		   (TOPA_INT | TOPA_STOP)
 
 struct ring {
 	struct mock mock;
@@ -10,8 +12,10 @@ struct ring {
 	uint8_t orders[PAGES_MAX];
 	struct perf_aux_area area;
 	uint64_t size;
-	uint64_t ends[PAGES_MAX]; /* of each region */
+	uint64_t ends[PAGES_MAX];     /* of each region */
+	uint64_t unmarked[PAGES_MAX]; /* its entry */
 	size_t nr_regions;
+	enum pt_layout layout;
 	struct pt_buffer *buf;
 	uint64_t cases, refusals;
 };
@@ -24,25 +28,48 @@ static uint64_t next_boundary(const struct ring *ring, uint64_t position, size_t
 	return position - position % ring->size + ring->ends[*region];
 }
 
-static void check_markers(struct ring *ring, uint64_t head, uint64_t tail, uint64_t watermark)
+/* Fills in the markers that each entry should have, and returns where output should halt. */
+static uint64_t expect_markers(const struct ring *ring, const struct perf_aux_handle *handle,
+			       uint64_t *markers)
+{
+	const uint64_t unread = handle->head + handle->room;
+	uint64_t halt = handle->head, end;
+	size_t region, last = 0;
+	bool woken = false;
+
+	if (ring->layout == PT_SINGLE_ENTRY) {
+		for (size_t i = 0; i < ring->nr_regions; i++)
+			markers[i] = MARKERS;
+		end = next_boundary(ring, halt, &region);
+		return end <= unread ? end : halt;
+	}
+	while ((end = next_boundary(ring, halt, &region)) <= unread) {
+		if (end >= handle->wakeup && !woken)
+			markers[region] = TOPA_INT;
+		woken = end >= handle->wakeup;
+		halt = end;
+		last = region;
+	}
+	markers[last] = MARKERS;
+	return halt;
+}
+
+static uint64_t entry_of(const struct ring *ring, size_t region)
+{
+	const struct pt_region *owner = &ring->buf->regions[region];
+
+	return owner->topa->table[owner->index];
+}
+
+static void check_markers(struct ring *ring, uint64_t head, uint64_t tail, uint64_t wakeup)
 {
 	const struct perf_aux_handle handle = {
 		.head = head,
 		.room = ring->size - (head - tail),
-		.wakeup = (head / watermark + 1) * watermark,
+		.wakeup = wakeup,
 	};
-	uint64_t expected[PAGES_MAX] = { 0 }, halt = head, end;
-	size_t region, last = 0;
-	bool woken = false;
-
-	while ((end = next_boundary(ring, halt, &region)) <= tail + ring->size) {
-		if (end >= handle.wakeup && !woken)
-			expected[region] = TOPA_INT;
-		woken = end >= handle.wakeup;
-		halt = end;
-		last = region;
-	}
-	expected[last] = TOPA_INT | TOPA_STOP;
+	uint64_t markers[PAGES_MAX] = { 0 };
+	const uint64_t halt = expect_markers(ring, &handle, markers);
 
 	ring->cases++;
 	pt_buffer_reset_offsets(ring->buf, head);
@@ -54,7 +81,7 @@ static void check_markers(struct ring *ring, uint64_t head, uint64_t tail, uint6
 	}
 	assert_int_equal(ring->buf->data_limit, halt - head);
 	for (size_t i = 0; i < ring->nr_regions; i++)
-		assert_int_equal(ring->buf->first->table[i] & (TOPA_INT | TOPA_STOP), expected[i]);
+		assert_int_equal(entry_of(ring, i), ring->unmarked[i] | markers[i]);
 }
 
 /* On a page boundary, just after, in the middle, and just before the next. */
@@ -70,20 +97,37 @@ static uint64_t next_position(uint64_t position)
 	}
 }
 
+/*
+ * The driver knows a watermark only by the wakeup that it leads to, somewhere beyond the head.
+ * That takes every position up to a page past a whole lap.
+ */
+static void check_every_wakeup(struct ring *ring, uint64_t head, uint64_t tail)
+{
+	for (uint64_t wakeup = head; wakeup < head + ring->size + PAGE_BYTES;) {
+		wakeup = next_position(wakeup);
+		check_markers(ring, head, tail, wakeup);
+	}
+}
+
 static void check_every_position(struct ring *ring)
 {
-	static const uint64_t watermarks[] = { 1, 2048, 4096, 5000, 8192, 12288, 16384, 100000 };
 	/* The positions cross 2^32, where narrow arithmetic would wrap. */
 	const uint64_t first = BIT64(32) - ring->size;
+	const uint64_t positions = POSITIONS_PER_PAGE * ring->area.nr_pages;
+	const uint64_t cases_before = ring->cases;
 
-	ring->buf = pt_buffer_setup_aux(&ring->mock.host, &ring->area, PT_MULTI_ENTRY);
+	ring->buf = pt_buffer_setup_aux(&ring->mock.host, &ring->area, ring->layout);
 	assert_non_null(ring->buf);
+	assert_int_equal(ring->buf->nr_regions, ring->nr_regions);
+	for (size_t i = 0; i < ring->nr_regions; i++)
+		ring->unmarked[i] = entry_of(ring, i) & ~MARKERS;
+
 	for (uint64_t tail = first; tail < first + ring->size; tail = next_position(tail)) {
-		for (uint64_t head = tail; head < tail + ring->size; head = next_position(head)) {
-			for (size_t i = 0; i < COUNT_OF(watermarks); i++)
-				check_markers(ring, head, tail, watermarks[i]);
-		}
+		for (uint64_t head = tail; head <= tail + ring->size; head = next_position(head))
+			check_every_wakeup(ring, head, tail);
 	}
+	assert_int_equal(ring->cases - cases_before,
+			 positions * (positions + 1) * (positions + POSITIONS_PER_PAGE));
 	pt_buffer_free_aux(ring->buf);
 }
 
@@ -105,12 +149,14 @@ static bool lay_out(struct ring *ring, unsigned cuts)
 	return true;
 }
 
-static void markers_follow_the_rules_for_every_layout_of_small_rings(void **state)
+/* A ring is a power of two pages long. */
+static void check_every_layout(enum pt_layout layout)
 {
 	static struct ring ring;
 	unsigned layouts = 0;
 
-	(void)state;
+	ring.layout = layout;
+	ring.cases = ring.refusals = 0;
 	mock_init(&ring.mock, &mock_skylake);
 	for (size_t pages = 1; pages <= PAGES_MAX; pages *= 2) {
 		ring.area = (struct perf_aux_area){ ring.pages, ring.orders, pages, false };
@@ -127,10 +173,23 @@ static void markers_follow_the_rules_for_every_layout_of_small_rings(void **stat
 	mock_shutdown(&ring.mock);
 }
 
+static void markers_follow_the_rules_for_every_layout_of_small_rings(void **state)
+{
+	(void)state;
+	check_every_layout(PT_MULTI_ENTRY);
+}
+
+static void a_single_entry_ring_halts_at_each_region_in_every_layout(void **state)
+{
+	(void)state;
+	check_every_layout(PT_SINGLE_ENTRY);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(markers_follow_the_rules_for_every_layout_of_small_rings),
+		cmocka_unit_test(a_single_entry_ring_halts_at_each_region_in_every_layout),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
