@@ -10,6 +10,9 @@
 #include "sim/exec/internal.h"
 
 #define KNOWN_FLAGS (PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC)
+#define SAMPLED_ON_REQUEST                                                          \
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC)
 /* A thread that nothing follows takes no time, yet its clock must move. */
 #define RDTSC_CYCLES 32
 
@@ -80,19 +83,29 @@ static void allow_for_perfs_guess(struct server *server, uint64_t config, const 
 					       recorder_rest_needed(machine->profile, &options));
 }
 
+/* Tools probe with opens that they expect to fail, so only what a user asked for gets a note. */
+static void explain_open(struct server *server, const struct perf_event_attr *attr, int err)
+{
+	bool is_trace = attr->type == PT_PMU_TYPE;
+
+	if (err && (is_trace || attr->sample_type & SAMPLED_ON_REQUEST))
+		server_notice(server, "an event was refused: %s", os_refusal(server->os, err));
+	else if (!err && is_trace && !attr->exclude_kernel)
+		server_notice(server, "the kernel here is a stub whose code no decoder can find; "
+				      "set exclude_kernel, as intel_pt//u does");
+}
+
 static int open_file(const struct request *request, pid_t tid, const struct event *leader)
 {
 	const struct perf_event_attr *attr = (const void *)request->call->data;
 	struct server *server = request->server;
-	bool is_trace = attr->type == PT_PMU_TYPE;
 	uint64_t flags = request->arguments[4];
 	struct perf_file *file;
 	int err = sys_perf_event_open(
 		server->os, attr, tid, (int)request->arguments[2],
 		leader && !(flags & PERF_FLAG_FD_NO_GROUP) ? leader->file : NULL, &file);
 
-	if (err && is_trace)
-		server_notice(server, "a trace event was refused: %s", os_refusal(server->os, err));
+	explain_open(server, attr, err);
 	if (err)
 		return err;
 	if (leader && flags & PERF_FLAG_FD_OUTPUT &&
@@ -100,7 +113,7 @@ static int open_file(const struct request *request, pid_t tid, const struct even
 		sys_perf_close(file);
 		return err;
 	}
-	if (is_trace)
+	if (attr->type == PT_PMU_TYPE)
 		allow_for_perfs_guess(server, attr->config, NULL);
 	return event_create(server, file, attr, request->caller.tid, (int)request->arguments[0]);
 }

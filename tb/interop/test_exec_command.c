@@ -47,6 +47,15 @@ static void a_static_consumer_is_told_that_it_cannot_be_intercepted(void **state
 	assert_refused(PROGRAMS "static-consumer harmless_extras", 1, "cannot be intercepted");
 }
 
+static void what_perf_asks_in_vain_is_explained(void **state)
+{
+	(void)state;
+	assert_refused("perf record -o p -g -e cycles:u true", 255, "samples hold no stacks");
+	assert_refused("perf record -o p -e intel_pt/ptw/u true", 255, "this CPU has no ptw");
+	assert_refused("perf record -o p -e intel_pt// true", 0, "set exclude_kernel");
+	assert_null(strstr(shell(EXEC "perf record -o p -e intel_pt//u true").err, "note:"));
+}
+
 /*
  * Signals the simulator or perf while perf traces a program that never ends. Every process holds
  * the pipe, so the line ends only once all of them have. The folder goes a moment later.
@@ -92,6 +101,7 @@ int main(void)
 		cmocka_unit_test(the_command_keeps_its_streams_and_its_own_preloads),
 		cmocka_unit_test(code_that_no_event_follows_does_not_go_through_the_rtl),
 		cmocka_unit_test(a_static_consumer_is_told_that_it_cannot_be_intercepted),
+		cmocka_unit_test(what_perf_asks_in_vain_is_explained),
 		cmocka_unit_test(killing_the_simulator_ends_everything_and_leaves_nothing),
 		cmocka_unit_test(killing_the_consumer_ends_everything_and_leaves_nothing),
 		cmocka_unit_test(a_signal_is_passed_on_so_that_perf_finishes_its_file),
