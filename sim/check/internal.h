@@ -121,7 +121,8 @@ struct checker {
 };
 
 void check_fail(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
-		enum rule_id rule, const char *format, ...) __attribute__((format(printf, 5, 6)));
+		enum rule_id rule, const char *format, ...)
+	__attribute__((cold, format(printf, 5, 6)));
 /* A note where no ring exists, as a driver's slip then looks like a test of the hardware. */
 void check_misuse(const struct shadow *shadow, enum rule_id rule, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -147,21 +147,23 @@ static void give_up_bytes(struct ring_ledger *ring, uint64_t end)
 		decoder_overwritten(ring->decoder, end);
 }
 
-/* Moves the hardware's position, and accounts for what that writes over. */
-static void advance(struct ring_ledger *ring, uint64_t count)
+static uint64_t released_by_reader(const struct ring_ledger *ring)
 {
-	uint64_t released = ring->consumed;
+	return ring->snapshot || !ring->control ? ring->consumed
+						: min_u64(ring->consumed, ring->control->aux_tail);
+}
 
-	ring->position += count;
-	ring->offset += count;
-	if (unlikely(ring->offset >= ring->size)) {
+/* Apart from advance(), which runs at every write and so should need no stack frame. */
+__attribute__((noinline)) static void wrap_or_overwrite(struct ring_ledger *ring)
+{
+	uint64_t released = released_by_reader(ring);
+
+	if (ring->offset >= ring->size) {
 		ring->offset -= ring->size;
 		ring->figures.wraps++;
 		announce(ring_cpu(ring), WRAP, ring->figures.wraps);
 	}
-	if (!ring->snapshot && ring->control)
-		released = min_u64(released, ring->control->aux_tail);
-	if (likely(ring->position - released <= ring->size))
+	if (ring->position - released <= ring->size)
 		return;
 	if (!ring->snapshot)
 		ring_fail(
@@ -172,6 +174,16 @@ static void advance(struct ring_ledger *ring, uint64_t count)
 			released, released + ring->size, markers_describe(ring).text);
 	if (ring->position - ring->size > ring->consumed)
 		give_up_bytes(ring, ring->position - ring->size);
+}
+
+/* Moves the hardware's position, and accounts for what that writes over. */
+static inline void advance(struct ring_ledger *ring, uint64_t count)
+{
+	ring->position += count;
+	ring->offset += count;
+	if (unlikely(ring->offset >= ring->size ||
+		     ring->position - released_by_reader(ring) > ring->size))
+		wrap_or_overwrite(ring);
 }
 
 void ring_rewind(struct ring_ledger *ring)

@@ -180,23 +180,12 @@ static void write_to_ring(struct shadow *shadow, uint64_t address, uint64_t byte
 	}
 }
 
-static void on_trace_write(void *context, uint64_t address, uint64_t word, uint8_t strobe)
+static void take_write(struct shadow *shadow, uint64_t address, uint64_t bytes, unsigned count)
 {
-	struct shadow *shadow = context;
-	unsigned lane = (unsigned)__builtin_ctz(strobe | 0x100);
-	unsigned count = (unsigned)__builtin_ctz(~((unsigned)strobe >> lane));
-
-	if (unlikely(!count || strobe >> lane >> count)) {
-		shadow_fail(shadow, RULE_WRITE_OUTSIDE_REGION,
-			    "the strobe %#x of a write is not one run of bytes", strobe);
-		return;
-	}
-	address += lane;
-	word >>= 8 * lane;
-	if (!write_is_in_place(shadow, address, count) || !write_is_pending(shadow, word, count))
+	if (!write_is_in_place(shadow, address, count) || !write_is_pending(shadow, bytes, count))
 		return;
 	if (shadow->ring)
-		write_to_ring(shadow, address, word, count);
+		write_to_ring(shadow, address, bytes, count);
 	else if (shadow->checker->ring_pages.count)
 		shadow_fail(shadow, RULE_RING_ORDER,
 			    "the table sent output to %#" PRIx64 ", which is in no ring", address);
@@ -205,6 +194,29 @@ static void on_trace_write(void *context, uint64_t address, uint64_t word, uint8
 	shadow->offset += count;
 	if (unlikely(shadow->offset == shadow->region_size))
 		walk_finish_region(shadow);
+}
+
+__attribute__((noinline)) static void take_part_of_word(struct shadow *shadow, uint64_t address,
+							uint64_t word, uint8_t strobe)
+{
+	unsigned lane = (unsigned)__builtin_ctz(strobe | 0x100);
+	unsigned count = (unsigned)__builtin_ctz(~((unsigned)strobe >> lane));
+
+	if (!count || strobe >> lane >> count)
+		shadow_fail(shadow, RULE_WRITE_OUTSIDE_REGION,
+			    "the strobe %#x of a write is not one run of bytes", strobe);
+	else
+		take_write(shadow, address + lane, word >> 8 * lane, count);
+}
+
+/* Flattened, so that the checks are compiled for a whole word, as nearly every write is. */
+__attribute__((flatten)) static void on_trace_write(void *context, uint64_t address, uint64_t word,
+						    uint8_t strobe)
+{
+	if (likely(strobe == 0xff))
+		take_write(context, address, word, 8);
+	else
+		take_part_of_word(context, address, word, strobe);
 }
 
 /* MSRs */
