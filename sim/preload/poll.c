@@ -166,7 +166,7 @@ static int select_events(int limit, fd_set *const *sets, long timeout, const sig
 		if (fds[fd].revents & POLLNVAL)
 			return (int)libc_result(-EBADF);
 		for (size_t set = 0; set < COUNT_OF(ASKED); set++) {
-			if (!(fds[fd].events & ASKED[set]))
+			if (!sets[set] || !FD_ISSET(fd, sets[set]))
 				continue;
 			if (fds[fd].revents & TOLD[set])
 				ready++;

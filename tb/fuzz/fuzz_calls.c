@@ -28,7 +28,7 @@ enum action {
 	MOVES,
 };
 
-struct session {
+struct trial {
 	const uint8_t *input, *end;
 	struct server server;
 	struct thread_id caller;
@@ -36,16 +36,16 @@ struct session {
 	uint64_t keys[EVENTS];
 };
 
-static uint64_t take(struct session *session, size_t bytes)
+static uint64_t take(struct trial *trial, size_t bytes)
 {
 	uint64_t value = 0;
 
-	while (bytes-- && session->input < session->end)
-		value = value << 8 | *session->input++;
+	while (bytes-- && trial->input < trial->end)
+		value = value << 8 | *trial->input++;
 	return value;
 }
 
-static uint64_t take_word(struct session *session)
+static uint64_t take_word(struct trial *trial)
 {
 	static const uint64_t likely[] = {
 		0,
@@ -68,50 +68,50 @@ static uint64_t take_word(struct session *session)
 		PR_TASK_PERF_EVENTS_ENABLE,
 		PR_TASK_PERF_EVENTS_DISABLE,
 	};
-	size_t choice = take(session, 1) % (COUNT_OF(likely) + 2 * EVENTS + 1);
+	size_t choice = take(trial, 1) % (COUNT_OF(likely) + 2 * EVENTS + 1);
 
 	if (choice < COUNT_OF(likely))
 		return likely[choice];
 	choice -= COUNT_OF(likely);
-	return choice < 2 * EVENTS ? session->keys[choice % EVENTS] : take(session, 8);
+	return choice < 2 * EVENTS ? trial->keys[choice % EVENTS] : take(trial, 8);
 }
 
 /* Changes a few bytes, so that most of what was valid stays so. */
-static void take_edits(struct session *session, void *bytes, size_t size)
+static void take_edits(struct trial *trial, void *bytes, size_t size)
 {
-	for (uint64_t edits = take(session, 1) % 8; edits; edits--) {
-		size_t at = take(session, size > UINT8_MAX ? 2 : 1) % size;
+	for (uint64_t edits = take(trial, 1) % 8; edits; edits--) {
+		size_t at = take(trial, size > UINT8_MAX ? 2 : 1) % size;
 
-		((uint8_t *)bytes)[at] ^= (uint8_t)take(session, 1);
+		((uint8_t *)bytes)[at] ^= (uint8_t)take(trial, 1);
 	}
 }
 
-static long send(struct session *session, struct call *call)
+static long send(struct trial *trial, struct call *call)
 {
 	call->result = INT64_MIN;
-	server_answer(&session->server, session->caller, call);
+	server_answer(&trial->server, trial->caller, call);
 	require(call->result >= CALL_UNKNOWN_THREAD && call->size <= CALL_DATA_BYTES);
 	return call->result;
 }
 
-static void close_event(struct session *session, size_t slot)
+static void close_event(struct trial *trial, size_t slot)
 {
-	if (session->fds[slot])
-		close(session->fds[slot]);
-	session->fds[slot] = 0;
+	if (trial->fds[slot])
+		close(trial->fds[slot]);
+	trial->fds[slot] = 0;
 }
 
-static long send_open(struct session *session, size_t slot, struct call *call)
+static long send_open(struct trial *trial, size_t slot, struct call *call)
 {
 	struct stat status;
 	int ends[2];
 
-	close_event(session, slot);
+	close_event(trial, slot);
 	require(!pipe(ends) && !fstat(ends[0], &status));
-	session->fds[slot] = ends[0];
-	session->keys[slot] = status.st_ino;
+	trial->fds[slot] = ends[0];
+	trial->keys[slot] = status.st_ino;
 	call->arguments[0] = (uint64_t)ends[1];
-	send(session, call);
+	send(trial, call);
 	close(ends[1]);
 	return call->result;
 }
@@ -119,28 +119,30 @@ static long send_open(struct session *session, size_t slot, struct call *call)
 static struct call open_call(uint32_t type)
 {
 	struct perf_event_attr attr = { .type = type, .size = sizeof(attr), .exclude_hv = 1 };
-	struct call call = { CALL_OPEN, sizeof(attr), .arguments = { 0, 0, UINT64_MAX } };
+	struct call call = { .kind = CALL_OPEN,
+			     .size = sizeof(attr),
+			     .arguments = { 0, 0, UINT64_MAX } };
 
 	memcpy(call.data, &attr, sizeof(attr));
 	return call;
 }
 
 /* No process but this one is ever named. */
-static void take_open(struct session *session)
+static void take_open(struct trial *trial)
 {
 	static const uint32_t types[] = { PT_PMU_TYPE, PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE };
 	static const int64_t targets[] = { 0, -1, -2, NO_SUCH_PID };
-	struct call call = open_call(types[take(session, 1) % COUNT_OF(types)]);
+	struct call call = open_call(types[take(trial, 1) % COUNT_OF(types)]);
 
-	call.arguments[1] = (uint64_t)targets[take(session, 1) % COUNT_OF(targets)];
+	call.arguments[1] = (uint64_t)targets[take(trial, 1) % COUNT_OF(targets)];
 	for (size_t i = 2; i < COUNT_OF(call.arguments); i++)
-		call.arguments[i] ^= take_word(session);
-	take_edits(session, call.data, call.size);
-	send_open(session, take(session, 1) % EVENTS, &call);
+		call.arguments[i] ^= take_word(trial);
+	take_edits(trial, call.data, call.size);
+	send_open(trial, take(trial, 1) % EVENTS, &call);
 }
 
 /* Nor is any file but a damaged copy of a consumer. */
-static void take_sites(struct session *session)
+static void take_sites(struct trial *trial)
 {
 	static uint8_t image[256 * KIB];
 	int program = open(BUILD_DIR "/tb/programs/consumer", O_RDONLY);
@@ -149,76 +151,78 @@ static void take_sites(struct session *session)
 	struct call call = { .kind = CALL_SITES };
 
 	require(size > 0 && (size_t)size < sizeof(image));
-	take_edits(session, image, sizeof(Elf64_Ehdr));
-	take_edits(session, image, (size_t)size);
+	take_edits(trial, image, sizeof(Elf64_Ehdr));
+	take_edits(trial, image, (size_t)size);
 	require(write(copy, image, (size_t)size) == size);
 	call.size = (uint32_t)sprintf((char *)call.data, "/proc/self/fd/%d", copy);
-	send(session, &call);
+	send(trial, &call);
 	close(copy);
 	close(program);
 }
 
-static void take_call(struct session *session, uint32_t kind)
+static void take_call(struct trial *trial, uint32_t kind)
 {
-	struct call call = { kind, (uint32_t)take_word(session) };
+	struct call call = { .kind = kind, .size = (uint32_t)take_word(trial) };
 
 	for (size_t i = 0; i < COUNT_OF(call.arguments); i++)
-		call.data[i] = call.arguments[i] = take_word(session);
-	send(session, &call);
+		call.data[i] = call.arguments[i] = take_word(trial);
+	send(trial, &call);
 }
 
-static void act(struct session *session, enum action action)
+static void act(struct trial *trial, enum action action)
 {
 	static const uint8_t trace[3 * PAGE_BYTES];
-	size_t slot = take(session, 1) % EVENTS;
-	struct event *event = event_find(&session->server, session->keys[slot]);
+	size_t slot = take(trial, 1) % EVENTS;
+	struct event *event = event_find(&trial->server, trial->keys[slot]);
 	struct perf_event_mmap_page *page = event ? event->mirror : NULL;
 
 	if (action == CLOSE)
-		close_event(session, slot);
+		close_event(trial, slot);
 	if (action == TRACE)
-		os_feed(session->server.os, trace, take(session, 2) % sizeof(trace));
+		os_feed(trial->server.os, trace, take(trial, 2) % sizeof(trace));
 	if (page && action == SCRIBBLE)
-		((__u64 *)&page->data_head)[take(session, 1) % 8] = take_word(session);
+		((__u64 *)&page->data_head)[take(trial, 1) % 8] = take_word(trial);
 	if (page && action == RELEASE) {
 		page->data_tail = page->data_head;
 		page->aux_tail = page->aux_head;
 	}
 }
 
-static long send_mmap(struct session *session, uint64_t address, uint64_t offset, bool writable)
+static long send_mmap(struct trial *trial, uint64_t address, uint64_t offset, bool writable)
 {
-	return send(session,
-		    &(struct call){ CALL_MMAP, .arguments = { session->keys[0], address,
-							      2 * PAGE_BYTES, offset, writable } });
+	struct call call = { .kind = CALL_MMAP,
+			     .arguments = { trial->keys[0], address, 2 * PAGE_BYTES, offset,
+					    writable } };
+
+	return send(trial, &call);
 }
 
 /* Every input starts with a trace running, as a sound consumer would have it. */
-static void begin(struct session *session)
+static void begin(struct trial *trial)
 {
 	struct settings settings = settings_default();
-	struct server *server = &session->server;
+	struct server *server = &trial->server;
 	struct call call = open_call(PT_PMU_TYPE);
 	struct error error;
 
 	settings.source = SOURCE_RAW;
 	settings.mlock_limit = LOCKED_BYTES;
 	server->mappings = DEQUE_OF(struct mapping);
-	session->caller = (struct thread_id){ (uint32_t)getpid(), (uint32_t)getpid() };
+	trial->caller = (struct thread_id){ (uint32_t)getpid(), (uint32_t)getpid() };
 	require(!os_create(&settings, &server->os, &error));
-	require(!os_adopt_thread(server->os, session->caller));
-	require(!send_open(session, 0, &call) && !send_mmap(session, ADDRESS(1), 0, true));
+	require(!os_adopt_thread(server->os, trial->caller));
+	require(!send_open(trial, 0, &call) && !send_mmap(trial, ADDRESS(1), 0, true));
 	server->events->mirror->aux_offset = server->events->mirror->aux_size = 2 * PAGE_BYTES;
-	require(!send_mmap(session, ADDRESS(2), 2 * PAGE_BYTES, !(take(session, 1) & 1)));
+	require(!send_mmap(trial, ADDRESS(2), 2 * PAGE_BYTES, !(take(trial, 1) & 1)));
 }
 
-static void end(struct session *session)
+static void end(struct trial *trial)
 {
-	struct server *server = &session->server;
+	struct server *server = &trial->server;
 	const struct finding *failure;
 
 	for (size_t slot = 0; slot < EVENTS; slot++)
-		close_event(session, slot);
+		close_event(trial, slot);
 	server_stop(&server->workload);
 	failure = checker_failure(os_checker(server->os));
 	if (failure && failure->rule != RULE_READER_TAIL) {
@@ -232,24 +236,24 @@ static void end(struct session *session)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct session session = { .input = data, .end = data + size };
+	struct trial trial = { .input = data, .end = data + size };
 
-	begin(&session);
-	for (int moves = 0; moves < MOST_MOVES && session.input < session.end &&
-			    !checker_failure(os_checker(session.server.os));
+	begin(&trial);
+	for (int moves = 0; moves < MOST_MOVES && trial.input < trial.end &&
+			    !checker_failure(os_checker(trial.server.os));
 	     moves++) {
-		uint32_t move = (uint32_t)(take(&session, 1) % MOVES);
+		uint32_t move = (uint32_t)(take(&trial, 1) % MOVES);
 
 		if (move == CALL_OPEN)
-			take_open(&session);
+			take_open(&trial);
 		else if (move == CALL_SITES)
-			take_sites(&session);
+			take_sites(&trial);
 		else if (move < SCRIBBLE)
-			take_call(&session, move);
+			take_call(&trial, move);
 		else
-			act(&session, (enum action)move);
-		server_exchange_positions(&session.server);
+			act(&trial, (enum action)move);
+		server_exchange_positions(&trial.server);
 	}
-	end(&session);
+	end(&trial);
 	return 0;
 }
