@@ -131,6 +131,14 @@ static int trace_one_page(void)
 	return 0;
 }
 
+__attribute__((noinline)) static void walk_a_circular_list(void)
+{
+	void *volatile link = (void *)&link;
+
+	while (link)
+		link = *(void **)link;
+}
+
 static int start(struct topasim_plugin_event *event)
 {
 	crash_if("start");
@@ -150,8 +158,8 @@ static int start(struct topasim_plugin_event *event)
 		return trace_one_page();
 	if (fault_is("exit"))
 		_Exit(3);
-	while (fault_is("spin"))
-		;
+	if (fault_is("spin"))
+		walk_a_circular_list();
 	while (fault_is("poll"))
 		host->barrier();
 	misuse_host(event);

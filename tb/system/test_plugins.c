@@ -143,6 +143,7 @@ static void misusing_the_interface_fails_the_run_in_words(void **state)
 		{ "no-leave", "plugin-misuse", "without leaving" },
 		{ "bad-msr", "msr-fault", "RTIT_OUTPUT_BASE" },
 		{ "poll", "no-progress", "in start(), the driver keeps polling" },
+		{ "spin", "no-progress", "has spun for 2 s, and is now in walk_a_circular_list" },
 		{ "stall", "silent-stall", "TraceEn is clear" },
 	};
 

@@ -1,16 +1,21 @@
-/* Running a plug-in's code so that a crash ends the call, and not the process. */
+/* Running a plug-in's code so that a crash or an endless loop ends the call, and not the process.
+ */
 #include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "sim/base/util.h"
 #include "sim/os/plugin/internal.h"
 
-static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP };
+#define WATCHDOG_NS 10000000
+#define MOST_BARKS  (SPIN_SECONDS * (1000000000 / WATCHDOG_NS))
+
+static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SPIN_SIGNAL };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned users;
@@ -61,11 +66,28 @@ static void pass_on(int signal, siginfo_t *info, void *context)
 	}
 }
 
+/* Only the plug-in's own code counts, and only there can a call be left at any instruction. */
+static void on_bark(struct call *call, const mcontext_t *context)
+{
+	const char *name = symbols_function_at(call->plugin, (uintptr_t)context->gregs[REG_RIP]);
+
+	if (!name || ++call->barks < MOST_BARKS)
+		return;
+	call->signal = SPIN_SIGNAL;
+	call->function = name;
+	guard_escape();
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	struct call *call = current;
 
-	if (!call || (info->si_code <= 0 && info->si_pid != getpid())) {
+	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &users) {
+		if (call)
+			on_bark(call, &((ucontext_t *)context)->uc_mcontext);
+		return;
+	}
+	if (!call || signal == SPIN_SIGNAL || (info->si_code <= 0 && info->si_pid != getpid())) {
 		pass_on(signal, info, context);
 		return;
 	}
@@ -81,7 +103,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 void guard_acquire(void)
 {
 	const struct sigaction action = { .sa_sigaction = on_signal,
-					  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER };
+					  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER |
+						      SA_RESTART };
 	void *unused;
 
 	pthread_mutex_lock(&lock);
@@ -114,6 +137,21 @@ static bool run_until_escape(struct call *call, void (*body)(void *), void *argu
 	return true;
 }
 
+/* It runs on this thread's CPU time, so neither a busy host nor a debugger sets it off. */
+static bool start_watchdog(timer_t *timer)
+{
+	const struct itimerspec period = { { 0, WATCHDOG_NS }, { 0, WATCHDOG_NS } };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SPIN_SIGNAL,
+				  .sigev_value.sival_ptr = &users,
+				  ._sigev_un._tid = gettid() };
+
+	if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer))
+		return false;
+	timer_settime(*timer, 0, &period, NULL);
+	return true;
+}
+
 bool guard_run(struct call *call, void (*body)(void *), void *argument)
 {
 	/* The handler needs a stack of its own, for a plug-in that has used up the thread's. */
@@ -121,12 +159,16 @@ bool guard_run(struct call *call, void (*body)(void *), void *argument)
 			 .ss_size = sizeof(call->plugin->signal_stack) };
 	stack_t theirs;
 	bool switched = !current && !sigaltstack(&ours, &theirs);
+	timer_t watchdog;
+	bool watched = !current && start_watchdog(&watchdog);
 	bool finished;
 
 	call->outer = current;
 	current = call;
 	finished = run_until_escape(call, body, argument);
 	current = call->outer;
+	if (watched)
+		timer_delete(watchdog);
 	if (switched)
 		sigaltstack(&theirs, NULL);
 	return finished;

@@ -3,11 +3,16 @@
 #define SIM_OS_PLUGIN_INTERNAL_H
 
 #include <setjmp.h>
+#include <signal.h>
 
 #include "sim/base/deque.h"
 #include "sim/base/map.h"
 #include "sim/include/topasim_plugin.h"
 #include "sim/os/plugin/plugin.h"
+
+/* A call that spends this much CPU time in the plug-in's own code ends with this signal. */
+#define SPIN_SECONDS 2
+#define SPIN_SIGNAL  SIGVTALRM
 
 struct plugin_event;
 
@@ -32,7 +37,7 @@ struct call {
 	const char *operation;
 	struct call *outer;
 	sigjmp_buf escape;
-	unsigned windows, frames;
+	unsigned windows, frames, barks;
 
 	/* After a crash. */
 	int signal;
@@ -44,7 +49,7 @@ struct call {
 /* Crashes are caught from the first guard_acquire() to the last guard_release(). */
 void guard_acquire(void);
 void guard_release(void);
-/* Returns false if @body crashed or called guard_escape(). */
+/* Returns false if @body crashed, spun or called guard_escape(). */
 bool guard_run(struct call *call, void (*body)(void *argument), void *argument);
 /* The innermost call on this thread. */
 struct call *guard_current(void);

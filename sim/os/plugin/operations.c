@@ -98,7 +98,11 @@ int plugin_perform(struct plugin *plugin, struct request *request)
 	if (guard_run(&call, dispatch, request))
 		return request->result;
 
-	if (call.signal) {
+	if (call.signal == SPIN_SIGNAL) {
+		checker_report(os->checker, os->cpu->index, RULE_NO_PROGRESS,
+			       "in %s(), the driver has spun for %d s, and is now in %s",
+			       call.operation, SPIN_SECONDS, call.function);
+	} else if (call.signal) {
 		guard_describe(&call, &crash);
 		checker_report(os->checker, os->cpu->index, RULE_DRIVER_CRASH,
 			       "in %s(), the driver crashed: %s", call.operation, crash.text);
