@@ -274,6 +274,33 @@ static long read_clock(const struct request *request)
 	return (long)machine_now(os_machine(request->server->os));
 }
 
+/* 0 unless it is one of the command's. */
+static uint32_t named_thread(const struct request *request)
+{
+	uint32_t tid =
+		request->arguments[0] ? (uint32_t)request->arguments[0] : request->caller.tid;
+
+	return os_knows_thread(request->server->os, tid) ? tid : 0;
+}
+
+static long read_affinity(const struct request *request)
+{
+	uint32_t tid = named_thread(request);
+
+	if (!tid)
+		return -ESRCH;
+	request->call->data[0] = os_affinity(request->server->os, tid);
+	request->call->size = sizeof(uint64_t);
+	return os_thread_cpu(request->server->os, tid);
+}
+
+static long pin_thread(const struct request *request)
+{
+	uint32_t tid = named_thread(request);
+
+	return tid ? os_set_affinity(request->server->os, tid, request->arguments[1]) : -ESRCH;
+}
+
 static long is_watched(const struct request *request)
 {
 	return os_is_watched(request->server->os, (uint32_t)request->arguments[0]);
@@ -320,15 +347,17 @@ static const struct handler {
 	[CALL_SITES] = { list_sites, UNORDERED },
 	[CALL_CPUID] = { adjust_cpuid, UNORDERED },
 	[CALL_TSC] = { read_clock, IN_KERNEL | UNORDERED },
+	[CALL_AFFINITY] = { read_affinity, UNORDERED },
+	[CALL_PIN] = { pin_thread, IN_KERNEL },
 	[CALL_WATCHED] = { is_watched, UNORDERED },
 	[CALL_WAITED] = { note_waited, 0 },
 	[CALL_BYPASSED] = { note_bypassed, UNORDERED },
 };
 
 /* A consumer makes these while it drains, which is what the simulator may be waiting for. */
-bool server_may_overtake(void *context, const struct call *call)
+static bool is_part_of_draining(const struct server *server, const struct call *call)
 {
-	const struct event *event = event_find(context, call->arguments[0]);
+	const struct event *event = event_find(server, call->arguments[0]);
 	uint32_t kind = call->kind;
 
 	if (kind == CALL_READ)
@@ -337,6 +366,14 @@ bool server_may_overtake(void *context, const struct call *call)
 		return event && call->arguments[1] == PERF_EVENT_IOC_ENABLE &&
 		       perf_file_is_enabled(event->file);
 	return kind >= CALL_KINDS || handlers[kind].traits & UNORDERED;
+}
+
+bool server_may_overtake(void *context, struct thread_id caller, const struct call *call)
+{
+	if (is_part_of_draining(context, call))
+		return true;
+	events_note_blocked(context, caller.tid);
+	return false;
 }
 
 void server_answer(struct server *server, struct thread_id caller, struct call *call)

@@ -101,10 +101,19 @@ void events_note_waiting(struct server *server, uint32_t tid)
 			event->hold = (struct hold){ 0 };
 }
 
+void events_note_blocked(struct server *server, uint32_t tid)
+{
+	for (struct event *event = server->events; event; event = event->next)
+		if (event->poller ? event->poller == tid
+				  : event->mapper == tid && os_count_threads(server->os, tid) == 1)
+			event->hold.deadline = 0;
+}
+
 int event_poll(struct event *event, uint32_t tid)
 {
 	int state = event->rung ? sys_perf_poll(event->file) : 0;
 
+	event->poller = tid;
 	event->hold.inattentive = false;
 	if (state)
 		event->hold.told = tid;

@@ -48,6 +48,7 @@ struct event {
 	struct perf_event_mmap_page *mirror;
 	struct positions shown, taken; /* heads and tails, as last copied */
 	uint32_t mapper;	       /* the process that mapped it first */
+	uint32_t poller;	       /* the thread that polled it last, or 0 */
 	struct hold hold;
 	struct stream *stream; /* may be NULL */
 };
@@ -93,7 +94,7 @@ void server_exchange_positions(struct server *server);
 
 /* calls.c */
 void server_answer(struct server *server, struct thread_id caller, struct call *call);
-bool server_may_overtake(void *context, const struct call *call);
+bool server_may_overtake(void *context, struct thread_id caller, const struct call *call);
 
 /* event.c */
 struct event *event_find(const struct server *server, uint64_t key);
@@ -106,6 +107,8 @@ void events_sweep(struct server *server, bool all);
 int event_poll(struct event *event, uint32_t tid);
 /* The thread waits again, so it has dealt with what it was told. */
 void events_note_waiting(struct server *server, uint32_t tid);
+/* The thread is held up in a call, so it is no use waiting for it to drain. */
+void events_note_blocked(struct server *server, uint32_t tid);
 bool server_holds(void *context, struct thread_id thread);
 
 /* rings.c */

@@ -98,6 +98,37 @@ void os_end_call(struct os *os)
 	os_service(os);
 }
 
+static uint64_t every_cpu(const struct os *os)
+{
+	return UINT64_MAX >> (64 - os->machine->cpu_count);
+}
+
+uint64_t os_affinity(const struct os *os, uint32_t tid)
+{
+	return every_cpu(os) & ~task_of(os, tid)->barred;
+}
+
+int os_set_affinity(struct os *os, uint32_t tid, uint64_t mask)
+{
+	struct task *task = task_of(os, tid);
+
+	if (!(mask & every_cpu(os)))
+		return -EINVAL;
+	task->barred = ~mask;
+	if (task->cpu)
+		sched_run(os, task);
+	return 0;
+}
+
+unsigned os_thread_cpu(const struct os *os, uint32_t tid)
+{
+	const struct cpu *last = task_of(os, tid)->last_cpu;
+	uint64_t allowed = os_affinity(os, tid);
+
+	return last && allowed >> last->index & 1 ? last->index
+						  : (unsigned)__builtin_ctzll(allowed);
+}
+
 static void stop(struct os *os, struct task *task)
 {
 	sched_sleep(os, task);

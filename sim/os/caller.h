@@ -23,6 +23,13 @@ void os_skip_code(struct os *os, uint32_t tid);
 void os_begin_call(struct os *os, uint32_t tid, bool needs_task);
 void os_end_call(struct os *os);
 
+/* These three need a thread that is known. A mask has a bit for each CPU. */
+uint64_t os_affinity(const struct os *os, uint32_t tid);
+/* Returns -EINVAL if the mask names no CPU that exists. */
+int os_set_affinity(struct os *os, uint32_t tid, uint64_t mask);
+/* Where it runs or last ran, or else the first CPU that it may use. */
+unsigned os_thread_cpu(const struct os *os, uint32_t tid);
+
 /* Takes off their CPUs the threads of a process, a single thread, or with 0 all. */
 void os_stop_threads(struct os *os, uint32_t id);
 

@@ -32,6 +32,7 @@ struct task {
 
 	struct cpu *cpu; /* NULL while it is switched out */
 	struct cpu *last_cpu;
+	uint64_t barred; /* a bit for each CPU that its affinity leaves out */
 	uint64_t ready_at, slice_end;
 	uint64_t retired_before; /* by its CPU, when it last rested */
 };

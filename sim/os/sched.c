@@ -60,14 +60,21 @@ static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 	os_leave_driver(os);
 }
 
-/* A seeded choice among the idle CPUs or, with none, the one that is furthest behind. */
-static struct cpu *pick_cpu(struct os *os)
+static bool may_run_on(const struct task *task, const struct cpu *cpu)
+{
+	return !(task->barred >> cpu->index & 1);
+}
+
+/* A seeded choice among its idle CPUs or, with none, the one that is furthest behind. */
+static struct cpu *pick_cpu(struct os *os, const struct task *task)
 {
 	struct machine *machine = os->machine;
-	struct cpu *choice = NULL, *earliest = &machine->cpus[0];
+	struct cpu *choice = NULL, *earliest = &machine->cpus[__builtin_ctzll(~task->barred)];
 	uint64_t idle = 0;
 
 	for (unsigned i = 0; i < machine->cpu_count; i++) {
+		if (!may_run_on(task, &machine->cpus[i]))
+			continue;
 		if (!os->running[i] && !random_below(&os->random, ++idle))
 			choice = &machine->cpus[i];
 		if (machine->cpus[i].now < earliest->now)
@@ -80,16 +87,17 @@ static struct cpu *home_or_other_cpu(struct os *os, const struct task *task)
 {
 	struct cpu *home = task->last_cpu ? task->last_cpu : os->cpu;
 
-	return os->running[home->index] ? pick_cpu(os) : home;
+	return os->running[home->index] || !may_run_on(task, home) ? pick_cpu(os, task) : home;
 }
 
 void sched_run(struct os *os, struct task *task)
 {
 	if (task->cpu && task->cpu->now + SLEEP_CYCLES < os->barrier) {
 		switch_out(os, task, false);
-	} else if (task->cpu && task->cpu->now >= task->slice_end) {
+	} else if (task->cpu &&
+		   (task->cpu->now >= task->slice_end || !may_run_on(task, task->cpu))) {
 		switch_out(os, task, true);
-		switch_in(os, task, pick_cpu(os));
+		switch_in(os, task, pick_cpu(os, task));
 	}
 	if (!task->cpu)
 		switch_in(os, task, home_or_other_cpu(os, task));

@@ -102,6 +102,7 @@ static struct task *create_task(struct os *os, struct task *parent, struct threa
 		return NULL;
 	*task = (struct task){ .next = os->tasks,
 			       .tid = id.tid,
+			       .barred = parent ? parent->barred : 0,
 			       .watches = DEQUE_OF(struct watch) };
 	if (!give_process(os, task, parent, id.pid) || !inherit_watches(task, parent) ||
 	    (os->core && task_join_driver(os, task, parent))) {

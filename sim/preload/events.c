@@ -1,6 +1,7 @@
 /* perf_event_open(), and the calls on its descriptors. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -148,23 +149,6 @@ INTERPOSE(int, prctl, int option, ...)
 	return NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
 }
 
-/* Programs index by this what they have sized by the number of CPUs. */
-INTERPOSE(int, getcpu, unsigned *cpu, unsigned *node)
-{
-	int result = NEXT(getcpu)(cpu, node);
-
-	if (!result && cpu)
-		*cpu %= (unsigned)sysconf(_SC_NPROCESSORS_ONLN);
-	return result;
-}
-
-INTERPOSE(int, sched_getcpu, void)
-{
-	unsigned cpu;
-
-	return own_getcpu(&cpu, NULL) ? -1 : (int)cpu;
-}
-
 INTERPOSE(long, syscall, long number, ...)
 {
 	long a[6];
@@ -183,7 +167,13 @@ INTERPOSE(long, syscall, long number, ...)
 	case SYS_close:
 		return own_close((int)a[0]);
 	case SYS_getcpu:
-		return own_getcpu((unsigned *)a[0], (unsigned *)a[1]);
+		return getcpu((unsigned *)a[0], (unsigned *)a[1]);
+	case SYS_sched_setaffinity:
+		return sched_setaffinity((pid_t)a[0], (size_t)a[1], (const cpu_set_t *)a[2]);
+	case SYS_sched_getaffinity: /* this form returns the size of the kernel's mask */
+		return sched_getaffinity((pid_t)a[0], (size_t)a[1], (cpu_set_t *)a[2])
+			       ? -1
+			       : (long)sizeof(uint64_t);
 	case SYS_bpf: /* qemu has none, and perf complains of any other answer */
 		return libc_result(-EPERM);
 	default:

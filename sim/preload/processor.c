@@ -173,16 +173,3 @@ void processor_take_over(void)
 	for (size_t i = 0; i < call.size / sizeof(call.data[0]); i++)
 		replace((uint8_t *)(base + call.data[i]));
 }
-
-INTERPOSE(long, sysconf, int name)
-{
-	if ((name == _SC_NPROCESSORS_CONF || name == _SC_NPROCESSORS_ONLN) && surroundings()->cpus)
-		return surroundings()->cpus;
-	return NEXT(sysconf)(name);
-}
-
-INTERPOSE(int, get_nprocs, void)
-{
-	return (int)own_sysconf(_SC_NPROCESSORS_ONLN);
-}
-INTERPOSE_TOO(get_nprocs, get_nprocs_conf);

@@ -39,6 +39,8 @@ enum call_kind {
 	CALL_SITES,    /* -; an executable's path; the addresses of its CPUID and RDTSC */
 	CALL_CPUID,    /* leaf, sub-leaf; the four registers; the same, as the profile has them */
 	CALL_TSC,      /* the result is the counter */
+	CALL_AFFINITY, /* tid or 0; -; its mask of CPUs. The result is the one that it is on */
+	CALL_PIN,      /* tid or 0, a mask of CPUs */
 	CALL_WATCHED,  /* tid; the result is whether an event is open on it */
 	CALL_WAITED,   /* the pid or tid that a wait has reported, or 0 if that is not known */
 	CALL_BYPASSED, /* the thread went for the PMU without the library */

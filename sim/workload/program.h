@@ -25,7 +25,7 @@ struct interception {
 struct gate {
 	bool (*holds)(void *context, struct thread_id thread);
 	/* Whether a call may be served ahead of code that held threads have run. */
-	bool (*may_overtake)(void *context, const struct call *call);
+	bool (*may_overtake)(void *context, struct thread_id caller, const struct call *call);
 	void *context;
 };
 

@@ -31,6 +31,12 @@ static void each_wait_ends_when_the_traced_child_dies(void **state)
 		shell_ok(EXEC CONSUMER "hang_up %s", WAITS[i]);
 }
 
+static void tracing_does_not_wait_for_a_consumer_that_waits_for_it(void **state)
+{
+	(void)state;
+	shell_ok(EXEC "--set exec.patience=3600000 " CONSUMER "disable_before_draining");
+}
+
 static void assert_caught(const char *command, const char *rule, const char *explanation)
 {
 	struct outcome outcome = shell(EXEC "%s", command);
@@ -66,6 +72,15 @@ static void cpuid_sysfs_and_cpuinfo_match_the_profile(void **state)
 			    "4\n");
 }
 
+static void affinity_is_that_of_the_simulated_cpus(void **state)
+{
+	(void)state;
+	assert_string_equal(shell_ok(EXEC "--set cpus=64 sh -c 'nproc; taskset -c 3,60-70 nproc'"),
+			    "64\n5\n");
+	assert_contains(shell(EXEC "taskset -c 1 true").err, "Invalid argument");
+	shell_ok(EXEC "--set cpus=6 " CONSUMER "pinning");
+}
+
 /* The stranger is this test's own shell. */
 static void bad_calls_and_strangers_are_refused(void **state)
 {
@@ -89,7 +104,9 @@ int main(void)
 		cmocka_unit_test(a_miscounted_wrapped_copy_is_caught_and_explained),
 		cmocka_unit_test(a_tail_stored_modulo_the_size_is_caught_and_explained),
 		cmocka_unit_test(each_wait_ends_when_the_traced_child_dies),
+		cmocka_unit_test(tracing_does_not_wait_for_a_consumer_that_waits_for_it),
 		cmocka_unit_test(cpuid_sysfs_and_cpuinfo_match_the_profile),
+		cmocka_unit_test(affinity_is_that_of_the_simulated_cpus),
 		cmocka_unit_test(senseless_calls_leave_the_simulator_working),
 		cmocka_unit_test(bad_calls_and_strangers_are_refused),
 		PROMISE(config_bit_0_clear_means_branch_tracing, "branches_by_default"),

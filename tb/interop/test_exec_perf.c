@@ -113,6 +113,36 @@ static void threads_decode_with_their_side_band(void **state)
 		shell_ok("grep -q ': PERF_RECORD_%s' dump", records[i]);
 }
 
+/* perf reads its rings for the last time on SIGCHLD, before it has waited for the child. */
+static void a_trace_reaches_the_very_end_of_a_program_that_dies(void **state)
+{
+	static const char *const deaths[] = { "store", "kill" };
+
+	(void)state;
+	for (size_t i = 0; i < 2 * COUNT_OF(deaths); i++) {
+		const char *report =
+			shell(EXEC "--json - perf record -N -o perf.data " TRACE PROGRAMS
+				   "crash %s",
+			      deaths[i / 2])
+				.out;
+		uint64_t written = json_figure(report, "bytes.written");
+
+		assert_true(written > 0);
+		assert_int_equal(json_figure(report, "bytes.delivered"), written);
+		assert_int_equal(lines_of("--no-itrace --show-task-events", "PERF_RECORD_EXIT"), 1);
+	}
+}
+
+static void a_pinned_program_runs_on_that_cpu_alone(void **state)
+{
+	(void)state;
+	perf_record("--set cpus=7 --set sched.slice=5000", TRACE "taskset -c 5 " BRANCHES);
+	assert_string_equal(perf_errors(), "");
+	assert_string_equal(
+		shell_ok(PERF "script --itrace=i1000i -c branches -F cpu | tr -d ' ' | sort -u"),
+		"[005]\n");
+}
+
 static void a_late_wakeup_truncates_the_trace(void **state)
 {
 	struct recording recording =
@@ -202,6 +232,8 @@ int main(void)
 		cmocka_unit_test(a_snapshot_holds_the_programs_end),
 		cmocka_unit_test(samples_carry_trace),
 		cmocka_unit_test(threads_decode_with_their_side_band),
+		cmocka_unit_test(a_trace_reaches_the_very_end_of_a_program_that_dies),
+		cmocka_unit_test(a_pinned_program_runs_on_that_cpu_alone),
 		cmocka_unit_test(a_late_wakeup_truncates_the_trace),
 		cmocka_unit_test(counts_are_exact),
 		cmocka_unit_test(events_take_turns_unless_pinned),

@@ -2,6 +2,7 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -91,7 +92,7 @@ static void enabled_before_buffer(void)
 	REQUIRE(trace.control->aux_head > 50 * STEPS / 8 && !memcmp(trace.aux, PSB, 16));
 }
 
-/* The child works and then stops, blocks, exits or is killed, as the argument says. */
+/* The child works and then stops, blocks, exits, is killed or never ends, as the argument says. */
 static pid_t trace_child(struct trace *trace, const char *end)
 {
 	int gate[2];
@@ -102,7 +103,9 @@ static pid_t trace_child(struct trace *trace, const char *end)
 	child = fork();
 	if (!child) {
 		REQUIRE(read(gate[0], &go, 1) == 1);
-		work(50);
+		do
+			work(50);
+		while (!strcmp(end, "never"));
 		if (!strcmp(end, "block"))
 			pause();
 		if (strcmp(end, "exit") != 0)
@@ -128,6 +131,17 @@ static void head_is_published(void)
 	head = trace.control->aux_head;
 	switch_event(trace.fd, false);
 	REQUIRE(head > 50 * STEPS / 8 && (blocks || trace.control->aux_head == head));
+	kill(child, SIGKILL);
+}
+
+static void disable_before_draining(void)
+{
+	struct trace trace;
+	pid_t child = trace_child(&trace, "never");
+
+	REQUIRE(wait_by("poll", trace.fd, -1) == POLLIN);
+	switch_event(trace.fd, false);
+	REQUIRE(trace.control->aux_head >= trace.size / 2);
 	kill(child, SIGKILL);
 }
 
@@ -321,6 +335,18 @@ static void identify(void)
 	__builtin_trap();
 }
 
+static void pinning(void)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(4, &set);
+	REQUIRE(!pthread_setaffinity_np(pthread_self(), sizeof(set), &set) && sched_getcpu() == 4);
+	CPU_SET(0, &set);
+	REQUIRE(!sched_getaffinity(getpid(), sizeof(set), &set) && CPU_COUNT(&set) == 1 &&
+		CPU_ISSET(4, &set));
+}
+
 static uint64_t converted_tsc(const struct trace *trace)
 {
 	return trace->control->time_zero +
@@ -358,6 +384,7 @@ int main(int argc, char **argv)
 		       CHECK(protection_selects_mode),
 		       CHECK(enabled_before_buffer),
 		       CHECK(head_is_published),
+		       CHECK(disable_before_draining),
 		       CHECK(reset_keeps_ring),
 		       CHECK(harmless_extras),
 		       CHECK(scribble),
@@ -370,6 +397,7 @@ int main(int argc, char **argv)
 		       CHECK(paused_trace_records),
 		       CHECK(refusals),
 		       CHECK(identify),
+		       CHECK(pinning),
 		       CHECK(time_converts) };
 
 	argument = argc > 2 ? argv[2] : "";

@@ -105,6 +105,7 @@ static void enter_handler(unsigned vcpu, void *data)
 		producer_mark(&thread.producer,
 			      is_fault_handler(ip) ? RECORD_FAULT_HANDLER : RECORD_HANDLER, ip);
 	enter_block(vcpu, data);
+	calls_enter_handler(ip);
 }
 
 /* Returns how many of the block's instructions will run in it. */

@@ -52,3 +52,10 @@ void calls_return(int64_t number, int64_t result)
 	    ((number == SYS_wait4 && result > 0) || (number == SYS_waitid && !result)))
 		tell(CALL_WAITED, (uint64_t)result);
 }
+
+/* So may one that is signalled: a child that was killed has not waited to be caught up with. */
+void calls_enter_handler(uint64_t ip)
+{
+	if (process.queue->interception.library[0] && ip == process.handlers[SIGCHLD])
+		tell(CALL_WAITED, 0);
+}

@@ -51,9 +51,10 @@ void spawn_await(pid_t child);
 void spawn_begin(void);
 void spawn_exit(void);
 
-/* These two do nothing unless the program's calls are intercepted. */
+/* These three do nothing unless the program's calls are intercepted. */
 void calls_enter(const struct system_call *call);
 void calls_return(int64_t number, int64_t result);
+void calls_enter_handler(uint64_t ip);
 
 /* Carries out the guest's execve() under a new qemu, or returns to let qemu do it natively. */
 void exec_relaunch(const struct system_call *call);

@@ -46,20 +46,22 @@ static int add_thread(struct merger *merger, struct thread_id id, struct error *
 	return 0;
 }
 
-/* Leaves the channel fit for another thread, and its ring without memory. */
-static void remove_thread(struct merger *merger, size_t index)
+/* Leaves a channel fit for another thread, and its ring without memory. */
+static void release_channel(struct queue *queue, struct channel *channel)
 {
-	struct merger_thread *thread = merger->threads[index];
-	struct channel *channel = thread->channel;
-
 	madvise(channel->records, sizeof(channel->records), MADV_REMOVE);
 	channel->head = channel->tail = 0;
 	channel->unfinished = 0;
 	channel->keeper = 0;
 	channel->served = channel->asked;
 	queue_wake(&channel->served);
-	merger->queue->owners[channel - merger->queue->channels] = 0;
-	free(thread);
+	queue->owners[channel - queue->channels] = 0;
+}
+
+static void remove_thread(struct merger *merger, size_t index)
+{
+	merger->vacated = merger->threads[index]->channel;
+	free(merger->threads[index]);
 	for (size_t i = index + 1; i < merger->thread_count; i++)
 		merger->threads[i - 1] = merger->threads[i];
 	merger->thread_count--;
@@ -255,7 +257,7 @@ static bool must_wait(const struct merger *merger, const struct merger_thread *t
 	if (!merger->held_back.tid || !(thread->asking || thread->dead))
 		return false;
 	if (thread->asking && request->kind == REQUEST_CALL)
-		return !merger->gate.may_overtake(merger->gate.context, &request->call);
+		return !merger->gate.may_overtake(merger->gate.context, thread->id, &request->call);
 	for (size_t i = 0; i < merger->thread_count; i++) {
 		const struct merger_thread *other = merger->threads[i];
 
@@ -287,6 +289,9 @@ int merger_next(struct merger *merger, struct workload_item *item, struct error 
 
 	if (merger->unanswered)
 		answer(merger);
+	if (merger->vacated)
+		release_channel(merger->queue, merger->vacated);
+	merger->vacated = NULL;
 	while (merger->drained < merger->thread_count) {
 		struct merger_thread *thread = merger->threads[merger->drained];
 		bool empty = thread->tail == thread->head;

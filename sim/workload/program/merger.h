@@ -26,6 +26,7 @@ struct merger {
 	size_t thread_count;
 	size_t drained, visited;    /* threads so far in this round */
 	struct channel *unanswered; /* its thread waits until the caller is done with the item */
+	struct channel *vacated;    /* the same for an exit, so that nobody learns of it sooner */
 	struct gate gate;
 	struct thread_id held_back; /* a thread that this round did not drain, or 0 */
 	struct request request;

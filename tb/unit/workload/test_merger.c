@@ -89,6 +89,17 @@ static void an_exec_ends_the_other_threads_first(void **state)
 	expect_item(WORKLOAD_EXEC, PID + 1);
 }
 
+static void a_thread_dies_only_once_its_exit_has_been_dealt_with(void **state)
+{
+	struct channel *channel = &((struct queue *)*state)->channels[0];
+
+	ask(channel, REQUEST_EXIT);
+	expect_item(WORKLOAD_EXIT, PID);
+	assert_int_not_equal(channel->served, channel->asked);
+	assert_int_equal(merger_next(&merger, &item, &error), 0);
+	assert_int_equal(channel->served, channel->asked);
+}
+
 static void one_thread_too_many_is_an_error(void **state)
 {
 	struct queue *queue = *state;
@@ -127,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_QUEUE(a_mapping_follows_what_other_threads_ran_before_it),
 		WITH_QUEUE(an_exec_ends_the_other_threads_first),
+		WITH_QUEUE(a_thread_dies_only_once_its_exit_has_been_dealt_with),
 		WITH_QUEUE(one_thread_too_many_is_an_error),
 		WITH_QUEUE(a_scribbled_queue_is_an_error),
 	};
