@@ -62,12 +62,13 @@ static void fixed_settings_and_features_left_out_hold_for_every_seed(void **stat
 		"topasim regress --seeds 1..12 --set cpus=7 --set synthetic.ptwrite=50 --set profile=tremont");
 }
 
-/* Runs the @nth example of the manual's, on 20 seeds, which 8 shards do not divide. */
+/* Runs the manual's @nth example for many machines, on 20 seeds, which 8 shards do not divide. */
 static void assert_shards_equal_whole(int nth, const char *command)
 {
 	shell_ok(
-		"rm -f shard-*; awk '/^```/ { on = 0 } on && n == %d; /^```sh/ { on = 1; n++ }'"
-		" \"$TREE\"/docs/regress.md | sed 's/1[.][.]100000/5..24/' >example.sh && %s &&"
+		"rm -f shard-*; sed -n '/^## Many machines/,$p' \"$TREE\"/docs/regress.md |"
+		"awk '/^```/ { on = 0 } on && n == %d; /^```sh/ { on = 1; n++ }' |"
+		"sed 's/1[.][.]100000/5..24/' >example.sh && %s &&"
 		"topasim regress --seeds 5..24 -j 3 --json whole.json && test $(wc -l <whole.json) = 20 &&"
 		"sort -t, -k3V shard-*.json | cmp - whole.json",
 		nth, command);
