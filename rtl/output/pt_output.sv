@@ -7,7 +7,7 @@ module pt_output (
   input  logic             clk_i,
   input  logic             writer_clk_i,   // must run with control_clk_i, and while writing_o
   output logic             writing_o,
-  input  logic             control_clk_i,  // for the walker
+  input  logic             control_clk_i,  // for the walker, and the change of region
   output logic             control_awake_o,
   input  logic             rst_ni,
   input  logic [5:0]       phys_bits_i,
@@ -49,7 +49,7 @@ module pt_output (
   output logic [63:0]      write_data_o,
   output logic [7:0]       write_strobe_o
 );
-  logic start, flushing, off, starved, halted, writer_busy, walker_busy, busy;
+  logic start, flushing, off, starved, halted, writer_busy, walker_busy, busy, at_boundary;
   logic region_valid, region_take, word_valid, word_take, empty;
   pt_pkg::region_t region;
   logic [39:0] region_table;
@@ -64,7 +64,7 @@ module pt_output (
   assign open_o = !starved && !error_o;
   assign busy = writer_busy || walker_busy;
   assign writing_o = word_valid || write_valid_o;
-  assign control_awake_o = busy || region_take;
+  assign control_awake_o = busy || at_boundary;
   assign idle_o = empty && !busy && !write_valid_o && count_i == '0;
 
   always_comb begin
@@ -116,9 +116,10 @@ module pt_output (
   );
 
   pt_writer u_writer (
-    .rst_ni, .multi_entry_i, .options_i, .topa_i,
+    .control_clk_i, .rst_ni, .multi_entry_i, .options_i, .topa_i,
     .write_base_i, .write_mask_ptrs_i, .msr_wdata_i, .base_o, .index_o, .offset_o,
     .clk_i         (writer_clk_i),
+    .at_boundary_o (at_boundary),
     .start_i       (start),
     .close_i       (flushed_o),
     .off_o         (off),

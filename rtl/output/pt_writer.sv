@@ -3,6 +3,8 @@
 // memory has taken the write that triggers them.
 module pt_writer (
   input  logic             clk_i,
+  input  logic             control_clk_i,  // may rest while only words move: not busy_o or at_boundary_o
+  output logic             at_boundary_o,
   input  logic             rst_ni,
   input  logic             multi_entry_i,
   input  pt_pkg::options_t options_i,
@@ -73,6 +75,7 @@ module pt_writer (
   assign halted_o = state_q == OUT_STOPPED || state_q == OUT_ERROR;
   assign awaited = starved_o && region_valid_i;
   assign busy_o = starved_o || int_o || stopped_o || error_o;
+  assign at_boundary_o = fills || write_valid_o && (write_int_q || write_stop_q);
 
   always_comb begin
     {fills, word_take_o} = '0;
@@ -93,13 +96,9 @@ module pt_writer (
     end
   end
 
+  // What changes with each word.
   always_ff @(posedge clk_i) begin
-    {int_o, stopped_o, error_o} <= '0;
-    if (write_valid_o && write_ready_i) begin
-      write_valid_o <= 1'b0;
-      int_o <= write_int_q;
-      stopped_o <= write_stop_q;
-    end
+    if (write_ready_i) write_valid_o <= 1'b0;
 
     if (word_take_o) begin
       write_valid_o <= 1'b1;
@@ -116,32 +115,56 @@ module pt_writer (
       end
 
       on_link_q <= 1'b0;
-      if (!fills) begin
-        offset_o <= offset_o + 32'(count_i);
-      end else if (stop_q) begin
-        state_q <= OUT_STOPPED;
-        offset_o <= last_q + 32'(!options_i.stop_on_last);  // TOPA-9, OPEN-1
-      end else begin
-        offset_o <= '0;
-        if (topa_i) begin
-          state_q <= OUT_WAIT_ENTRY;
-          index_o <= index_o + 25'd1;
-        end
-      end
+      if (!fills) offset_o <= offset_o + 32'(count_i);
+      else if (stop_q) offset_o <= last_q + 32'(!options_i.stop_on_last);  // TOPA-9, OPEN-1
+      else offset_o <= '0;
     end
 
     // This can share a cycle with the last write of the region before, which it overrides.
     if (region_take_o) begin
+      int_q <= region_i.intr;
+      if (region_i.linked) begin
+        offset_o <= '0;
+        on_link_q <= !region_i.bad;
+      end
+    end
+
+    if (!rst_ni) begin
+      offset_o <= '0;
+      {write_valid_o, on_link_q} <= '0;
+    end else if (off_o) begin
+      if (write_mask_ptrs_i) offset_o <= msr_wdata_i[63:32];
+      if (start_i) int_q <= 1'b0;
+    end else if (close_i) begin
+      on_link_q <= 1'b0;
+    end
+  end
+
+  // What changes with each region.
+  always_ff @(posedge control_clk_i) begin
+    {int_o, stopped_o, error_o} <= '0;
+    if (write_valid_o && write_ready_i) begin
+      int_o <= write_int_q;
+      stopped_o <= write_stop_q;
+    end
+
+    if (word_take_o && fills) begin
+      if (stop_q) begin
+        state_q <= OUT_STOPPED;
+      end else if (topa_i) begin
+        state_q <= OUT_WAIT_ENTRY;
+        index_o <= index_o + 25'd1;
+      end
+    end
+
+    if (region_take_o) begin
       state_q <= OUT_WRITE;
       region_q <= {region_i.frame, 12'd0};
       last_q <= last_offset(region_i.size);
-      int_q <= region_i.intr;
       stop_q <= region_i.stop;
       if (region_i.linked) begin  // TOPA-6
         base_o <= {region_table_i, 12'd0};
         index_o <= '0;
-        offset_o <= '0;
-        on_link_q <= !region_i.bad;
         link_base_q <= base_o;
         link_index_q <= index_o + 25'(word_take_o);
       end
@@ -155,21 +178,20 @@ module pt_writer (
     if (!rst_ni) begin
       state_q <= OUT_OFF;
       base_o <= '0;
-      {index_o, offset_o} <= '0;
-      {write_valid_o, on_link_q, int_o, stopped_o, error_o} <= '0;
+      index_o <= '0;
+      {int_o, stopped_o, error_o} <= '0;
     end else if (off_o) begin
       if (write_base_i) base_o <= msr_wdata_i[51:0];
-      if (write_mask_ptrs_i) {offset_o, index_o} <= msr_wdata_i[63:7];
+      if (write_mask_ptrs_i) index_o <= msr_wdata_i[31:7];
       if (start_i) begin
         state_q <= bad_start ? OUT_ERROR : topa_i ? OUT_WAIT_ENTRY : OUT_WRITE;
         error_o <= bad_start;
         region_q <= base_o;  // SR-1
         last_q <= {index_o, 7'h7f};
-        {int_q, stop_q} <= '0;
+        stop_q <= 1'b0;
       end
     end else if (close_i) begin
       state_q <= OUT_OFF;
-      on_link_q <= 1'b0;
       if (on_link_q && options_i.rest_on_end) begin
         base_o <= link_base_q;
         index_o <= link_index_q;

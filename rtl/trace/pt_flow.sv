@@ -39,7 +39,7 @@ module pt_flow (
   pt_pkg::packets_t want;
   pt_pkg::tnt_t tnt_q;
   pmu_pkg::ip_t behind, return_ip;
-  logic steady, conditional, call, returns, return_valid, compressed, result, ptwrite;
+  logic steady, conditional, call, returns, return_valid, compressed, forget_calls, ptwrite;
   logic mode_known_q, stopped_q, in_block_q;
 
   logic unused_bits;
@@ -49,21 +49,31 @@ module pt_flow (
   // Branch results and return compression
 
   assign steady = was_on_i && is_on_i;
-  assign behind = ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_i));
   assign conditional = flow_i == pmu_pkg::FLOW_NOT_TAKEN || flow_i == pmu_pkg::FLOW_TAKEN;
   assign returns = flow_i == pmu_pkg::FLOW_RETURN;
-  assign call = flow_i == pmu_pkg::FLOW_CALL_INDIRECT
-      || flow_i == pmu_pkg::FLOW_CALL && behind != next_ip_i;  // RET-1
-  assign compressed = returns && return_valid && return_ip == next_ip_i && !mode_i.dis_retc;
-  assign result = steady && (conditional || compressed) && !mode_i.dis_tnt;
 
-  assign tnt_o.bits = result ? {tnt_q.bits[5:0], flow_i != pmu_pkg::FLOW_NOT_TAKEN} : tnt_q.bits;
-  assign tnt_o.since = tnt_q.bits == TntEmpty ? now_i : tnt_q.since;
+  // While the encoder is cleared, none of this switches, or costs simulation time.
+  always_comb begin
+    behind = '0;
+    {call, compressed} = '0;
+    forget_calls = 1'b1;
+    tnt_o = tnt_q;
+    if (!clear_i) begin
+      behind = ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_i));
+      call = flow_i == pmu_pkg::FLOW_CALL_INDIRECT
+          || flow_i == pmu_pkg::FLOW_CALL && behind != next_ip_i;  // RET-1
+      compressed = returns && return_valid && return_ip == next_ip_i && !mode_i.dis_retc;
+      // Decoders disagree on what an uncompressed return pops, but not on an empty stack (OPEN-7).
+      forget_calls = !steady || overflow_o || returns && !compressed;
+      tnt_o = {tnt_q.bits == TntEmpty ? now_i : tnt_q.since,
+               steady && (conditional || compressed) && !mode_i.dis_tnt
+                   ? {tnt_q.bits[5:0], flow_i != pmu_pkg::FLOW_NOT_TAKEN} : tnt_q.bits};
+    end
+  end
 
-  // Decoders disagree on what an uncompressed return pops, but not on an empty stack (OPEN-7).
   pt_return_stack u_returns (
     .clk_i,
-    .clear_i  (clear_i || !steady || overflow_o || want.psb_head || returns && !compressed),
+    .clear_i  (forget_calls || want.psb_head),
     .push_i   (call),
     .address_i(behind),
     .pop_i    (returns),
@@ -156,11 +166,11 @@ module pt_flow (
   assign psb_sent_o = want.psb_head && !full_i;
 
   always_ff @(posedge clk_i) begin
-    tnt_q <= {tnt_o.since, want.tnt || overflow_o ? TntEmpty : tnt_o.bits};
     if (clear_i) begin
       tnt_q <= {now_i, TntEmpty};
       {overflow_o, mode_known_q, stopped_q, in_block_q} <= '0;
     end else begin
+      tnt_q <= {tnt_o.since, want.tnt || overflow_o ? TntEmpty : tnt_o.bits};
       if (trace_stop_i) stopped_q <= 1'b1;
       if (want != '0) begin
         overflow_o <= full_i;
