@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sim/base/text.h"
 #include "sim/base/util.h"
@@ -59,10 +61,26 @@ static void carry_on(int signal)
 	(void)signal;
 }
 
+/*
+ * A file would otherwise be given a closed stream's number, and with it that stream's text. The
+ * stand-in refuses reads and writes alike, and a program that we start finds the stream closed.
+ */
+static void reserve_closed_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	reserve_closed_streams();
 	/* A file size limit then fails the write. Unlike SIG_IGN, a handler ends at exec. */
 	sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = carry_on }, NULL);
 	status = dispatch(argc, argv);

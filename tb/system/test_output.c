@@ -143,6 +143,18 @@ static void waves_cover_their_window_on_every_cpu_and_change_no_figure(void **st
 			    "#10000\n#20005\n");
 }
 
+static void text_for_a_closed_stream_lands_in_no_file(void **state)
+{
+	(void)state;
+	shell_ok("topasim run --json open.json two-regions");
+	assert_int_equal(shell("topasim run --json closed.json two-regions >&-").status, 2);
+	shell_ok("cmp open.json closed.json");
+	shell_ok("topasim record --json recorded.json true 2>&-");
+	assert_string_equal(shell_ok("cat perf.data recorded.json | grep -ac topasim: || true"),
+			    "0\n");
+	shell_ok("topasim record sh -c '! test -e /proc/self/fd/1' >&-");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +167,7 @@ int main(void)
 		cmocka_unit_test(every_signal_of_every_saved_view_exists),
 		cmocka_unit_test(a_waveform_names_states_msrs_and_driver_functions),
 		cmocka_unit_test(waves_cover_their_window_on_every_cpu_and_change_no_figure),
+		cmocka_unit_test(text_for_a_closed_stream_lands_in_no_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
