@@ -79,6 +79,12 @@ static uint64_t first_gap(const struct ring_ledger *ring)
 	return ring->gaps.count ? *(uint64_t *)deque_at(&ring->gaps, 0) : NEVER;
 }
 
+/* @position is the driver's word, so it can be NEVER itself. */
+static bool has_gap_by(const struct ring_ledger *ring, uint64_t position)
+{
+	return ring->gaps.count && first_gap(ring) <= position;
+}
+
 static void fail_unflagged(struct ring_ledger *ring)
 {
 	ring_fail(ring, RULE_GAP_UNFLAGGED,
@@ -124,7 +130,7 @@ static void inspect_aux_record(struct ring_ledger *ring, const struct aux_record
 	else if (first_gap(ring) < end)
 		fail_unflagged(ring);
 	ring->recorded = end;
-	while (truncated && first_gap(ring) == end)
+	while (truncated && has_gap_by(ring, end) && first_gap(ring) == end)
 		deque_drop(&ring->gaps, 1);
 }
 
@@ -177,9 +183,9 @@ static void inspect_head(struct ring_ledger *ring, bool records_are_whole, bool 
 	}
 	ring->recorded = head;
 	/* A flag that was lost with its record is announced by LOST. */
-	while (!records_are_whole && first_gap(ring) <= head)
+	while (!records_are_whole && has_gap_by(ring, head))
 		deque_drop(&ring->gaps, 1);
-	if (first_gap(ring) <= head)
+	if (has_gap_by(ring, head))
 		fail_unflagged(ring);
 }
 

@@ -116,6 +116,8 @@ static void misuse_host(struct topasim_plugin_event *event)
 		host->leave();
 	if (fault_is("no-leave"))
 		host->enter("forgetful");
+	if (fault_is("minus-one") && host->aux_begin(event))
+		host->aux_end(event, UINT64_MAX, TOPASIM_PLUGIN_AUX_TRUNCATED);
 	if (fault_is("begin-twice") || fault_is("left-open"))
 		host->aux_begin(event);
 }

@@ -201,6 +201,18 @@ static void each_machine_has_a_fresh_copy_and_gives_the_signals_back(void **stat
 	assert_true(before.sa_handler == after.sa_handler);
 }
 
+static void a_size_of_minus_one_is_a_wrong_size_like_any_other(void **state)
+{
+	(void)state;
+	write_scratch("recorded.scn", "open pt aux=8K enabled\n");
+	write_scratch("unrecorded.scn", "open pt aux=8K data=0 enabled\n");
+	assert_string_equal(
+		shell_ok(
+			"FAULT=minus-one topasim run --set driver=" FAULTY
+			" recorded.scn unrecorded.scn | grep -c 'record-size.* 18446744073709551615'"),
+		"2\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +225,7 @@ int main(void)
 		cmocka_unit_test(a_refusal_is_given_in_the_drivers_words),
 		cmocka_unit_test(optional_operations_run_only_if_the_table_reaches_them),
 		cmocka_unit_test(each_machine_has_a_fresh_copy_and_gives_the_signals_back),
+		cmocka_unit_test(a_size_of_minus_one_is_a_wrong_size_like_any_other),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
