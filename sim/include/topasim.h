@@ -145,7 +145,10 @@ int topasim_ring_release(struct topasim_ring *ring);
 
 /* Figures and findings */
 
-/* The ledger and the rest of the report, by the names of `topasim list keys`; else -ENOENT. */
+/*
+ * The ledger and the rest of the report, by the names of `topasim list keys`. Any other name gives
+ * -ENOENT, and so do the count, time and samples keys, which describe one event.
+ */
 int topasim_figure(struct topasim *sim, const char *key, uint64_t *value);
 
 struct topasim_finding {

@@ -13,6 +13,11 @@ int topasim_figure(struct topasim *sim, const char *key, uint64_t *value)
 	found = names_find(keys, "report key", key, last_error());
 	if (found < 0)
 		return found;
+	if (report_key_needs_read(&report_keys[found]))
+		return refuse(
+			-ENOENT,
+			"%s describes one event, not the machine: use topasim_event_read(), or its ring",
+			report_keys[found].name);
 	figures = figures_gather(sim->os, NULL);
 	*value = figures_get(&figures, &report_keys[found]);
 	return 0;

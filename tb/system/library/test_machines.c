@@ -258,6 +258,8 @@ static void a_counter_counts_what_retires_while_it_is_enabled(void **state)
 	assert_int_equal(topasim_event_read(event, &count, 4), -ENOSPC);
 	assert_int_equal(topasim_event_read(event, &count, 8), 8);
 	assert_int_equal(count, 12345);
+	assert_int_equal(topasim_figure(bench->sim, "count", &count), -ENOENT);
+	assert_contains(topasim_error(), "topasim_event_read()");
 	assert_no_findings(bench);
 	bench_close(bench);
 }
