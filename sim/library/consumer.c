@@ -1,4 +1,5 @@
 /* An event's buffers, mapped and read by the library. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "sim/library/event.h"
@@ -62,6 +63,21 @@ int64_t topasim_event_buffer(const struct topasim_event *event, unsigned buffer,
 	return (int64_t)found.size;
 }
 
+/* The control page is the user's to write, so a tail can be anything. */
+static int check_tail(const struct topasim_event *event, bool aux, uint64_t size)
+{
+	const struct perf_event_mmap_page *control = consumer_control_page(event->consumer);
+	uint64_t head = aux ? control->aux_head : control->data_head;
+	uint64_t tail = aux ? control->aux_tail : control->data_tail;
+
+	if (tail <= head && head - tail <= size)
+		return 0;
+	return refuse(-EINVAL,
+		      "%s is %" PRIu64 ", which is not within the %" PRIu64
+		      " bytes behind the head at %" PRIu64,
+		      aux ? "aux_tail" : "data_tail", tail, size, head);
+}
+
 static void deliver(void *context, const uint8_t *bytes, size_t count)
 {
 	const struct delivery *delivery = context;
@@ -101,6 +117,8 @@ int64_t topasim_event_drain(struct topasim_event *event, unsigned buffer, topasi
 		return refuse(-EINVAL, "the control page cannot be drained");
 	if (event->overwrite & buffer)
 		size = deliver_copy(event->consumer, buffer == TOPASIM_AUX, &delivery);
+	else if ((err = check_tail(event, buffer == TOPASIM_AUX, found.size)))
+		return err;
 	else if (buffer == TOPASIM_AUX)
 		size = (int64_t)consumer_drain_aux(event->consumer, UINT64_MAX, deliver, &delivery);
 	else

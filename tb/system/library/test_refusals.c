@@ -264,6 +264,25 @@ static void an_event_refuses_what_it_cannot_do(void **state)
 	bench_close(other);
 }
 
+static void a_tail_beyond_the_head_cannot_be_drained_from(void **state)
+{
+	struct bench *bench = bench_open("");
+	struct perf_event_mmap_page *control;
+	struct topasim_event *event;
+
+	(void)state;
+	assert_done(topasim_event_open(bench->sim, &TRACE, 0, -1, NULL, &event));
+	assert_done(topasim_event_map(event, 1, 4, 0));
+	assert_done(topasim_event_buffer(event, TOPASIM_CONTROL, (void **)&control));
+	control->aux_tail = control->aux_head + 1;
+	control->data_tail = control->data_head + 8;
+	assert_each(-EINVAL, topasim_event_drain(event, TOPASIM_DATA, NULL, NULL),
+		    topasim_event_drain(event, TOPASIM_AUX, NULL, NULL));
+	assert_contains(topasim_error(), "_tail is ");
+	assert_int_equal(control->aux_tail, control->aux_head + 1);
+	bench_close(bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -275,6 +294,7 @@ int main(void)
 		cmocka_unit_test(a_pmi_handler_cannot_run_or_end_the_machine),
 		cmocka_unit_test(a_reader_or_a_sink_cannot_either),
 		cmocka_unit_test(an_event_refuses_what_it_cannot_do),
+		cmocka_unit_test(a_tail_beyond_the_head_cannot_be_drained_from),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
