@@ -67,8 +67,9 @@ static int check_layout(const struct consumer *consumer, const struct consumer_l
 		if (counts[i] && (!is_power_of_two(counts[i]) || counts[i] > MAX_PAGES))
 			return error_set(
 				error, -EINVAL,
-				"the %s buffer takes 0 pages or a power of two up to %s, not %zu",
-				i ? "AUX" : "data", size_text(MAX_PAGES).text, counts[i]);
+				"the %s buffer takes 0 pages or a power of two, up to %s in all, not %zu pages",
+				i ? "AUX" : "data", size_text(MAX_PAGES * PAGE_BYTES).text,
+				counts[i]);
 	return 0;
 }
 

@@ -210,8 +210,8 @@ int topasim_event_on_wakeup(struct topasim_event *event, topasim_reader *reader,
 #define TOPASIM_AUX	0x4U
 
 /*
- * Each count is 0 or a power of two. The buffers in @overwrite, TOPASIM_DATA or TOPASIM_AUX or
- * both, are mapped read-only, so that they are overwritten as they wrap.
+ * Each count is 0 or a power of two, for up to 2 GiB. The buffers in @overwrite, TOPASIM_DATA or
+ * TOPASIM_AUX or both, are mapped read-only, so that they are overwritten as they wrap.
  */
 int topasim_event_map(struct topasim_event *event, size_t data_pages, size_t aux_pages,
 		      unsigned overwrite);

@@ -25,11 +25,6 @@ int topasim_event_map(struct topasim_event *event, size_t data_pages, size_t aux
 		return err;
 	if (overwrite & ~(TOPASIM_DATA | TOPASIM_AUX))
 		return refuse(-EINVAL, "only TOPASIM_DATA and TOPASIM_AUX can be overwritten");
-	if (data_pages & (data_pages - 1) || aux_pages & (aux_pages - 1) ||
-	    max_u64(data_pages, aux_pages) > 4 * GIB / PAGE_BYTES)
-		return refuse(-EINVAL, "a buffer's pages must be 0 or a power of two, up to 4G");
-	if (consumer_control_page(event->consumer))
-		return refuse(-EBUSY, "the event is mapped already");
 	err = consumer_map(event->consumer, &layout, last_error());
 	if (err)
 		return err;

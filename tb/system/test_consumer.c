@@ -129,7 +129,7 @@ static void a_refused_map_leaves_nothing_mapped(void **state)
 	} cases[] = {
 		{ { 3, 4, true, true }, -EINVAL, "data buffer takes 0 pages or a power of two" },
 		{ { 4, 3, true, true }, -EINVAL, "AUX buffer takes 0 pages or a power of two" },
-		{ { 1, (size_t)1 << 52, true, true }, -EINVAL, "up to 512K" },
+		{ { 1, (size_t)1 << 52, true, true }, -EINVAL, "up to 2G in all" },
 		{ { 1, 512, true, true }, -EPERM, "mlock.limit" },
 	};
 	const struct consumer_layout good = { 1, 128, true, true };

@@ -250,6 +250,8 @@ static void an_event_refuses_what_it_cannot_do(void **state)
 		    topasim_event_map(event, 1, 4, TOPASIM_CONTROL),
 		    topasim_event_munmap(event, &address),
 		    topasim_event_buffer(event, TOPASIM_AUX | TOPASIM_DATA, &address));
+	assert_int_equal(topasim_event_map(event, 1, 4 * GIB / PAGE_BYTES, 0), -EINVAL);
+	assert_contains(topasim_error(), "up to 2G in all");
 	bench_execute(bench, 1);
 	assert_each(-EBUSY, topasim_event_drain(event, TOPASIM_AUX, NULL, NULL),
 		    topasim_event_consume(event, &address, 1), topasim_program(bench->sim, TRUE),
