@@ -123,13 +123,18 @@ int topasim_cpus(const struct topasim *sim)
 }
 
 /* The FST writer seeks, and keeps temporary files beside its output. */
-static int check_wave_path(const char *path)
+static int check_wave_path(const struct topasim *sim, const char *path)
 {
-	struct stat status;
+	struct stat status, taken;
+	bool exists = !stat(path, &status);
 	int fd;
 
-	if (!stat(path, &status) && !S_ISREG(status.st_mode))
+	if (exists && !S_ISREG(status.st_mode))
 		return refuse(-EINVAL, "cannot write waves to %s: it is not a regular file", path);
+	for (unsigned cpu = 0; exists && cpu < MAX_CPUS; cpu++)
+		if (sim->waves[cpu] && !fstat(fileno(sim->waves[cpu]), &taken) &&
+		    taken.st_dev == status.st_dev && taken.st_ino == status.st_ino)
+			return refuse(-EBUSY, "CPU %u is writing its waves to %s", cpu, path);
 	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
 	if (fd < 0) {
 		int cause = errno;
@@ -149,7 +154,7 @@ int topasim_record_waves(struct topasim *sim, unsigned cpu, const char *path)
 		return err;
 	if (sim->machine->cpus[cpu].waves)
 		return refuse(-EBUSY, "CPU %u is writing waves already", cpu);
-	err = check_wave_path(path);
+	err = check_wave_path(sim, path);
 	if (err)
 		return err;
 	window = sim->machine->settings.wave_cycles;

@@ -277,6 +277,17 @@ static void the_driver_says_why_it_refuses_an_event(void **state)
 	bench_close(bench);
 }
 
+static void two_cpus_cannot_share_a_waveform(void **state)
+{
+	struct bench *bench = bench_open("cpus=2");
+
+	(void)state;
+	assert_done(topasim_record_waves(bench->sim, 0, scratch_path("shared.fst")));
+	assert_int_equal(topasim_record_waves(bench->sim, 1, scratch_path("./shared.fst")), -EBUSY);
+	assert_done(topasim_record_waves(bench->sim, 1, scratch_path("own.fst")));
+	bench_close(bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -290,6 +301,7 @@ int main(void)
 		cmocka_unit_test(an_overwritten_buffer_gives_its_newest_bytes),
 		cmocka_unit_test(a_counter_counts_what_retires_while_it_is_enabled),
 		cmocka_unit_test(the_driver_says_why_it_refuses_an_event),
+		cmocka_unit_test(two_cpus_cannot_share_a_waveform),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
