@@ -11,6 +11,7 @@
 #include "sim/base/host_time.h"
 #include "sim/base/util.h"
 #include "sim/cli/cli.h"
+#include "sim/cli/folder.h"
 #include "sim/regress/shrink.h"
 
 /* Seconds between two progress lines. */
@@ -75,7 +76,7 @@ static int open_report(struct regression *regression, struct output *output, con
 
 static int prepare(struct regression *regression, struct error *error)
 {
-	int err = regression->examples ? regress_check_folder(regression->folder, error) : 0;
+	int err = regression->examples ? folder_check(regression->folder, error) : 0;
 
 	if (!err)
 		err = open_report(regression, &regression->json, regression->json_name, error);

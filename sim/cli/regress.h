@@ -40,8 +40,6 @@ struct regression {
 int regress_parse_options(struct regression *regression, int argc, char **argv);
 
 /* regress_examples.c */
-/* Finds out, without making it, whether the folder for examples can be written. */
-int regress_check_folder(const char *folder, struct error *error);
 /* Shrinks a group's examples, saves them with their waveforms, and prints the group. */
 int regress_show_group(const struct regression *regression, const struct group *group,
 		       struct error *error);

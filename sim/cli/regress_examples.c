@@ -1,23 +1,19 @@
 /* The failures that `topasim regress` shrinks and saves. */
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sim/base/util.h"
 #include "sim/cli/cli.h"
+#include "sim/cli/folder.h"
 #include "sim/cli/regress.h"
 #include "sim/cli/table.h"
 #include "sim/cli/waves.h"
 #include "sim/regress/edits.h"
 #include "sim/regress/shrink.h"
-
-/* Of a path, what a file's name and extension may take. */
-#define NAME_ROOM 96
 
 struct example {
 	const struct regression *regression;
@@ -29,46 +25,11 @@ struct example {
 	bool repeated; /* the run for the waveform failed alike */
 };
 
-static int folder_error(const char *folder, int cause, struct error *error)
-{
-	return error_set(error, -cause, "cannot write in %s: %s", folder, strerror(cause));
-}
-
-int regress_check_folder(const char *folder, struct error *error)
-{
-	char path[PATH_MAX], *nearest = path;
-	struct stat status;
-
-	if (strlen(folder) >= PATH_MAX - NAME_ROOM)
-		return folder_error("the folder", ENAMETOOLONG, error);
-	snprintf(path, sizeof(path), "%s", folder);
-	while (stat(nearest, &status)) {
-		if (errno != ENOENT || !strcmp(nearest, "."))
-			return folder_error(folder, errno, error);
-		nearest = dirname(nearest);
-	}
-	if (!S_ISDIR(status.st_mode))
-		return folder_error(folder, ENOTDIR, error);
-	return access(nearest, W_OK | X_OK) ? folder_error(folder, errno, error) : 0;
-}
-
-static int make_folders_above(const char *file, struct error *error)
-{
-	char path[PATH_MAX];
-
-	for (const char *slash = file; (slash = strchr(slash + 1, '/'));) {
-		snprintf(path, sizeof(path), "%.*s", (int)(slash - file), file);
-		if (mkdir(path, 0777) && errno != EEXIST)
-			return folder_error(path, errno, error);
-	}
-	return 0;
-}
-
 static int save_scenario(const struct example *example, struct error *error)
 {
 	const struct specimen *specimen = &example->specimen;
 	struct output output;
-	int err = make_folders_above(example->path, error);
+	int err = folder_make_for(example->path, error);
 
 	if (!err)
 		err = output_open(&output, example->path, error);

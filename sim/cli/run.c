@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sim/base/host_time.h"
 #include "sim/base/output.h"
 #include "sim/base/util.h"
 #include "sim/cli/bundled.h"
 #include "sim/cli/cli.h"
+#include "sim/cli/folder.h"
 #include "sim/cli/junit.h"
 #include "sim/cli/table.h"
 #include "sim/cli/watch.h"
@@ -170,9 +170,8 @@ static int prepare(struct command *command, struct error *error)
 		else if (!err)
 			err = output_open(&command->outputs[file], command->names[file], error);
 	}
-	if (!err && command->failure_folder && access(command->failure_folder, W_OK | X_OK))
-		return error_set(error, -EIO, "cannot write in %s: %s", command->failure_folder,
-				 strerror(errno));
+	if (!err && command->failure_folder)
+		err = folder_check(command->failure_folder, error);
 	return err || !command->wave_at ? err : find_wave_cycles(command, error);
 }
 

@@ -8,6 +8,7 @@
 #include "sim/base/util.h"
 #include "sim/cli/bundled.h"
 #include "sim/cli/cli.h"
+#include "sim/cli/folder.h"
 #include "sim/cli/waves.h"
 #include "sim/view/log.h"
 #include "sim/view/plot.h"
@@ -168,7 +169,8 @@ void leave_failure_waves(const struct scenario *scenario, const struct report *r
 
 	if (asprintf(&name, "%s/%s.failure.fst", folder, scenario_name(scenario)) < 0) {
 		name = NULL;
-	} else if (record_failure(scenario, report, &waves, name, &error)) {
+	} else if (folder_make_for(name, &error) ||
+		   record_failure(scenario, report, &waves, name, &error)) {
 		fprintf(console, "    no waveform: %s\n", error.text);
 	} else {
 		fputs("    see it with: gtkwave", console);

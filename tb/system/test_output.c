@@ -155,6 +155,14 @@ static void text_for_a_closed_stream_lands_in_no_file(void **state)
 	shell_ok("topasim record sh -c '! test -e /proc/self/fd/1' >&-");
 }
 
+static void a_folder_for_failures_is_tried_first_and_made_only_at_need(void **state)
+{
+	(void)state;
+	assert_contains(shell("topasim run --out \"$BUILT/topasim\" wrap").err, "Not a directory");
+	assert_contains(shell("topasim run --out '' wrap").err, "needs a folder's name");
+	shell_ok("topasim run --out unneeded two-regions && ! test -e unneeded");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +176,7 @@ int main(void)
 		cmocka_unit_test(a_waveform_names_states_msrs_and_driver_functions),
 		cmocka_unit_test(waves_cover_their_window_on_every_cpu_and_change_no_figure),
 		cmocka_unit_test(text_for_a_closed_stream_lands_in_no_file),
+		cmocka_unit_test(a_folder_for_failures_is_tried_first_and_made_only_at_need),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -137,7 +137,7 @@ static void a_failed_run_leaves_the_waves_that_lead_up_to_it(void **state)
 
 	(void)state;
 	write_scratch("late.scn", "execute 1M\nexpect pmis 1\n");
-	outcome = shell("mkdir kept && topasim run --json late.json --out kept late.scn");
+	outcome = shell("topasim run --json late.json --out kept late.scn");
 	assert_int_equal(outcome.status, 1);
 	assert_contains(outcome.out, "see it with: gtkwave kept/late.failure.fst ");
 	cycles = (long)json_figure(shell_ok("cat late.json"), "cycles");
