@@ -33,6 +33,7 @@ copied() {
 	list_files 644 share/topasim/scenarios tb/scenarios/*.scn
 	list_files 644 share/topasim/waves waves/*.gtkw waves/focus.tcl
 	list_files 644 share/topasim/examples tb/examples/*.c
+	echo "644 share/topasim/examples/plugin.c tb/plugins/example.c"
 	list_files 644 share/doc/topasim README.md LICENSE
 	list_tree share/doc/topasim docs
 	list_tree share/topasim rtl

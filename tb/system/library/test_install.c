@@ -144,6 +144,13 @@ static void an_unpacked_archive_packs_the_same_files_again(void **state)
 	shell_ok("tar -tf " NAME ".tar.gz | diff - repacked");
 }
 
+static void the_example_plug_in_builds_and_passes(void **state)
+{
+	(void)state;
+	as_user("cc -shared -fPIC -I \"$P/include\" \"$P/share/topasim/examples/plugin.c\" -o plugin.so\n"
+		"topasim run --set driver=plugin.so full-ring");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -151,6 +158,7 @@ int main(void)
 		cmocka_unit_test(a_program_is_recorded_and_perf_decodes_it),
 		cmocka_unit_test(stock_perf_and_gdb_run_on_the_simulated_pmu),
 		cmocka_unit_test(both_libraries_link_and_find_the_qemu_plugin),
+		cmocka_unit_test(the_example_plug_in_builds_and_passes),
 		cmocka_unit_test(the_version_is_the_same_everywhere),
 		cmocka_unit_test(the_rtl_the_driver_and_the_headers_can_be_reused),
 		cmocka_unit_test(the_man_page_is_clean_and_has_each_command),
