@@ -28,6 +28,7 @@ help:
 	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
+	@echo 'make formal             prove the RTL, and check each proof on a seeded bug'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
 	@echo 'make coverage           measure what the tests reach, and write an HTML report'
 	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=200'
@@ -41,7 +42,7 @@ help:
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test coverage mutants fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
+	@for goal in $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
 		.ci/deps $$goal || exit; \
 	done
 

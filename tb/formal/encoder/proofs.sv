@@ -1,0 +1,57 @@
+// The proofs `packets` and `drain`, about pmu_top with anything at all in place of pt_output.
+module proofs (
+  input logic clk_i
+);
+  `include "common/pmu.svh"
+  `include "common/probes.svh"
+  `include "encoder/probes.svh"
+  `include "connections.svh"
+  `include "common/control.svh"
+  `include "common/packets.svh"
+
+  // A TNT shares a cycle with what precedes a TIP, so that must not take all eight bytes.
+  logic [31:0] slot_fits;
+  // verilator lint_off UNUSEDSIGNAL
+  pt_pkg::packets_t slot;  // only four kinds matter
+  // verilator lint_on UNUSEDSIGNAL
+
+  always_comb begin
+    for (int n = 0; n < 32; n++) begin
+      slot = queued_packets[29*n+:29];
+      slot_fits[n] = {1'b0, 5'(n) - queue_head} >= queue_level
+          || !(slot.tip && (slot.pip || slot.bip || slot.ptw8_payload));
+    end
+  end
+
+  // The drain ends because this number never grows, and falls in each cycle with room.
+  pt_pkg::packets_t unsent;
+  logic [37:0] rank, rank_q;
+  logic cyc_owed, was_draining_q;
+
+  assign unsent = head_packets & ~sent_packets;
+  assign cyc_owed = last_cyc != (unsent.tnt ? head_tnt.since : head_tsc[18:0]);
+  assign rank = {overflow, queue_level, queue_level != '0 ? {unsent, cyc_owed} : 30'd0,
+                 packet_count != '0};
+
+  always_ff @(posedge clk_i) {was_draining_q, rank_q} <= {draining, rank};
+
+  always_comb if (rst_ni) begin
+    lemma_level: assert (queue_level <= 6'd32 && queue_level[4:0] == 5'(queue_tail - queue_head));
+    lemma_slots_fit: assert (&slot_fits);
+    lemma_blocks_come_alone: assert (block == '0 || core_held && flow == pmu_pkg::FLOW_NONE);
+    lemma_full_tnt_leaves: assert (!gathered.bits[6]);
+    lemma_nothing_is_on: assert (!was_on || !draining && !between_traces);
+    lemma_nothing_is_queued: assert (!between_traces || queue_level == '0 && !overflow);
+    cover_packets: cover (packet_count == 4'd8 && queue_level > 6'd1);
+
+    if (was_running_q && was_draining_q && draining) begin
+      drain_makes_progress: assert (had_room_q ? rank < rank_q : rank <= rank_q);
+      cover_drain: cover (had_room_q && queue_level != '0);
+    end
+
+    // Searches for covers and bugs go straight to an enable. No proof assumes this.
+    guide_accesses: assume (!accessing || msr.write && msr.addr == 32'h570);
+    guide_clocks: assume (spare_edges == '0);
+    guide_pace: assume (msr_valid || msr_open_q && !msr_done);
+  end
+endmodule

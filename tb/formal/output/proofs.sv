@@ -1,0 +1,20 @@
+// The proofs about what reaches memory, about pmu_top with anything that keeps the promises of
+// packets.svh in place of pt_encoder.
+module proofs (
+  input logic clk_i
+);
+  `include "common/pmu.svh"
+  `include "common/probes.svh"
+  `include "output/probes.svh"
+  `include "connections.svh"
+  `include "common/control.svh"
+  `include "common/packets.svh"
+  `include "output/environment.svh"
+  `include "output/writer.svh"
+  `include "output/walk.svh"
+  `include "output/regions.svh"
+  `include "output/stream.svh"
+  `include "output/flush.svh"
+  `include "output/bus.svh"
+  `include "output/guide.svh"
+endmodule

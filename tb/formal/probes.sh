@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Prints the Verilog that connects a model's probes to the inside of pmu_top.
+# Usage: probes.sh yosys|verilator output|encoder
+set -euo pipefail
+
+tool=$1
+here=$(dirname "$0")
+
+# Yosys has no hierarchical names, but joins a `hierconn` wire to its namesake when it flattens.
+connect() {
+	if [ "$tool" = yosys ]; then
+		printf '(* hierconn *) wire [%s-1:0] \\dut.%s ;\n' "$3" "$2"
+		printf 'assign %s = \\dut.%s ;\n' "$1" "$2"
+	elif [[ $2 != *.kept_* ]]; then
+		echo "assign $1 = dut.$2;"
+	fi
+}
+
+sed -n 's/^(\* probe = "\(.*\)" \*) .* \(\w*\);$/\2 \1/p' "$here"/{common,"$2"}/probes.svh |
+	while read -r wire path; do
+		if [[ $path =~ (.*)\[([0-9]+)\]$ ]]; then
+			array=${BASH_REMATCH[1]} words=${BASH_REMATCH[2]}
+			width="(\$bits($wire)/$words)"
+			for ((n = 0; n < words; n++)); do
+				connect "${wire}[$n*$width+:$width]" "${array}[$n]" "$width"
+			done
+		else
+			connect "$wire" "$path" "\$bits($wire)"
+		fi
+	done
