@@ -288,7 +288,7 @@ static int control(struct perf_file *file, unsigned long request, uintptr_t argu
 		return perf_event_set_output(
 			file->event, argument ? ((struct perf_file *)argument)->event : NULL);
 	case PERF_EVENT_IOC_SET_FILTER:
-		return file_set_filter(file, (const char *)argument);
+		return file_set_filter(file, "", (const char *)argument);
 	default:
 		return counting_ioctl(file, request, argument);
 	}
@@ -298,6 +298,12 @@ int sys_perf_ioctl(struct perf_file *file, unsigned long request, uintptr_t argu
 {
 	enter(file->os);
 	return leave(file->os, control(file, request, argument));
+}
+
+int sys_perf_set_filter(struct perf_file *file, const char *folder, const char *text)
+{
+	enter(file->os);
+	return leave(file->os, file_set_filter(file, folder, text));
 }
 
 long sys_perf_read(struct perf_file *file, uint64_t *buffer, size_t size)

@@ -40,6 +40,8 @@ int sys_perf_munmap(struct perf_file *file, void *address);
 
 /* PERF_EVENT_IOC_*. For SET_OUTPUT @argument is a struct perf_file *, or 0 to undo it. */
 int sys_perf_ioctl(struct perf_file *file, unsigned long request, uintptr_t argument);
+/* PERF_EVENT_IOC_SET_FILTER, with relative paths that start at @folder, which ends in a slash. */
+int sys_perf_set_filter(struct perf_file *file, const char *folder, const char *text);
 /* Stores what attr.read_format asks for, and returns its length; 0 in the error state. */
 long sys_perf_read(struct perf_file *file, uint64_t *buffer, size_t size);
 /* PR_TASK_PERF_EVENTS_ENABLE or _DISABLE, for the task that ran last. */

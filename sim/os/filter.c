@@ -1,9 +1,11 @@
 /* The text that PERF_EVENT_IOC_SET_FILTER takes: ACTION START[/SIZE][@FILE], with commas between.
  */
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "sim/os/internal.h"
 
@@ -45,12 +47,53 @@ static int parse_filter(char *text, struct perf_filter *filter, struct error *er
 	return err || !size ? err : parse_number(size, &filter->size, error);
 }
 
-int file_set_filter(struct perf_file *file, const char *text)
+/* Gives a file the name that its mappings have: absolute, with no links. The caller frees it. */
+static int find_file(const char *folder, const char *name, char **path, struct error *error)
 {
+	char joined[PATH_MAX];
+	struct stat status;
+	int length = snprintf(joined, sizeof(joined), "%s%s", name[0] == '/' ? "" : folder, name);
+
+	if (length >= PATH_MAX)
+		return error_set(error, -ENAMETOOLONG, "the file's name is too long");
+	*path = realpath(joined, NULL);
+	if (!*path || stat(*path, &status)) {
+		int cause = errno;
+
+		return error_set(error, -cause, "cannot find %.200s: %s", joined, strerror(cause));
+	}
+	return S_ISREG(status.st_mode)
+		       ? 0
+		       : error_set(error, -EINVAL, "%.200s is not a regular file", joined);
+}
+
+struct filter_list {
 	struct perf_filter filters[MAX_FILTERS];
+	char *paths[MAX_FILTERS];
+	size_t count;
+};
+
+static int add_filter(struct filter_list *list, const char *folder, char *text, struct error *error)
+{
+	size_t index = list->count;
+	struct perf_filter *filter;
+	int err;
+
+	if (index == MAX_FILTERS)
+		return error_set(error, -EINVAL, "too many filters");
+	filter = &list->filters[list->count++];
+	if (parse_filter(text, filter, error))
+		return -EINVAL;
+	err = filter->path ? find_file(folder, filter->path, &list->paths[index], error) : 0;
+	filter->path = list->paths[index];
+	return err;
+}
+
+int file_set_filter(struct perf_file *file, const char *folder, const char *text)
+{
+	struct filter_list list = { 0 };
 	char *copy = strdup(text), *next = copy;
 	struct error error;
-	size_t count = 0;
 	int err = 0;
 
 	if (!copy)
@@ -59,15 +102,14 @@ int file_set_filter(struct perf_file *file, const char *text)
 		char *one = next;
 
 		next = split_at(one, ',');
-		err = count < MAX_FILTERS ? parse_filter(one, &filters[count++], &error)
-					  : error_set(&error, -EINVAL, "too many filters");
+		err = add_filter(&list, folder, one, &error);
 	}
-	if (err) {
+	if (err)
 		snprintf(file->os->refusal, sizeof(file->os->refusal), "%.255s", error.text);
-		err = -EINVAL;
-	} else {
-		err = perf_event_set_filters(file->event, filters, count);
-	}
+	else
+		err = perf_event_set_filters(file->event, list.filters, list.count);
+	for (size_t i = 0; i < list.count; i++)
+		free(list.paths[i]);
 	free(copy);
 	return err;
 }

@@ -174,6 +174,6 @@ int counting_ioctl(struct perf_file *file, unsigned long request, uintptr_t argu
 void counting_share_ring(const struct perf_file *file, const struct perf_file *target);
 
 /* filter.c */
-int file_set_filter(struct perf_file *file, const char *text);
+int file_set_filter(struct perf_file *file, const char *folder, const char *text);
 
 #endif

@@ -200,8 +200,8 @@ int run_open(struct run *run, const struct step *step)
 	if (err || !(plan->layout.data_pages || plan->layout.aux_pages))
 		return err;
 	if (plan->filter)
-		err = sys_perf_ioctl(consumer_file(event->consumer), PERF_EVENT_IOC_SET_FILTER,
-				     (uintptr_t)plan->filter);
+		err = sys_perf_set_filter(consumer_file(event->consumer), run->scenario->folder,
+					  plan->filter);
 	if (err)
 		return error_set(run->error, err, "cannot set the filter: %s",
 				 os_refusal(run->os, err));

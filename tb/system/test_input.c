@@ -188,6 +188,25 @@ static void a_run_that_cannot_go_on_ends_with_a_diagnosis(void **state)
 	assert_contains(report.failure, "program.timeout");
 }
 
+static void a_filter_finds_its_file_by_any_name_or_is_refused(void **state)
+{
+	static const char form[] =
+		"program ./branches\nopen pt aux=1M filter=\"filter 0/1M@%s\"\n"
+		"enable\nexecute\ndrain\nexpect decode.instructions instructions\n";
+
+	(void)state;
+	shell_ok(
+		"mkdir filtered && cp \"$BUILT/tb/programs/branches\" filtered && ln -s filtered/branches link");
+	write_scratch("filtered/relative.scn", form, "branches");
+	write_scratch("filtered/linked.scn", form, "../link");
+	shell_ok("topasim run filtered/*.scn");
+	write_scratch("filtered/absent.scn", form, "brunches");
+	assert_refused("filtered/absent.scn",
+		       "absent.scn:2: cannot set the filter: cannot find filtered/brunches");
+	write_scratch("filtered/folder.scn", form, "/");
+	assert_refused("filtered/folder.scn", "/ is not a regular file");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +219,7 @@ int main(void)
 		cmocka_unit_test(each_comparison_can_hold_and_fail),
 		cmocka_unit_test(loops_nest_and_may_be_skipped),
 		cmocka_unit_test(a_run_that_cannot_go_on_ends_with_a_diagnosis),
+		cmocka_unit_test(a_filter_finds_its_file_by_any_name_or_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
