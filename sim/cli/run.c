@@ -191,6 +191,25 @@ static void print_repeat_command(const struct command *command, size_t index)
 	fputc('\n', command->console);
 }
 
+/* Scenarios in different folders can share a name, and each needs a waveform of its own. */
+static void show_failure(const struct command *command, size_t index)
+{
+	const char *name = scenario_name(command->scenarios[index]);
+	char number[32] = "", *path;
+	size_t nth = 1;
+
+	for (size_t i = 0; i < index; i++)
+		nth += !strcmp(scenario_name(command->scenarios[i]), name);
+	if (nth > 1)
+		snprintf(number, sizeof(number), ".%zu", nth);
+	if (asprintf(&path, "%s/%s.failure%s.fst",
+		     command->failure_folder ? command->failure_folder : ".", name, number) < 0)
+		return;
+	leave_failure_waves(command->scenarios[index], &command->results[index].report, path,
+			    command->console);
+	free(path);
+}
+
 static int run_one(struct command *command, size_t index, int name_width)
 {
 	struct run_options how = {
@@ -224,9 +243,7 @@ static int run_one(struct command *command, size_t index, int name_width)
 		print_repeat_command(command, index);
 		fflush(command->console);
 		if (!command->names[FILE_WAVE])
-			leave_failure_waves(command->scenarios[index], &result->report,
-					    command->failure_folder ? command->failure_folder : ".",
-					    command->console);
+			show_failure(command, index);
 	}
 	fflush(command->console);
 	return result->report.failed ? EXIT_FAILED_CHECK : EXIT_SUCCESS;

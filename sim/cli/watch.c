@@ -161,16 +161,14 @@ static int record_failure(const struct scenario *scenario, const struct report *
 }
 
 void leave_failure_waves(const struct scenario *scenario, const struct report *report,
-			 const char *folder, FILE *console)
+			 const char *name, FILE *console)
 {
 	struct wave_files waves = { 0 };
-	char *name, *view = find_bundled_view("pmi");
+	char *view = find_bundled_view("pmi");
 	struct error error;
 
-	if (asprintf(&name, "%s/%s.failure.fst", folder, scenario_name(scenario)) < 0) {
-		name = NULL;
-	} else if (folder_make_for(name, &error) ||
-		   record_failure(scenario, report, &waves, name, &error)) {
+	if (folder_make_for(name, &error) ||
+	    record_failure(scenario, report, &waves, name, &error)) {
 		fprintf(console, "    no waveform: %s\n", error.text);
 	} else {
 		fputs("    see it with: gtkwave", console);
@@ -180,6 +178,5 @@ void leave_failure_waves(const struct scenario *scenario, const struct report *r
 		fputc('\n', console);
 	}
 	wave_files_close(&waves);
-	free(name);
 	free(view);
 }

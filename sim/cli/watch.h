@@ -23,6 +23,6 @@ int run_watched(const struct scenario *scenario, struct run_options options, FIL
 /* Runs a failed scenario again for the waves that lead up to its failure, and says how to see them.
  */
 void leave_failure_waves(const struct scenario *scenario, const struct report *report,
-			 const char *folder, FILE *console);
+			 const char *name, FILE *console);
 
 #endif

@@ -144,6 +144,22 @@ static void a_failed_run_leaves_the_waves_that_lead_up_to_it(void **state)
 	assert_waves_span("kept/late.failure.fst", cycles - 5000, cycles);
 }
 
+static void failures_of_one_name_keep_a_waveform_each(void **state)
+{
+	(void)state;
+	shell_ok("mkdir one two");
+	write_scratch("one/same.scn", "execute 100K\nexpect pmis 1\n");
+	write_scratch("two/same.scn", "execute 200K\nexpect pmis 1\n");
+	assert_contains(shell("topasim run --json same.json one/same.scn two/same.scn").out,
+			"gtkwave ./same.failure.2.fst ");
+	for (int line = 1; line <= 2; line++) {
+		long cycles = (long)json_figure(shell_ok("sed -n %dp same.json", line), "cycles");
+
+		assert_waves_span(line == 1 ? "same.failure.fst" : "same.failure.2.fst",
+				  cycles - 5000, cycles);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +171,7 @@ int main(void)
 		cmocka_unit_test(a_dump_shows_the_tables_their_markers_and_the_position),
 		cmocka_unit_test(waves_can_be_taken_around_the_nth_event),
 		cmocka_unit_test(a_failed_run_leaves_the_waves_that_lead_up_to_it),
+		cmocka_unit_test(failures_of_one_name_keep_a_waveform_each),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
