@@ -99,13 +99,26 @@ static int give_up(struct output *output, struct error *error)
 	return -cause;
 }
 
+static int lack_scratch(struct output *output, struct error *error)
+{
+	int cause = errno;
+
+	error_format(error, "cannot write %s by way of a temporary file in %s: %s", output->name,
+		     temporary_folder(), strerror(cause));
+	output_discard(output);
+	return -cause;
+}
+
 int output_open(struct output *output, const char *name, struct error *error)
 {
 	int fd;
 
 	*output = (struct output){ .name = name, .fd = -1 };
-	if (!find_destination(output) || (fd = create_scratch(output->destination)) < 0)
+	if (!find_destination(output))
 		return give_up(output, error);
+	fd = create_scratch(output->destination);
+	if (fd < 0)
+		return output->destination ? give_up(output, error) : lack_scratch(output, error);
 	output->stream = fdopen(fd, "w+");
 	if (output->stream)
 		return 0;

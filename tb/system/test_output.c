@@ -163,6 +163,13 @@ static void a_folder_for_failures_is_tried_first_and_made_only_at_need(void **st
 	shell_ok("topasim run --out unneeded two-regions && ! test -e unneeded");
 }
 
+static void a_missing_temporary_folder_is_named(void **state)
+{
+	(void)state;
+	assert_contains(shell("TMPDIR=/absent topasim run --json - wrap").err,
+			"a temporary file in /absent: No such file");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +184,7 @@ int main(void)
 		cmocka_unit_test(waves_cover_their_window_on_every_cpu_and_change_no_figure),
 		cmocka_unit_test(text_for_a_closed_stream_lands_in_no_file),
 		cmocka_unit_test(a_folder_for_failures_is_tried_first_and_made_only_at_need),
+		cmocka_unit_test(a_missing_temporary_folder_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
