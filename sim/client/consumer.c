@@ -204,7 +204,11 @@ uint64_t consumer_drain_aux(struct consumer *consumer, uint64_t limit, consumer_
 	if (!consumer->aux.size || !consumer->layout.aux_writable)
 		return 0;
 	tail = control->aux_tail;
-	count = min_u64(__atomic_load_n(&control->aux_head, __ATOMIC_ACQUIRE) - tail, limit);
+	count = __atomic_load_n(&control->aux_head, __ATOMIC_ACQUIRE) - tail;
+	/* Only a broken driver publishes more than the ring holds, and the checker has said so. */
+	if (count > consumer->aux.size)
+		return 0;
+	count = min_u64(count, limit);
 	for (uint64_t done = 0, piece; done < count; done += piece) {
 		uint64_t offset = (tail + done) % consumer->aux.size;
 

@@ -211,6 +211,11 @@ static void a_size_of_minus_one_is_a_wrong_size_like_any_other(void **state)
 			"FAULT=minus-one topasim run --set driver=" FAULTY
 			" recorded.scn unrecorded.scn | grep -c 'record-size.* 18446744073709551615'"),
 		"2\n");
+	/* The limit ends a recorder that takes the size at its word. */
+	assert_contains(
+		shell("FAULT=minus-one prlimit --cpu=2 topasim record --set driver=" FAULTY " true")
+			.err,
+		"record-size");
 }
 
 int main(void)
