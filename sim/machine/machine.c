@@ -23,7 +23,11 @@ int machine_create(const struct settings *settings, struct machine **result, str
 	}
 	if (err) {
 		machine_destroy(machine);
-		return error_set(error, err, "cannot create the machine: %s", strerror(-err));
+		return error_set(
+			error, err, "cannot create the machine: %s%s", strerror(-err),
+			err == -ENOMEM
+				? "; it reserves 16G of address space, which ulimit -v must allow"
+				: "");
 	}
 	*result = machine;
 	return 0;

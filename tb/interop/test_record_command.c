@@ -273,6 +273,15 @@ static void a_broken_rule_is_reported_and_fails_the_recording(void **state)
 
 #define WITH_EARLIER_FILE(test) cmocka_unit_test_setup(test, make_earlier_file)
 
+static void a_limit_on_address_space_is_explained(void **state)
+{
+	struct outcome outcome = shell("prlimit --as=2000000000 topasim record true");
+
+	(void)state;
+	assert_contains(outcome.err, "16G of address space");
+	assert_int_equal(outcome.status, 125);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -288,6 +297,7 @@ int main(void)
 		WITH_EARLIER_FILE(killing_the_recorder_leaves_no_process_and_the_earlier_file),
 		WITH_EARLIER_FILE(a_write_that_fails_ends_the_run_and_spares_the_earlier_file),
 		WITH_EARLIER_FILE(a_broken_rule_is_reported_and_fails_the_recording),
+		cmocka_unit_test(a_limit_on_address_space_is_explained),
 	};
 
 	/* The programs inherit this, however the test was started. */
