@@ -153,7 +153,7 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	err = run.events ? os_create(&settings, &run.os, error)
 			 : error_set(error, -ENOMEM, "out of memory");
 
-	*report = (struct report){ .name = scenario->name };
+	*report = (struct report){ .name = scenario->name, .seed = settings.seed };
 	if (!err && options->waves)
 		err = machine_record_waves(os_machine(run.os), options->waves, error);
 	if (!err && options->prepare)

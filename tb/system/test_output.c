@@ -170,6 +170,13 @@ static void a_missing_temporary_folder_is_named(void **state)
 			"a temporary file in /absent: No such file");
 }
 
+static void a_run_that_is_refused_midway_reports_its_seed(void **state)
+{
+	(void)state;
+	write_scratch("refused.scn", "set seed=7\nopen page-faults\n");
+	assert_int_equal(json_figure(shell("topasim run --json - refused.scn").out, "seed"), 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +192,7 @@ int main(void)
 		cmocka_unit_test(text_for_a_closed_stream_lands_in_no_file),
 		cmocka_unit_test(a_folder_for_failures_is_tried_first_and_made_only_at_need),
 		cmocka_unit_test(a_missing_temporary_folder_is_named),
+		cmocka_unit_test(a_run_that_is_refused_midway_reports_its_seed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
