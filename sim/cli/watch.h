@@ -20,8 +20,7 @@ int moment_find(const struct scenario *scenario, struct moment moment, struct ra
 int run_watched(const struct scenario *scenario, struct run_options options, FILE *log, FILE *plot,
 		struct report *report, struct error *error);
 
-/* Runs a failed scenario again for the waves that lead up to its failure, and says how to see them.
- */
+/* Runs a failed scenario again, saves the waves ahead of its failure as @name, and says so. */
 void leave_failure_waves(const struct scenario *scenario, const struct report *report,
 			 const char *name, FILE *console);
 
