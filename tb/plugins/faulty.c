@@ -118,6 +118,8 @@ static void misuse_host(struct topasim_plugin_event *event)
 		host->enter("forgetful");
 	if (fault_is("minus-one") && host->aux_begin(event))
 		host->aux_end(event, UINT64_MAX, TOPASIM_PLUGIN_AUX_TRUNCATED);
+	if (fault_is("odd-flag") && host->aux_begin(event))
+		host->aux_end(event, 0, 0x41);
 	if (fault_is("begin-twice") || fault_is("left-open"))
 		host->aux_begin(event);
 }
@@ -160,6 +162,8 @@ static int start(struct topasim_plugin_event *event)
 		return trace_one_page();
 	if (fault_is("exit"))
 		_Exit(3);
+	if (fault_is("exit-0"))
+		exit(0);
 	if (fault_is("spin"))
 		walk_a_circular_list();
 	while (fault_is("poll"))
@@ -219,4 +223,9 @@ static __attribute__((constructor)) void spoil_table(void)
 	}
 	if (fault_is("short-table"))
 		topasim_plugin.size = offsetof(struct topasim_plugin, event_destroy);
+}
+
+static __attribute__((destructor)) void go_down(void)
+{
+	crash_if("destructor");
 }

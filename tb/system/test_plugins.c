@@ -77,6 +77,16 @@ static void what_cannot_be_loaded_is_refused_before_any_scenario_runs(void **sta
 	assert_refused("flags", "faulty.so", "flags that this topasim does not know");
 	assert_refused("no-start", "faulty.so", "no start operation");
 	assert_refused("constructor", "faulty.so", "crashed while loading: SIGSEGV");
+	assert_refused("destructor", "faulty.so", "crashed while unloading: SIGSEGV");
+}
+
+static void a_driver_that_exits_does_not_pass(void **state)
+{
+	struct outcome outcome = shell("FAULT=exit-0 topasim run --set driver=" FAULTY " wrap");
+
+	(void)state;
+	assert_contains(outcome.err, "in start(), the driver called exit()");
+	assert_int_equal(outcome.status, 1);
 }
 
 struct fault {
@@ -137,6 +147,7 @@ static void misusing_the_interface_fails_the_run_in_words(void **state)
 		{ "end-first", "plugin-misuse", "aux_end() with no transaction open" },
 		{ "begin-twice", "plugin-misuse", "aux_begin() with a transaction open" },
 		{ "left-open", "plugin-misuse", "transaction still open" },
+		{ "odd-flag", "plugin-misuse", "the unknown flags 0x40" },
 		{ "other-event", "plugin-misuse", "not started on this CPU" },
 		{ "stray-sample", "plugin-misuse", "no sample waiting" },
 		{ "stray-leave", "plugin-misuse", "had not entered" },
@@ -227,6 +238,7 @@ int main(void)
 		cmocka_unit_test(what_cannot_be_loaded_is_refused_before_any_scenario_runs),
 		cmocka_unit_test(a_crash_names_the_operation_and_the_function),
 		cmocka_unit_test(misusing_the_interface_fails_the_run_in_words),
+		cmocka_unit_test(a_driver_that_exits_does_not_pass),
 		cmocka_unit_test(a_refusal_is_given_in_the_drivers_words),
 		cmocka_unit_test(optional_operations_run_only_if_the_table_reaches_them),
 		cmocka_unit_test(each_machine_has_a_fresh_copy_and_gives_the_signals_back),

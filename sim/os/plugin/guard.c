@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <ucontext.h>
@@ -100,14 +101,26 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	guard_escape();
 }
 
+/* The process cannot go on, but it must not seem to have passed. */
+static void on_process_exit(void)
+{
+	if (!current)
+		return;
+	fflush(NULL);
+	dprintf(STDERR_FILENO, "topasim: in %s(), the driver called exit()\n", current->operation);
+	_exit(EXIT_FAILURE);
+}
+
 void guard_acquire(void)
 {
 	const struct sigaction action = { .sa_sigaction = on_signal,
 					  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER |
 						      SA_RESTART };
+	static bool watches_exit;
 	void *unused;
 
 	pthread_mutex_lock(&lock);
+	watches_exit = watches_exit || !atexit(on_process_exit);
 	if (!users++) {
 		backtrace(&unused, 1); /* its first use loads a library, which a handler must not */
 		for (size_t i = 0; i < COUNT_OF(signals); i++)

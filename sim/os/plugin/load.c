@@ -98,17 +98,25 @@ static int link_copy(struct plugin *plugin, struct error *error)
 	return 0;
 }
 
-/* Returns false if the dynamic linker keeps the library. */
-static bool unlink_copy(struct plugin *plugin)
+static int unlink_copy(struct plugin *plugin, struct error *error)
 {
 	struct call call = { .plugin = plugin, .operation = "unloading" };
-	bool gone = guard_run(&call, run_dlclose, plugin->library) &&
-		    !dlopen(name_of_copy(plugin).text, RTLD_LAZY | RTLD_NOLOAD);
+	struct error crash;
+	int err = 0;
 
+	if (!guard_run(&call, run_dlclose, plugin->library)) {
+		guard_describe(&call, &crash);
+		err = error_set(error, -ENOEXEC, "it crashed while unloading: %s", crash.text);
+	} else if (dlopen(name_of_copy(plugin).text, RTLD_LAZY | RTLD_NOLOAD)) {
+		/* The linker keeps a library whose C++ statics it has merged across the process. */
+		err = error_set(
+			error, -ENOEXEC,
+			"it cannot be unloaded, so machines could share its state; build it with -fvisibility=hidden and without -z nodelete");
+	}
 	plugin->library = NULL;
-	if (!gone)
+	if (err)
 		plugin->fd = -1; /* as after a crash while loading */
-	return gone;
+	return err;
 }
 
 static const char *missing_operation(const struct topasim_plugin *ops)
@@ -163,12 +171,9 @@ static int load(struct plugin *plugin, const char *path, struct error *error)
 		err = plugin_read_table(plugin, error);
 	if (err)
 		return err;
-	/* The linker keeps a library whose C++ statics it has merged across the whole process. */
-	if (!unlink_copy(plugin))
-		return error_set(
-			error, -ENOEXEC,
-			"it cannot be unloaded, so machines could share its state; build it with -fvisibility=hidden and without -z nodelete");
-	err = link_copy(plugin, error);
+	err = unlink_copy(plugin, error);
+	if (!err)
+		err = link_copy(plugin, error);
 	if (err)
 		return err;
 	symbols_read(plugin);
@@ -224,7 +229,7 @@ void plugin_close(struct plugin *plugin)
 	if (!plugin)
 		return;
 	if (plugin->library)
-		unlink_copy(plugin);
+		unlink_copy(plugin, &(struct error){ 0 });
 	if (plugin->fd >= 0)
 		close(plugin->fd);
 	guard_release();

@@ -2,6 +2,7 @@
 #include "sim/os/plugin/operations.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "sim/os/internal.h"
 
@@ -149,9 +150,13 @@ struct topasim_plugin_transaction *plugin_aux_begin(struct topasim_plugin_event 
 void plugin_aux_end(struct topasim_plugin_event *event, uint64_t size, uint64_t flags)
 {
 	struct plugin_event *state = started_event(event, "aux_end");
+	uint64_t unknown =
+		flags & ~(uint64_t)(TOPASIM_PLUGIN_AUX_TRUNCATED | TOPASIM_PLUGIN_AUX_PARTIAL);
 
 	if (!state->buffer)
 		plugin_misuse("called aux_end() with no transaction open");
+	if (unknown)
+		plugin_misuse("gave aux_end() the unknown flags %#" PRIx64, unknown);
 	state->buffer = NULL;
 	state->handle.head = state->transaction.head;
 	state->handle.flags = flags;
