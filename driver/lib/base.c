@@ -3,12 +3,9 @@
 #define LOG_LINE_MAX  160
 #define HEX_WIDTH_MAX 18
 
-uint64_t divide64(uint64_t dividend, uint64_t divisor)
+uint64_t divide64_by_shifts(uint64_t dividend, uint64_t divisor)
 {
 	uint64_t quotient = 0;
-
-	if (dividend <= UINTPTR_MAX && divisor <= UINTPTR_MAX)
-		return (uintptr_t)dividend / (uintptr_t)divisor;
 
 	for (unsigned shift = 64; shift--;) {
 		if (dividend >> shift >= divisor) {
@@ -17,6 +14,13 @@ uint64_t divide64(uint64_t dividend, uint64_t divisor)
 		}
 	}
 	return quotient;
+}
+
+uint64_t divide64(uint64_t dividend, uint64_t divisor)
+{
+	if (dividend <= UINTPTR_MAX && divisor <= UINTPTR_MAX)
+		return (uintptr_t)dividend / (uintptr_t)divisor;
+	return divide64_by_shifts(dividend, divisor);
 }
 
 size_t text_length(const char *text)

@@ -46,6 +46,8 @@ static inline unsigned count_bits(uint64_t value)
 
 /* Needs no compiler helper on 32-bit machines. @divisor is not 0. */
 uint64_t divide64(uint64_t dividend, uint64_t divisor);
+/* How it divides numbers that are wider than the machine's word. */
+uint64_t divide64_by_shifts(uint64_t dividend, uint64_t divisor);
 
 size_t text_length(const char *text);
 bool text_equal(const char *a, const char *b);

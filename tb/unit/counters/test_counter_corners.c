@@ -134,6 +134,38 @@ static void a_long_run_of_branches_is_counted_in_full_in_either_mode(void **stat
 	pmc_close(&bench);
 }
 
+static void each_fixed_counter_overflows_into_its_own_flag(void **state)
+{
+	(void)state;
+	for (unsigned n = 0; n < 3; n++) {
+		struct pmc_bench bench = pmc_open("");
+
+		pmc_write(&bench, MSR_FIXED_CTR0 + n, MINUS(5));
+		pmc_write(&bench, MSR_FIXED_CTR_CTRL, 0x222 | UINT64_C(8) << 4 * n);
+		pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, FIXED(3) - FIXED(0));
+		pmc_run(&bench, 80);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), FIXED(n));
+		assert_int_equal(pmc_pmis(&bench), 1);
+		pmc_close(&bench);
+	}
+}
+
+static void each_counter_has_a_reload_register_of_its_own(void **state)
+{
+	static const uint32_t msrs[] = { MSR_RELOAD_PMC0,	   MSR_RELOAD_PMC0 + 1,
+					 MSR_RELOAD_PMC0 + 2,	   MSR_RELOAD_PMC0 + 3,
+					 MSR_RELOAD_FIXED_CTR0,	   MSR_RELOAD_FIXED_CTR0 + 1,
+					 MSR_RELOAD_FIXED_CTR0 + 2 };
+	struct pmc_bench bench = pmc_open("profile=tremont");
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(msrs); i++)
+		pmc_write(&bench, msrs[i], MINUS(i + 1));
+	for (size_t i = 0; i < COUNT_OF(msrs); i++)
+		assert_int_equal(pmc_read(&bench, msrs[i]), MINUS(i + 1));
+	pmc_close(&bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,6 +174,8 @@ int main(void)
 		cmocka_unit_test(clearing_a_flag_loses_no_overflow_of_that_cycle_or_later),
 		cmocka_unit_test(a_wait_of_any_length_in_user_mode_is_counted_in_full),
 		cmocka_unit_test(a_long_run_of_branches_is_counted_in_full_in_either_mode),
+		cmocka_unit_test(each_fixed_counter_overflows_into_its_own_flag),
+		cmocka_unit_test(each_counter_has_a_reload_register_of_its_own),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

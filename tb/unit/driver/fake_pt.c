@@ -137,6 +137,7 @@ static void write_ctl(struct mock *mock, struct fake_pt *pt, uint64_t value)
 {
 	if (!(pt->ctl & CTL_TRACEEN)) {
 		assert_true(!(value & CTL_TRACEEN) || value & CTL_TOPA || mock->part.pt[0].ecx & 4);
+		assert_false(value & CTL_TRACEEN && pt->unfenced);
 		pt->ctl = value;
 		if (value & CTL_TRACEEN)
 			pt->tables_at_enable = hash_tables(mock);
@@ -163,6 +164,7 @@ void fake_pt_write(struct mock *mock, uint32_t msr, uint64_t value)
 	} else if (msr == 0x561) {
 		pt->index = bits_of(value, 31, 7);
 		pt->offset = value >> 32;
+		pt->unfenced = true;
 	} else if (msr == 0x571) {
 		assert_false(value & ~(mock->part.pt[0].ebx & 2 ? MASK64(48, 32) | 0x37 : 0x37));
 		pt->status = value & ~UINT64_C(7);

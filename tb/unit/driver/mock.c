@@ -1,5 +1,6 @@
 #include "tb/unit/driver/mock.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@
 
 /* Physical addresses have their top bit set, to expose narrow arithmetic. */
 #define PHYS_BASE BIT64(51)
+/* Follows each run of pages, to expose an overrun or a free of another size. */
+#define END_MARK 0xfe
 
 const struct mock_part mock_broadwell = {
 	.signature = 0x306d4,
@@ -169,6 +172,7 @@ static struct cpuid_leaf hook_cpuid(struct host *host, uint32_t leaf, uint32_t s
 
 static void hook_barrier(struct host *host)
 {
+	mock_cpu(mock_of(host))->pt.unfenced = false;
 	nmi_window(mock_of(host));
 }
 
@@ -209,12 +213,16 @@ static void *hook_alloc(struct host *host, size_t size)
 static void hook_free(struct host *host, void *memory)
 {
 	mock_of(host)->live_allocations -= memory != NULL;
+	if (memory)
+		explicit_bzero(memory,
+			       malloc_usable_size(memory)); /* so that a stale link faults */
 	free(memory);
 }
 
 static void *hook_alloc_pages(struct host *host, unsigned order, enum host_page_use use)
 {
 	struct mock *mock = mock_of(host);
+	uint8_t *pages;
 
 	assert_true(order <= HOST_MAX_ORDER);
 	if (use == HOST_PAGES_AUX) {
@@ -223,12 +231,17 @@ static void *hook_alloc_pages(struct host *host, unsigned order, enum host_page_
 		if (mock->chunks)
 			mock->chunks++;
 	}
-	return allocate(mock, HOST_PAGE_SIZE << order, HOST_PAGE_SIZE << order);
+	pages = allocate(mock, HOST_PAGE_SIZE << order, (HOST_PAGE_SIZE << order) + 1);
+	if (pages)
+		pages[HOST_PAGE_SIZE << order] = END_MARK;
+	return pages;
 }
 
 static void hook_free_pages(struct host *host, void *pages, unsigned order)
 {
 	assert_int_equal((uintptr_t)pages % (HOST_PAGE_SIZE << order), 0);
+	if (pages)
+		assert_int_equal(((uint8_t *)pages)[HOST_PAGE_SIZE << order], END_MARK);
 	hook_free(host, pages);
 }
 
@@ -279,6 +292,7 @@ static void hook_log(struct host *host, const char *line)
 {
 	struct mock *mock = mock_of(host);
 
+	mock->log_lines++;
 	snprintf(mock->log, sizeof(mock->log), "%s", line);
 }
 

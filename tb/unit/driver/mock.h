@@ -42,6 +42,7 @@ struct fake_pt {
 	uint64_t ctl, status, base, index, offset;
 	uint64_t address[4];
 	uint64_t tables_at_enable; /* a hash: they must not change while tracing */
+	bool unfenced; /* no barrier since the pointers were set, which follows the markers */
 };
 
 struct fake_counters {
@@ -81,7 +82,7 @@ struct mock {
 	const struct perf_mapping *mappings; /* every task's */
 	size_t nr_mappings;
 
-	uint64_t pmis, wakeups, records_in_trace;
+	uint64_t pmis, wakeups, records_in_trace, log_lines;
 	uint64_t written, dropped; /* trace bytes, without PADs */
 	char log[256];		   /* the latest line */
 };

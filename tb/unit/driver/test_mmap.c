@@ -203,6 +203,32 @@ static void nothing_leaks_when_any_one_allocation_fails(void **state)
 	assert_true(nth > 1024); /* one for each AUX page, and the rest */
 }
 
+static void aux_area_of_2_gib_is_tried_and_a_larger_one_refused(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	t.mock.fail_countdown = 1;
+	assert_int_equal(user_map_aux(&t.user, BIT64(32), true), -ENOMEM);
+	assert_int_equal(t.mock.fail_countdown, 1);
+	assert_int_equal(user_map_aux(&t.user, BIT64(31), true), -ENOMEM);
+	assert_int_equal(t.mock.fail_countdown, 0);
+	traced_finish(&t);
+}
+
+static void new_aux_area_starts_empty(void **state)
+{
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	fake_pt_feed(&t.mock, 300);
+	traced_switch(&t);
+	user_drain(&t.user, UINT64_MAX);
+	user_unmap(&t.user, &t.user.aux);
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	assert_int_equal(t.user.control->aux_head | t.user.control->aux_tail, 0);
+	assert_true(fake_pt_tracing(&t.mock));
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,6 +238,8 @@ int main(void)
 		cmocka_unit_test(control_page_describes_the_ring_and_the_clock),
 		cmocka_unit_test(output_is_shared_only_within_a_task_or_a_cpu),
 		cmocka_unit_test(nothing_leaks_when_any_one_allocation_fails),
+		cmocka_unit_test(aux_area_of_2_gib_is_tried_and_a_larger_one_refused),
+		cmocka_unit_test(new_aux_area_starts_empty),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

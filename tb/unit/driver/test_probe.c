@@ -67,6 +67,15 @@ static void reference_cycles_need_the_third_fixed_counter(void **state)
 	assert_int_equal(open_on(part, HW_ATTR(REF_CPU_CYCLES)), 0);
 }
 
+static void version_2_is_enough(void **state)
+{
+	struct mock_part part = mock_skylake;
+
+	(void)state;
+	part.counters.eax = 0x07300402;
+	assert_int_equal(open_on(part, EVERY(100)), 0);
+}
+
 static void event_beyond_the_length_of_the_cpuid_list_is_missing(void **state)
 {
 	struct mock_part part = mock_skylake;
@@ -122,6 +131,7 @@ int main(void)
 		cmocka_unit_test(pebs_needs_a_known_format_and_full_width_writes),
 		cmocka_unit_test(pebs_needs_a_64_bit_debug_store_and_the_capabilities_register),
 		cmocka_unit_test(reference_cycles_need_the_third_fixed_counter),
+		cmocka_unit_test(version_2_is_enough),
 		cmocka_unit_test(event_beyond_the_length_of_the_cpuid_list_is_missing),
 		cmocka_unit_test(
 			every_broadwell_and_nothing_else_refuses_to_trace_without_branches),

@@ -209,9 +209,12 @@ static void file_filter_ignores_other_files_and_other_parts_of_its_own(void **st
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
 	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0x1000, "/bin/a"), 0);
 	perf_task_mmap(t.task, &hit);
+	fake_pt_feed(&t.mock, 10);
 	for (size_t i = 0; i < COUNT_OF(misses); i++) {
 		perf_task_mmap(t.task, &misses[i]);
 		expect_range(0, 0x402000, 0x402fff);
+		assert_int_equal(t.user.control->aux_head,
+				 0); /* the trace was not even restarted */
 	}
 	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0x1000, NULL), 0);
 	perf_task_mmap(t.task, &hit);
@@ -235,6 +238,45 @@ static void trace_of_a_whole_cpu_takes_addresses_but_no_files(void **state)
 	traced_finish(&t);
 }
 
+static void file_filter_follows_the_mappings_of_any_thread_of_its_process(void **state)
+{
+	const struct perf_mapping mapping = { 0x400000, 0x4000, 0, "/bin/a" };
+
+	(void)state;
+	traced_start(&t, &mock_skylake, 8 * KIB, 0);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0x1000, "/bin/a"), 0);
+	for (int same = 0; same < 2; same++) {
+		struct perf_task *other = user_task_fork(&t.mock, t.task, same ? USER_PID : 2);
+
+		perf_task_mmap(other, &mapping);
+		perf_task_exit(other);
+		perf_task_sched_in(t.task);
+		expect_range(0, same ? 0x402000 : 0, same ? 0x402fff : 0);
+	}
+	traced_finish(&t);
+}
+
+static void two_traces_of_a_task_are_rivals_unless_bound_to_different_cpus(void **state)
+{
+	struct perf_event *first, *second;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	for (int a = -1; a < MOCK_CPUS; a++) {
+		first = user_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, a));
+		for (int b = -1; b < MOCK_CPUS; b++) {
+			int err =
+				user_try_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, b), &second);
+
+			assert_int_equal(err, a >= 0 && b >= 0 && a != b ? 0 : -EBUSY);
+			if (!err)
+				perf_event_close(second);
+		}
+		perf_event_close(first);
+	}
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -247,6 +289,8 @@ int main(void)
 		cmocka_unit_test(refused_filters_leave_the_old_ones_in_force),
 		cmocka_unit_test(file_filter_ignores_other_files_and_other_parts_of_its_own),
 		cmocka_unit_test(trace_of_a_whole_cpu_takes_addresses_but_no_files),
+		cmocka_unit_test(file_filter_follows_the_mappings_of_any_thread_of_its_process),
+		cmocka_unit_test(two_traces_of_a_task_are_rivals_unless_bound_to_different_cpus),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,7 +38,8 @@ static void error_logs_every_table(void **state)
 	traced_start(&t, &mock_skylake, 2 * MIB, 4 * KIB);
 	mock_cpu(&t.mock)->pt.status |= 0x10;
 	traced_switch(&t);
-	/* The first table has 511 regions, so the second has one, and then its END. */
+	/* The error; then each table's heading, its regions and its END. */
+	assert_int_equal(t.mock.log_lines, 1 + (1 + 511 + 1) + (1 + 1 + 1));
 	assert_non_null(strstr(t.mock.log, "entry 0x1: "));
 	traced_finish(&t);
 }
@@ -55,6 +56,18 @@ static void trace_without_an_aux_area_is_not_retried_at_each_tick(void **state)
 	traced_finish(&t);
 }
 
+static void stop_leaves_neither_error_nor_stopped_behind(void **state)
+{
+	(void)state;
+	for (uint64_t status = 0x10; status <= 0x30; status += 0x10) {
+		traced_start(&t, &mock_skylake, 8 * KIB, 0);
+		mock_cpu(&t.mock)->pt.status |= status;
+		perf_event_disable(t.user.event, false);
+		assert_int_equal(mock_cpu(&t.mock)->pt.status, 0);
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -63,6 +76,7 @@ int main(void)
 		cmocka_unit_test(offset_beyond_its_region_is_a_flagged_loss),
 		cmocka_unit_test(error_logs_every_table),
 		cmocka_unit_test(trace_without_an_aux_area_is_not_retried_at_each_tick),
+		cmocka_unit_test(stop_leaves_neither_error_nor_stopped_behind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,11 +41,12 @@ static void frequency_of_zero_only_counts(void **state)
 static void watermark_counts_bytes_instead_of_samples(void **state)
 {
 	(void)state;
-	traced_open(&t, &mock_skylake, EVERY(10, .flags = ABI_ATTR_WATERMARK, .wakeup_events = 48));
+	traced_open(&t, &mock_skylake,
+		    EVERY(10, .flags = ABI_ATTR_WATERMARK, .wakeup_events = 100));
 	for (uint64_t n = 1; n <= 100; n++) {
 		fake_retire(&t.mock, 10);
 		mock_settle(&t.mock);
-		assert_int_equal(t.mock.wakeups, n * 16 / 48);
+		assert_int_equal(t.mock.wakeups, n * 16 / 100);
 	}
 	traced_finish(&t);
 }
@@ -160,6 +161,36 @@ static void inherit_thread_reaches_threads_and_not_children(void **state)
 	}
 }
 
+static void periods_at_a_frequency_add_up_to_the_count_despite_skid(void **state)
+{
+	uint64_t sum = 0;
+
+	(void)state;
+	traced_open(&t, &mock_skylake,
+		    HW_ATTR(INSTRUCTIONS, .sample_period = 100000, .flags = ABI_ATTR_FREQ,
+			    .sample_type = ABI_SAMPLE_PERIOD));
+	t.mock.skid = 7;
+	for (int i = 0; i < 5; i++)
+		sum += next_period(1);
+	assert_int_equal(sum, t.mock.now);
+	traced_finish(&t);
+}
+
+static void each_tick_renews_the_allowance_of_interrupts(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, EVERY(10));
+	perf_core_limit_sampling(t.mock.core, 1000, 3);
+	for (int tick = 0; tick < 5; tick++) {
+		fake_retire(&t.mock, 20);
+		perf_tick(t.mock.core, &t.mock.regs);
+	}
+	assert_int_equal(user_count_records(&t.user, ABI_RECORD_THROTTLE), 0);
+	fake_retire(&t.mock, 30);
+	assert_int_equal(user_count_records(&t.user, ABI_RECORD_THROTTLE), 1);
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -172,6 +203,8 @@ int main(void)
 		cmocka_unit_test(sample_without_a_ring_is_counted_as_lost),
 		cmocka_unit_test(losses_are_pending_until_a_record_reports_them),
 		cmocka_unit_test(inherit_thread_reaches_threads_and_not_children),
+		cmocka_unit_test(periods_at_a_frequency_add_up_to_the_count_despite_skid),
+		cmocka_unit_test(each_tick_renews_the_allowance_of_interrupts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -169,6 +169,39 @@ static void a_stop_drops_the_packets_that_are_still_queued(void **state)
 	assert_int_equal(hw.written.count, 64);
 }
 
+/* TIM-7 */
+static void a_ptw_of_either_size_and_a_pip_each_get_a_cyc(void **state)
+{
+	static const enum flow flows[] = { FLOW_PTWRITE4, FLOW_PTWRITE8, FLOW_MOV_CR3 };
+
+	(void)state;
+	hw_open("profile=tremont");
+	hw_trace_from_start(CTL_FLOW | CTL_OS | CTL_PTW_EN | CTL_CYC_EN);
+	hw_go(FLOW_FAR, KERNEL_IP);
+	hw_listing();
+	for (size_t i = 0; i < COUNT_OF(flows); i++) {
+		hw_do(flows[i], 0x5000);
+		assert_int_equal(hw_count_packets(ppt_cyc), 1);
+	}
+}
+
+/* The cycle counter asks for a CYC every 2^18 cycles, so that it never wraps unseen (TIM-6). */
+static void a_cyc_that_falls_due_at_a_disable_stays_out_of_the_next_trace(void **state)
+{
+	(void)state;
+	for (uint64_t ahead = 0; ahead < 24; ahead++) {
+		hw_open("profile=tremont msr.cycles=0");
+		cpu_spend(hw.cpu, MSR_BIT(18) - 1000 - hw.cpu->now);
+		hw_trace_from_start(CTL_FLOW | CTL_CYC_EN);
+		cpu_spend(hw.cpu, MSR_BIT(18) - ahead - hw.cpu->now);
+		hw_stop();
+		hw_listing();
+		hw_trace(CTL_FLOW);
+		hw_go(FLOW_JUMP_INDIRECT, USER_IP);
+		assert_int_equal(hw_count_packets(ppt_cyc), 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +213,8 @@ int main(void)
 		cmocka_unit_test(a_psb_comes_once_wherever_it_falls_due_around_an_overflow),
 		cmocka_unit_test(a_first_entry_hidden_by_an_overflow_still_gets_its_mode),
 		cmocka_unit_test(a_stop_drops_the_packets_that_are_still_queued),
+		cmocka_unit_test(a_ptw_of_either_size_and_a_pip_each_get_a_cyc),
+		cmocka_unit_test(a_cyc_that_falls_due_at_a_disable_stays_out_of_the_next_trace),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

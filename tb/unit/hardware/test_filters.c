@@ -234,6 +234,18 @@ static void a_bound_that_was_never_written_is_zero(void **state)
 	hw_expect_state(STATUS_TRIGGER_EN);
 }
 
+static void an_enable_forgets_the_range_that_the_last_trace_was_in(void **state)
+{
+	(void)state;
+	start_with_range(0, ADDR_CFG_FILTER, 0);
+	hw_go(FLOW_JUMP, FIRST);
+	expect_enables(STATUS_ENABLES);
+	hw_stop();
+	hw_place(KERNEL_IP);
+	hw_trace(CTL_FLOW | CTL_ADDR_CFG(0, ADDR_CFG_FILTER));
+	expect_enables(STATUS_TRIGGER_EN);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -251,6 +263,7 @@ int main(void)
 		cmocka_unit_test(trace_stop_wins_over_a_filter_range),
 		cmocka_unit_test(trace_stop_needs_the_context_and_fires_at_an_enable_or_cr3_load),
 		cmocka_unit_test(a_bound_that_was_never_written_is_zero),
+		cmocka_unit_test(an_enable_forgets_the_range_that_the_last_trace_was_in),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

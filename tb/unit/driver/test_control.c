@@ -1,0 +1,121 @@
+/* The ioctls on groups and families, and what an event leaves in the hardware. */
+#include "tb/unit/driver/user.h"
+
+static struct traced t;
+
+static void any_member_can_switch_and_reset_its_whole_group(void **state)
+{
+	struct perf_event *events[3];
+
+	(void)state;
+	traced_open(&t, &mock_skylake, HW_ATTR(INSTRUCTIONS, .flags = ABI_ATTR_DISABLED));
+	events[0] = t.user.event;
+	for (size_t i = 1; i < 3; i++)
+		events[i] = user_open(&t.mock, HW_ATTR(INSTRUCTIONS, .flags = ABI_ATTR_DISABLED),
+				      IN_GROUP(t.task, events[0]));
+	perf_event_enable(events[1], true);
+	fake_retire(&t.mock, 100);
+	perf_event_reset(events[1], true);
+	fake_retire(&t.mock, 20);
+	perf_event_reset(events[2], false);
+	fake_retire(&t.mock, 3);
+	perf_event_disable(events[1], true);
+	fake_retire(&t.mock, 1000);
+	perf_event_enable(events[0], false);
+	fake_retire(&t.mock, 400);
+	assert_int_equal(user_count(events[0]), 423);
+	assert_int_equal(user_count(events[1]), 23);
+	assert_int_equal(user_count(events[2]), 3);
+	perf_event_close(events[1]);
+	perf_event_close(events[2]);
+	traced_finish(&t);
+}
+
+static void reset_forgets_what_dead_children_counted(void **state)
+{
+	struct perf_event *event;
+	struct perf_task *child;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	event = user_open(&t.mock, HW_ATTR(INSTRUCTIONS, .flags = ABI_ATTR_INHERIT),
+			  ON_TASK(t.task));
+	child = user_task_fork(&t.mock, t.task, 2);
+	fake_retire(&t.mock, 100);
+	perf_task_exit(child);
+	assert_int_equal(user_count(event), 100);
+	perf_event_reset(event, false);
+	assert_int_equal(user_count(event), 0);
+	perf_event_close(event);
+	traced_finish(&t);
+}
+
+static void refresh_disables_an_event_that_has_no_ring_to_wake(void **state)
+{
+	struct perf_event *event;
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	event = user_open(&t.mock, EVERY(10), ON_CPU(0));
+	assert_int_equal(perf_event_refresh(event, 1), 0);
+	fake_retire(&t.mock, 10);
+	mock_settle(&t.mock);
+	fake_retire(&t.mock, 5);
+	assert_int_equal(user_count(event), 10);
+	perf_event_close(event);
+	mock_shutdown(&t.mock);
+}
+
+static void events_of_a_cpu_take_turns_too(void **state)
+{
+	struct perf_event *events[5]; /* for four counters */
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	for (size_t i = 0; i < 5; i++)
+		events[i] = user_open(&t.mock, HW_ATTR(BRANCH_INSTRUCTIONS), ON_CPU(0));
+	for (size_t tick = 0; tick < 5; tick++) {
+		fake_retire(&t.mock, 10 * (uint64_t)FAKE_BRANCH_EVERY);
+		perf_tick(t.mock.core, &t.mock.regs);
+	}
+	for (size_t i = 0; i < 5; i++) {
+		assert_int_equal(user_count(events[i]), 4 * 10);
+		perf_event_close(events[i]);
+	}
+	mock_shutdown(&t.mock);
+}
+
+static void counter_starts_without_a_stale_flag_and_ends_unselected(void **state)
+{
+	const struct abi_attr attrs[] = { HW_ATTR(BRANCH_MISSES), EVERY(100, .flags = PRECISE),
+					  HW_ATTR(INSTRUCTIONS) };
+	const struct fake_counters *pmu = &t.mock.cpus[0].counters;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(attrs); i++) {
+		struct perf_event *event;
+
+		mock_boot(&t.mock, &mock_skylake);
+		mock_cpu(&t.mock)->global_status = 1 | BIT64(32);
+		event = user_open(&t.mock, attrs[i], ON_CPU(0));
+		assert_int_equal(mock_cpu(&t.mock)->global_status ^ pmu->global_ctrl,
+				 1 | BIT64(32));
+		perf_event_close(event);
+		assert_int_equal(pmu->select[0] | pmu->fixed_ctrl, 0);
+		assert_int_equal(pmu->global_ctrl | pmu->pebs_enable, 0);
+		mock_shutdown(&t.mock);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_member_can_switch_and_reset_its_whole_group),
+		cmocka_unit_test(reset_forgets_what_dead_children_counted),
+		cmocka_unit_test(refresh_disables_an_event_that_has_no_ring_to_wake),
+		cmocka_unit_test(events_of_a_cpu_take_turns_too),
+		cmocka_unit_test(counter_starts_without_a_stale_flag_and_ends_unselected),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
