@@ -31,7 +31,7 @@ help:
 	@echo 'make formal             prove the RTL, and check each proof on a seeded bug'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
 	@echo 'make coverage           measure what the tests reach, and write an HTML report'
-	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=200'
+	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=1000'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make synth              report the area of each block of the RTL'

@@ -8,7 +8,7 @@ from typing import Iterable, Sequence
 from tb.coverage.counts import FileCounts
 
 STYLE = """
-body { font: 15px system-ui, sans-serif; margin: 2em auto; max-width: 70em }
+body { font: 15px system-ui, sans-serif; margin: 2em auto; max-width: 70em; padding: 0 1em }
 table { border-collapse: collapse }
 td, th { border-bottom: 1px solid #ccc; padding: .2em .8em; text-align: left }
 """
@@ -43,6 +43,8 @@ def write_front(folder: Path, tables: Iterable[str]) -> Path:
     page.write_text(
         f'<!DOCTYPE html>\n<meta charset="utf-8"><title>topasim coverage</title>\n'
         f"<style>{STYLE}</style>\n<h1>topasim coverage</h1>\n"
-        '<p><a href="source/index.html">The RTL and the C, line by line</a></p>\n' + "".join(tables)
+        '<p><a href="source/index.html">The RTL and the C, line by line</a></p>\n'
+        "<p>The figures for sim/ are a floor: the tests of real programs, plug-ins, record, exec"
+        " and the library are not among those measured.</p>\n" + "".join(tables)
     )
     return page

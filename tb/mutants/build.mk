@@ -4,7 +4,7 @@ include tb/coverage/variant.mk
 
 MUTANTS := $(BUILD)/mutants
 MUTANT_SEED ?= 1
-MUTANT_COUNT ?= 200
+MUTANT_COUNT ?= 1000
 MUTANT_JOBS ?= $(shell nproc)
 HISTORY := $(patsubst tb/%.patch,$(BUILD)/%/libdriver.so,$(wildcard tb/mutants/history/*.patch))
 MUTANT_SUPPORT := $(call objects,tb/mutants/select.c)
@@ -37,7 +37,7 @@ patched = $(shell sed -n 's|^+++ b/||p' $(1))
 
 $(MUTANTS)/rtl/model.o: tb/mutants/mutant_pkg.sv $(addprefix $(MUTANTS)/source/,$(RTL_SOURCES)) \
 		$(MODEL_BRIDGE)
-	$(call variant_model,$(filter %.sv,$^))
+	$(call variant_model,-Wno-ENUMVALUE $(filter %.sv,$^))
 
 $(eval $(call variant,$(MUTANTS)/driver,$(DRIVER_JUDGES),\
 	$(MUTANT_SUPPORT) $(MUTANTS)/driver/libdriver.so,$$(MUTANT_LINK)))
