@@ -137,6 +137,9 @@ static void a_cold_reset_restores_every_register(void **state)
 		hw_expect_state(STATUS_STOPPED);
 		hw_reset(0);
 		expect_reset_values(&parts[id]);
+		hw_write(MSR_RTIT_OUTPUT_MASK_PTRS, UINT64_MAX);
+		hw_reset(0);
+		expect_reset_values(&parts[id]);
 	}
 }
 
