@@ -166,6 +166,22 @@ static void each_counter_has_a_reload_register_of_its_own(void **state)
 	pmc_close(&bench);
 }
 
+/* PMC-14 */
+static void edge_without_a_threshold_counts_the_starts_of_bursts(void **state)
+{
+	static const enum flow flows[] = { FLOW_NONE, FLOW_NOT_TAKEN, FLOW_NOT_TAKEN, FLOW_NONE,
+					   FLOW_NOT_TAKEN };
+	struct pmc_bench bench = pmc_open("");
+
+	(void)state;
+	pmc_count(&bench, 0, BRANCHES | USR | EDGE, 0);
+	for (size_t i = 0; i < COUNT_OF(flows); i++)
+		pmc_group(&bench, 1, flows[i]);
+	cpu_enter_kernel(bench.cpu);
+	assert_int_equal(pmc_read(&bench, MSR_PMC0), 2);
+	pmc_close(&bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,6 +192,7 @@ int main(void)
 		cmocka_unit_test(a_long_run_of_branches_is_counted_in_full_in_either_mode),
 		cmocka_unit_test(each_fixed_counter_overflows_into_its_own_flag),
 		cmocka_unit_test(each_counter_has_a_reload_register_of_its_own),
+		cmocka_unit_test(edge_without_a_threshold_counts_the_starts_of_bursts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -107,6 +107,55 @@ static void counter_starts_without_a_stale_flag_and_ends_unselected(void **state
 	}
 }
 
+static void prctl_still_reaches_a_tasks_events_once_another_task_has_exited(void **state)
+{
+	struct perf_event *event;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	event = user_open(&t.mock, HW_ATTR(INSTRUCTIONS), ON_CPU(0));
+	perf_task_exit(user_task_fork(&t.mock, t.task, 2));
+	perf_task_sched_in(t.task);
+	fake_retire(&t.mock, 30);
+	perf_task_disable_events(t.task);
+	fake_retire(&t.mock, 400);
+	assert_int_equal(user_count(event), 30);
+	perf_event_close(event);
+	traced_finish(&t);
+}
+
+static void a_cpus_event_gets_the_counters_as_soon_as_a_task_leaves_them(void **state)
+{
+	struct perf_event *waiting;
+
+	(void)state;
+	traced_open(&t, &mock_skylake,
+		    HW_ATTR(BRANCH_INSTRUCTIONS, .flags = ABI_ATTR_PINNED | ABI_ATTR_EXCLUSIVE));
+	waiting = user_open(&t.mock, HW_ATTR(INSTRUCTIONS), ON_CPU(0));
+	fake_retire(&t.mock, 400);
+	perf_task_sched_out(t.task, false);
+	fake_retire(&t.mock, 30);
+	assert_int_equal(user_count(waiting), 30);
+	perf_event_close(waiting);
+	traced_finish(&t);
+}
+
+static void events_of_one_cpu_share_a_ring_whatever_their_tasks(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	for (int cpu = 0; cpu < MOCK_CPUS; cpu++) {
+		struct user owner = user_open_mapped(&t.mock, DUMMY_ATTR(), ON_CPU(cpu), 1);
+		struct perf_event *guest =
+			user_open(&t.mock, DUMMY_ATTR(), ON_TASK_CPU(t.task, cpu));
+
+		assert_int_equal(perf_event_set_output(guest, owner.event), 0);
+		perf_event_close(guest);
+		user_close(&owner);
+	}
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +164,9 @@ int main(void)
 		cmocka_unit_test(refresh_disables_an_event_that_has_no_ring_to_wake),
 		cmocka_unit_test(events_of_a_cpu_take_turns_too),
 		cmocka_unit_test(counter_starts_without_a_stale_flag_and_ends_unselected),
+		cmocka_unit_test(prctl_still_reaches_a_tasks_events_once_another_task_has_exited),
+		cmocka_unit_test(a_cpus_event_gets_the_counters_as_soon_as_a_task_leaves_them),
+		cmocka_unit_test(events_of_one_cpu_share_a_ring_whatever_their_tasks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,6 +49,7 @@ static void each_invalid_attribute_has_its_errno(void **state)
 		{ EINVAL, EVERY(100, .aux_sample_size = 8) },
 		{ EINVAL, EVERY(100, .aux_action = ABI_AUX_PAUSE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = BIT64(63)) },
+		{ EINVAL, DUMMY_ATTR(.sample_period = BIT64(63)) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 100001, .flags = ABI_ATTR_FREQ) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 1, .flags = PRECISE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .flags = PRECISE) },

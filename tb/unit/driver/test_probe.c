@@ -1,4 +1,5 @@
 /* What the drivers make of CPUID on parts unlike the four profiles, and the core's own limits. */
+#include "driver/counters/counters.h"
 #include "tb/unit/driver/user.h"
 
 #define FULL_WIDTH BIT64(13)
@@ -125,6 +126,37 @@ static void core_takes_1_to_4096_cpus(void **state)
 	mock_shutdown(&mock);
 }
 
+static void version_1_is_refused(void **state)
+{
+	struct mock_part part = mock_skylake;
+
+	(void)state;
+	part.counters.eax = 0x07300401;
+	mock_init(&mock, &part);
+	assert_int_equal(
+		perf_core_create(&mock.host, 1, &(struct perf_clock){ .mult = 1 }, &mock.core), 0);
+	assert_int_equal(counters_register(mock.core), -ENODEV);
+	mock_shutdown(&mock);
+}
+
+static void every_counter_works_without_full_width_writes(void **state)
+{
+	struct mock_part part = mock_skylake;
+	struct perf_event *events[4];
+
+	(void)state;
+	part.perf_capabilities &= ~FULL_WIDTH;
+	mock_boot(&mock, &part);
+	for (size_t i = 0; i < COUNT_OF(events); i++)
+		events[i] = user_open(&mock, HW_ATTR(BRANCH_INSTRUCTIONS), ON_CPU(0));
+	fake_retire(&mock, 400);
+	for (size_t i = 0; i < COUNT_OF(events); i++) {
+		assert_int_equal(user_count(events[i]), 400 / FAKE_BRANCH_EVERY);
+		perf_event_close(events[i]);
+	}
+	mock_shutdown(&mock);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -137,6 +169,8 @@ int main(void)
 			every_broadwell_and_nothing_else_refuses_to_trace_without_branches),
 		cmocka_unit_test(both_monotonic_clocks_are_taken_and_no_other),
 		cmocka_unit_test(core_takes_1_to_4096_cpus),
+		cmocka_unit_test(version_1_is_refused),
+		cmocka_unit_test(every_counter_works_without_full_width_writes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -138,6 +138,8 @@ static void a_cold_reset_restores_every_register(void **state)
 		hw_reset(0);
 		expect_reset_values(&parts[id]);
 		hw_write(MSR_RTIT_OUTPUT_MASK_PTRS, UINT64_MAX);
+		if (id != PROFILE_BROADWELL)
+			hw_write(MSR_RTIT_STATUS, UINT64_C(0x1ffff) << 32); /* PacketByteCnt */
 		hw_reset(0);
 		expect_reset_values(&parts[id]);
 	}
