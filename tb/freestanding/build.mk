@@ -6,8 +6,9 @@ FREESTANDING_CHECKS := $(FREESTANDING)/driver64.o $(FREESTANDING)/driver32.o
 
 $(FREESTANDING_CHECKS): $(FREESTANDING)/driver%.o: $(call sources,driver,*.[ch])
 	@mkdir -p $(@D)
-	$(CC) -m$* $(FREESTANDING_FLAGS) -nostdlib -r $(DRIVER_SOURCES) -o $@
-	nm $@ >$@.symbols
+	@echo "  CC       driver/, freestanding, for $* bits"
+	$(Q)$(CC) -m$* $(FREESTANDING_FLAGS) -nostdlib -r $(DRIVER_SOURCES) -o $@
+	$(Q)nm $@ >$@.symbols
 	@! grep ' U ' $@.symbols | grep -vwE 'memcpy|memset' || \
 		{ echo "driver/ needs the symbols above from outside"; exit 1; }
 	@! grep -E ' [BbCDd] ' $@.symbols || { echo "driver/ has the variables above"; exit 1; }
