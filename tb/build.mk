@@ -7,7 +7,7 @@ TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
 TEST_HELPERS := $(BUILD)/libtest.a
 TEST_DEFINES := -DBUILD_DIR='"$(BUILD)"'
 
-$(BUILD)/obj/tb/%.o: CPPFLAGS += $(TEST_DEFINES)
+$(BUILD)/obj/tb/%.o: override CPPFLAGS += $(TEST_DEFINES)
 
 $(TEST_HELPERS): $(call objects,$(filter-out $(TEST_SOURCES),$(TEST_TREE)))
 	@rm -f $@

@@ -5,6 +5,6 @@ $(DRIVER_PLUGINS): $(BUILD)/%.so: %.c sim/include/topasim_plugin.h | deps
 	@mkdir -p $(@D)
 	$(Q)$(CC) -std=c11 $(WARNINGS) -O1 -g -shared -fPIC -Wl,-z,defs -Isim/include $< -o $@
 
-$(BUILD)/lint/tb/plugins/%: CPPFLAGS += -Isim/include
+$(BUILD)/lint/tb/plugins/%: override CPPFLAGS += -Isim/include
 
 TEST_NEEDS += $(DRIVER_PLUGINS)

@@ -15,7 +15,7 @@ SANITIZED_SEEDS ?= 1001..1200
 # A status of its own, so that no test can take a report for the failure that it expects.
 SANITIZED_ENV := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 
-$(SANITIZED)/tb/%.o: CPPFLAGS += -DBUILD_DIR='"$(SANITIZED)"'
+$(SANITIZED)/tb/%.o: override CPPFLAGS += -DBUILD_DIR='"$(SANITIZED)"'
 
 $(SANITIZED)/%.o: %.c | deps
 	@echo '  CC       $< (sanitized)'
