@@ -32,7 +32,7 @@ struct report {
 	uint64_t seed;
 	struct figures figures;
 	bool failed;
-	const char *rule;	/* that was broken; NULL for a failed expectation */
+	const char *rule; /* that was broken; NULL for a failed expectation */
 	char failure[1280];
 	uint64_t cycle; /* when, and on which CPU, it failed */
 	unsigned cpu;

@@ -8,7 +8,7 @@ $(LINUX)/%/ring.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(wildcard tb/linux/*.[ch]
 
 # The one file of ours that includes a kernel header.
 $(BUILD)/lint/tb/linux/ring.c: $(LINUX)/6.1/ring.so
-$(BUILD)/lint/tb/linux/ring.c: private CPPFLAGS += -isystem $(LINUX)/6.1/ring \
+$(BUILD)/lint/tb/linux/ring.c: private override CPPFLAGS += -isystem $(LINUX)/6.1/ring \
 	$(call linux_includes,$(LINUX)/6.1/ring)
 
 TEST_NEEDS += $(foreach version,$(LINUX_VERSIONS),$(addprefix $(LINUX)/$(version)/,driver.so ring.so))
