@@ -25,8 +25,9 @@ $(MODEL_DIR)/Vpmu_top.mk: sim/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f | de
 
 $(MODEL_RUNTIME) &: | $(MODEL_DIR)/Vpmu_top.mk
 	@echo '  CXX      the Verilator runtime'
-	$(Q)$(MAKE) -s -C $(MODEL_DIR) -f Vpmu_top.mk CXX=$(CXX) OPT_GLOBAL=-O1 \
-		$(notdir $(MODEL_RUNTIME)) >/dev/null
+	@cp sim/model/fst_checks.h $(MODEL_DIR)
+	$(Q)$(MAKE) -s -C $(MODEL_DIR) -f Vpmu_top.mk CXX=$(CXX) \
+		OPT_GLOBAL='-O1 -include fst_checks.h' $(notdir $(MODEL_RUNTIME)) >/dev/null
 
 $(MODEL_DIR)/cold.o: $(MODEL_DIR)/Vpmu_top.mk
 	@echo '  CXX      pmu_top: reset and waves'

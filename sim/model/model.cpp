@@ -53,6 +53,9 @@ void model_destroy(struct model *model)
 	// A model unregisters its scopes from whichever context is current.
 	Verilated::threadContextp(&model->context);
 	model->top.final();
+	// With no sample at all, recent Verilators leave a broken file.
+	if (model->waves && !model->next_recorded)
+		model->waves->dump(model->top.tsc_i * TICKS_PER_CYCLE);
 	if (model->waves)
 		model->waves->close();
 	delete model;
