@@ -1,9 +1,8 @@
 # Includes point one way: a folder may use only those that come ahead of it here.
 BEGIN {
 	split("driver/host.h driver/lib driver/perf driver/pt driver/counters " \
-	      "sim/include sim/base sim/model sim/machine sim/workload sim/check sim/os " \
-	      "sim/view sim/client sim/scenario sim/regress sim/exec " \
-	      "sim/cli sim/library sim/linux sim/preload sim/systemc", layers)
+	      "sim/include sim/base sim/hw sim/workload sim/check sim/kernel sim/tools " \
+	      "sim/bindings sim/shims sim/systemc", layers)
 	for (n in layers)
 		rank[layers[n]] = n + 0
 }

@@ -3,7 +3,7 @@ FILES ?= $(call sources,driver sim tb,*.[ch])
 LINT_C := $(addprefix $(BUILD)/lint/,$(filter %.c,$(FILES)))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
-LINT_CXX_SOURCES := sim/model/model.cpp sim/model/edge.cpp tb/bench/empty.cpp \
+LINT_CXX_SOURCES := sim/hw/model/model.cpp sim/hw/model/edge.cpp tb/bench/empty.cpp \
 	tb/coverage/collect.cpp
 LINT_CXX := $(addprefix $(BUILD)/lint/,$(LINT_CXX_SOURCES))
 LINT_CXX_FLAGS = $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -Werror
@@ -30,7 +30,7 @@ lint-cxx: $(LINT_CXX) | deps
 	@clang-format --dry-run -Werror $(call sources,sim tb,*.cpp)
 
 lint-rtl: | deps
-	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/model/host_notes.sv
+	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/hw/model/host_notes.sv
 	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
 
 lint-shell: | deps

@@ -7,7 +7,7 @@
 #define SIM_CHECK_CHECKER_H
 
 #include "sim/check/rules.h"
-#include "sim/machine/machine.h"
+#include "sim/hw/machine/machine.h"
 #include "sim/workload/workload.h"
 
 /* Notes past this many of one rule are not kept, nor is one that repeats an earlier one. */

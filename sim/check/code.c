@@ -6,7 +6,7 @@
 
 #include "sim/base/deque.h"
 #include "sim/base/util.h"
-#include "sim/machine/cpu.h"
+#include "sim/hw/machine/cpu.h"
 
 #define CACHED_IMAGES 8
 /* Sections that stay mapped, with their decoded blocks, between two decodes. */

@@ -5,7 +5,7 @@
 #include "sim/base/util.h"
 #include "sim/check/pebs_blocks.h"
 #include "sim/check/segment.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 
 struct decoder {
 	struct code_library *code;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "sim/base/retire.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 
 struct enables {
 	uint64_t ctl, cr3_match, bounds[2 * ADDR_RANGES_MAX];

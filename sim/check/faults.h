@@ -2,9 +2,9 @@
 #ifndef SIM_CHECK_FAULTS_H
 #define SIM_CHECK_FAULTS_H
 
-#include "sim/machine/msr.h"
-#include "sim/machine/observer.h"
-#include "sim/machine/profile.h"
+#include "sim/hw/machine/observer.h"
+#include "sim/hw/msr.h"
+#include "sim/hw/profile.h"
 
 /*
  * Returns -EIO and the cause if the rules forbid the access while RTIT_CTL holds @ctl. Returns 0

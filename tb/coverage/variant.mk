@@ -19,7 +19,7 @@ $(1)/topasim-qemu.so: $(QEMU_PLUGIN) | test-programs
 	@mkdir -p $$(@D)/tb && ln -sfn $(abspath $(BUILD))/tb/programs $$(@D)/tb/programs
 	$(Q)cp $$< $$@
 
-$(1)/topasim: $(BUILD)/obj/sim/cli/main.o $(3) $(SIM_LIBRARY) | $(1)/topasim-qemu.so
+$(1)/topasim: $(BUILD)/obj/sim/tools/cli/main.o $(3) $(SIM_LIBRARY) | $(1)/topasim-qemu.so
 	$(Q)$$(CC) $$(LDFLAGS) -Wl,-S $$^ $(4) -lcmocka $$(LIBS) -o $$@
 
 $(addprefix $(1)/,$(2)): $(1)/%: $(BUILD)/obj/%.o $(1)/shell.o $(3) $(TEST_HELPERS) $(SIM_LIBRARY) \
@@ -35,7 +35,7 @@ define variant_model
 	@rm -rf $(@D)/model && mkdir -p $(@D)/model
 	$(Q)$(VERILATOR) --cc -O3 -Wno-fatal -Wno-lint -Wno-style --top-module pmu_top \
 		--Mdir $(@D)/model --output-split 0 --x-assign 0 --x-initial 0 --trace-fst \
-		--trace-depth 1 --timescale 1ns/100ps $(1) sim/model/host_notes.sv
+		--trace-depth 1 --timescale 1ns/100ps $(1) sim/hw/model/host_notes.sv
 	$(Q)cd $(@D)/model && cat V*__Slow.cpp V*__Syms.cpp V*__Trace__0.cpp >cold.cpp && \
 		rm V*__Slow.cpp V*__Syms.cpp V*__Trace__0.cpp && cat V*.cpp >hot.cpp
 	$(Q)sed -i -e '$(UNLOCKED_COUNTS)' -e '$(NO_GENVAR)' $(@D)/model/hot.cpp $(@D)/model/cold.cpp
@@ -51,4 +51,4 @@ endef
 UNLOCKED_COUNTS := s/\(vlSymsp->__Vcoverage\[[0-9]*\]\)\.fetch_add(.*)/++*(uint32_t *)\&\1/
 # Told to make every signal public, Verilator 5.006 names a genvar that it has not declared.
 NO_GENVAR := /__DOT__g_[a-z]*__DOT__n[ )]/d
-MODEL_BRIDGE := $(wildcard sim/model/*.cpp)
+MODEL_BRIDGE := $(wildcard sim/hw/model/*.cpp)

@@ -8,11 +8,11 @@ FUZZ_FLAGS := -O1 -gdwarf-4 -fsanitize=fuzzer,address,undefined -fno-sanitize-re
 FUZZ_TARGETS := $(patsubst tb/fuzz/fuzz_%.c,%,$(wildcard tb/fuzz/fuzz_*.c))
 
 # The code that sees the input. The rest comes from the ordinary build.
-FUZZED_SOURCES := $(wildcard sim/scenario/*.c) $(patsubst %,sim/base/%.c,deque error text utf8) \
-	sim/machine/settings.c sim/machine/msr.c sim/client/pt_terms.c sim/os/filter.c \
-	sim/client/address_filter.c sim/client/symbols.c sim/regress/recipe.c \
+FUZZED_SOURCES := $(wildcard sim/tools/scenario/*.c) $(patsubst %,sim/base/%.c,deque error text utf8) \
+	sim/hw/settings.c sim/hw/msr.c sim/tools/client/pt_terms.c sim/kernel/filter.c \
+	sim/tools/client/address_filter.c sim/tools/client/symbols.c sim/tools/regress/recipe.c \
 	driver/perf/filter.c driver/pt/filter.c tb/fuzz/stand_ins.c \
-	$(wildcard sim/exec/*.c) sim/workload/program/image.c sim/os/file.c driver/perf/attr.c
+	$(wildcard sim/tools/exec/*.c) sim/workload/program/image.c sim/kernel/file.c driver/perf/attr.c
 
 $(FUZZ)/obj/%.o: %.c | deps
 	@echo '  CC       $< (for libFuzzer)'

@@ -11,7 +11,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "sim/exec/internal.h"
+#include "sim/tools/exec/internal.h"
 #include "tb/fuzz/fuzz.h"
 
 #define EVENTS	     4

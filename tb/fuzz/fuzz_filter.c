@@ -2,7 +2,7 @@
  */
 #include <sys/ioctl.h>
 
-#include "sim/client/consumer.h"
+#include "sim/tools/client/consumer.h"
 #include "tb/fuzz/fuzz.h"
 
 static struct os *os;

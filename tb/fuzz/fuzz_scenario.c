@@ -1,5 +1,5 @@
 /* Any file either loads, or is refused in a line that starts with its name. */
-#include "sim/scenario/scenario.h"
+#include "sim/tools/scenario/scenario.h"
 #include "tb/fuzz/fuzz.h"
 
 #define PATH "nowhere/input.scn"

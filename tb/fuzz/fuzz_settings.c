@@ -1,6 +1,6 @@
 /* An assignment keeps within its limits, means the same in a scenario, or changes nothing. */
-#include "sim/regress/generate.h"
-#include "sim/scenario/scenario.h"
+#include "sim/tools/regress/generate.h"
+#include "sim/tools/scenario/scenario.h"
 #include "tb/fuzz/fuzz.h"
 
 static bool same_number(const struct settings *a, const struct settings *b, size_t offset)

@@ -1,5 +1,5 @@
 /* A --filter of `topasim record` is refused with a reason, or resolved to the kernel's form. */
-#include "sim/client/address_filter.h"
+#include "sim/tools/client/address_filter.h"
 #include "tb/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Terms set the bits that they name whatever was there before, or change nothing. */
-#include "sim/client/pt_terms.h"
+#include "sim/tools/client/pt_terms.h"
 #include "tb/fuzz/fuzz.h"
 
 static void check(__typeof__(pt_terms_apply) *parse, const char *text)

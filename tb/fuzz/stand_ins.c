@@ -1,6 +1,6 @@
 /* The linker puts these in place of calls that would open whatever path an input makes up. */
-#include "sim/client/symbols.h"
-#include "sim/os/plugin/plugin.h"
+#include "sim/kernel/plugin/plugin.h"
+#include "sim/tools/client/symbols.h"
 
 __typeof__(plugin_open) __wrap_plugin_open;
 __typeof__(symbols_open) __wrap_symbols_open, __real_symbols_open;

@@ -1,7 +1,7 @@
 /* perf lists exactly the instructions that the host's processor ran under single-stepping. */
 #include <stdio.h>
 
-#include "sim/machine/profile.h"
+#include "sim/hw/profile.h"
 #include "tb/interop/recording.h"
 #include "tb/unit/workload/trial.h"
 

@@ -1,9 +1,9 @@
 /* The times that perf rebuilds, against the cycle in which each instruction crossed the port. */
 #include <inttypes.h>
 
-#include "sim/client/pt_terms.h"
-#include "sim/client/recorder.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
+#include "sim/tools/client/pt_terms.h"
+#include "sim/tools/client/recorder.h"
 #include "tb/interop/recording.h"
 
 #define NS_PER_S UINT64_C(1000000000)

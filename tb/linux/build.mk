@@ -1,10 +1,10 @@
 # Each kernel's own ring buffer, for tb/interop/test_linux_ring.c.
 $(LINUX)/%/ring.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(wildcard tb/linux/*.[ch])
 	@echo '  LINUX    $@'
-	$(Q)sim/linux/stage.sh $(@D)/source $(@D)/ring $(LINUX_RING_FILES)
+	$(Q)sim/shims/linux/stage.sh $(@D)/source $(@D)/ring $(LINUX_RING_FILES)
 	$(Q)$(LINUX_CC) $(call linux_includes,$(@D)/ring) -isystem $(@D)/ring -shared -Wl,-z,defs \
 		-include tb/linux/ring_shim.h $(@D)/ring/kernel/events/ring_buffer.c \
-		tb/linux/ring.c sim/linux/kernel.c -o $@
+		tb/linux/ring.c sim/shims/linux/kernel.c -o $@
 
 # The one file of ours that includes a kernel header.
 $(BUILD)/lint/tb/linux/ring.c: $(LINUX)/6.1/ring.so

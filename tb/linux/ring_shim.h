@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 
-#include "sim/linux/perf.h"
+#include "sim/shims/linux/perf.h"
 
 struct rcu_head {
 	int unused;

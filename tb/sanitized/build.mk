@@ -25,7 +25,7 @@ $(SANITIZED)/%.o: %.c | deps
 $(SANITIZED_TESTS): %: %.o $(patsubst %.c,$(SANITIZED)/%.o,$(DRIVER_SOURCES) $(DRIVER_MOCK))
 	$(Q)$(CC) $(SANITIZED_FLAGS) $^ -lcmocka -o $@
 
-$(SANITIZED)/topasim: $(SANITIZED)/sim/cli/main.o $(SANITIZED_SIM)
+$(SANITIZED)/topasim: $(SANITIZED)/sim/tools/cli/main.o $(SANITIZED_SIM)
 	$(Q)$(CC) $(SANITIZED_FLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(SANITIZED_SIM_TESTS): %: %.o $(patsubst %,$(SANITIZED)/tb/system/%.o,play sabotage shell) \

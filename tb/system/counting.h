@@ -3,8 +3,8 @@
 #ifndef TB_SYSTEM_COUNTING_H
 #define TB_SYSTEM_COUNTING_H
 
-#include "sim/client/consumer.h"
-#include "sim/client/counts.h"
+#include "sim/tools/client/consumer.h"
+#include "sim/tools/client/counts.h"
 #include "tb/system/testing.h"
 
 /* A scripted thread runs straight code: eight instructions of four bytes in each cycle. */

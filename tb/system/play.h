@@ -2,7 +2,7 @@
 #ifndef TB_SYSTEM_PLAY_H
 #define TB_SYSTEM_PLAY_H
 
-#include "sim/scenario/scenario.h"
+#include "sim/tools/scenario/scenario.h"
 #include "tb/system/testing.h"
 
 /* The scenario must load and run, but may fail. @options may be NULL. */

@@ -1,6 +1,6 @@
 #include "tb/system/sabotage.h"
 
-#include "sim/os/internal.h"
+#include "sim/kernel/internal.h"
 
 static struct sabotage hooks;
 static struct sabotaged seen;

@@ -5,7 +5,7 @@
 #ifndef TB_SYSTEM_SABOTAGE_H
 #define TB_SYSTEM_SABOTAGE_H
 
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 #include "tb/system/play.h"
 
 /* What a hook can see: the values that the driver last wrote. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "sim/machine/settings.h"
+#include "sim/hw/settings.h"
 #include "tb/system/testing.h"
 
 /* The defaults, changed by a list of KEY=VALUE with spaces between. */

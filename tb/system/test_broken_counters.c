@@ -1,5 +1,5 @@
 /* The checker's rules about counts and samples, each broken by a driver. */
-#include "sim/os/internal.h"
+#include "sim/kernel/internal.h"
 #include "tb/system/sabotage.h"
 
 #define SELECT_OS MSR_BIT(17)

@@ -1,5 +1,5 @@
 /* Each checker rule that a driver can break, broken by one. */
-#include "sim/os/internal.h"
+#include "sim/kernel/internal.h"
 #include "tb/system/sabotage.h"
 
 #define REGIONS 4

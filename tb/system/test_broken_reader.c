@@ -1,7 +1,7 @@
 /* The checker against readers with classic bugs, and against hardware that misbehaves. */
 #include "sim/base/util.h"
-#include "sim/client/consumer.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
+#include "sim/tools/client/consumer.h"
 #include "tb/system/play.h"
 
 #define RING_SIZE (16 * KIB)

@@ -3,7 +3,7 @@
 
 #include "sim/base/deque.h"
 #include "sim/base/util.h"
-#include "sim/client/consumer.h"
+#include "sim/tools/client/consumer.h"
 #include "tb/system/testing.h"
 
 #define SWITCH_RECORD_BYTES 16 /* a header and a time */

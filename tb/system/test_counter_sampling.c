@@ -1,6 +1,6 @@
 /* Sampling on the real RTL: skid, PEBS, pending overflows, and the interrupt that all share. */
 #include "sim/base/util.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 #include "tb/system/counting.h"
 #include "tb/system/play.h"
 

@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <jansson.h>
 
-#include "sim/client/report.h"
+#include "sim/tools/client/report.h"
 #include "tb/system/shell.h"
 
 /* Every scope-qualified signal of a waveform, as GTKWave spells it. */

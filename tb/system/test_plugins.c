@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "sim/base/util.h"
-#include "sim/client/consumer.h"
+#include "sim/tools/client/consumer.h"
 #include "tb/system/play.h"
 #include "tb/system/shell.h"
 

@@ -1,8 +1,8 @@
 #include "tb/systemc/recording.h"
 
 #include "sim/base/util.h"
-#include "sim/machine/msr.h"
-#include "sim/os/os.h"
+#include "sim/hw/msr.h"
+#include "sim/kernel/os.h"
 #include "tb/system/testing.h"
 
 #define GROUPS 100000

@@ -3,7 +3,7 @@
 #define TB_SYSTEMC_RECORDING_H
 
 #include "sim/base/retire.h"
-#include "sim/machine/memory.h"
+#include "sim/hw/machine/memory.h"
 
 #define RECORDED_LATENCY 9
 #define RECORDED_TABLE	 0x10000

@@ -2,11 +2,11 @@
 // only once in a process, so it runs first and the tests look at what it left.
 #include <utility>
 
-#include "sim/systemc/pmu.hpp"
-#include "sim/systemc/ram.hpp"
+#include "sim/bindings/systemc/pmu.hpp"
+#include "sim/bindings/systemc/ram.hpp"
 
 extern "C" {
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 #include "tb/system/testing.h"
 #include "tb/systemc/recording.h"
 }

@@ -3,8 +3,8 @@
 #define TB_SYSTEM_LIBRARY_BENCH_H
 
 #include "sim/base/util.h"
+#include "sim/hw/msr.h"
 #include "sim/include/topasim.h"
-#include "sim/machine/msr.h"
 #include "tb/system/testing.h"
 
 #define TRACE_USER  (CTL_TRACE_EN | CTL_USER | CTL_BRANCH_EN)

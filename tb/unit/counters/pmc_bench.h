@@ -3,8 +3,8 @@
 #define TB_UNIT_COUNTERS_PMC_BENCH_H
 
 #include "sim/base/util.h"
-#include "sim/machine/machine.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/machine/machine.h"
+#include "sim/hw/msr.h"
 #include "tb/system/testing.h"
 
 /* PMC-1, PMC-20 */

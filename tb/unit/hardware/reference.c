@@ -1,7 +1,7 @@
 #include "tb/unit/hardware/reference.h"
 
 #include "sim/base/util.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/msr.h"
 
 #define BITS(high, low)		((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
 #define FIELD(value, high, low) (((value)&BITS(high, low)) >> (low))

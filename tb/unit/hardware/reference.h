@@ -6,7 +6,7 @@
 #ifndef TB_UNIT_HARDWARE_REFERENCE_H
 #define TB_UNIT_HARDWARE_REFERENCE_H
 
-#include "sim/machine/machine.h"
+#include "sim/hw/machine/machine.h"
 
 /* What happened in the model, so that a test can tell whether its stimulus is any good. */
 enum reference_event {

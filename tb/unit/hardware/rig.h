@@ -8,8 +8,8 @@
 
 #include "sim/base/deque.h"
 #include "sim/base/util.h"
-#include "sim/machine/machine.h"
-#include "sim/machine/msr.h"
+#include "sim/hw/machine/machine.h"
+#include "sim/hw/msr.h"
 #include "tb/system/testing.h"
 
 /* Above 4 GiB, and aligned for the largest region. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "sim/base/util.h"
-#include "sim/regress/pool.h"
+#include "sim/tools/regress/pool.h"
 #include "tb/system/testing.h"
 
 struct record {

@@ -1,8 +1,8 @@
 /* Seeds find a broken driver, and shrinking leaves just what shows the fault. */
 #include "sim/base/util.h"
-#include "sim/regress/edits.h"
-#include "sim/regress/generate.h"
-#include "sim/regress/shrink.h"
+#include "sim/tools/regress/edits.h"
+#include "sim/tools/regress/generate.h"
+#include "sim/tools/regress/shrink.h"
 #include "tb/system/sabotage.h"
 
 #define TOPA_END  UINT64_C(0x1)

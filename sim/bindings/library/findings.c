@@ -1,0 +1,69 @@
+/* The report's figures and the checker's findings. */
+#include "sim/bindings/library/library.h"
+#include "sim/tools/client/report.h"
+
+int topasim_figure(struct topasim *sim, const char *key, uint64_t *value)
+{
+	struct names keys = { report_keys, report_key_count, sizeof(report_keys[0]) };
+	struct figures figures;
+	int found;
+
+	if (!sim || !key || !value)
+		return refuse_null();
+	found = names_find(keys, "report key", key, last_error());
+	if (found < 0)
+		return found;
+	if (report_key_needs_read(&report_keys[found]))
+		return refuse(
+			-ENOENT,
+			"%s describes one event, not the machine: use topasim_event_read(), or its ring",
+			report_keys[found].name);
+	figures = figures_gather(sim->os, NULL);
+	*value = figures_get(&figures, &report_keys[found]);
+	return 0;
+}
+
+/* No note follows the failure, so an index never changes its meaning. */
+static const struct finding *finding_at(const struct checker *checker, unsigned index)
+{
+	const struct finding *note = checker_note(checker, index);
+
+	if (note || (index && !checker_note(checker, index - 1)))
+		return note;
+	return checker_failure(checker);
+}
+
+int topasim_check(struct topasim *sim)
+{
+	unsigned count = 0;
+
+	if (!sim)
+		return refuse_null();
+	checker_inspect_tables(sim->checker);
+	checker_figures(sim->checker);
+	while (finding_at(sim->checker, count))
+		count++;
+	return (int)count;
+}
+
+int topasim_finding(struct topasim *sim, unsigned index, const struct topasim_finding **finding)
+{
+	const struct finding *found;
+
+	if (!sim || !finding)
+		return refuse_null();
+	found = finding_at(sim->checker, index);
+	if (!found)
+		return refuse(-ENOENT, "there is no finding %u", index);
+	sim->findings[index] = (struct topasim_finding){
+		.rule = rules[found->rule].name,
+		.text = found->text,
+		.ring = found->ring,
+		.driver = found->driver,
+		.cycle = found->cycle,
+		.cpu = found->cpu,
+		.fatal = found == checker_failure(sim->checker),
+	};
+	*finding = &sim->findings[index];
+	return 0;
+}

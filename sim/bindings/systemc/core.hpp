@@ -1,0 +1,180 @@
+// The platform's core: it retires what kernel.c gives it, and has the LVT entry that takes PMIs.
+#ifndef SIM_BINDINGS_SYSTEMC_CORE_HPP
+#define SIM_BINDINGS_SYSTEMC_CORE_HPP
+
+#include <algorithm>
+
+#include <systemc>
+#include <tlm_utils/tlm_quantumkeeper.h>
+
+#include "sim/bindings/systemc/kernel.h"
+#include "sim/bindings/systemc/pmu.hpp"
+
+extern "C" {
+#include "sim/hw/msr.h"
+}
+
+struct core : sc_core::sc_module {
+	tlm_utils::simple_initiator_socket<core, 64> msr{ "msr" };
+	sc_core::sc_port<topasim_sc::retire_if> retire{ "retire" };
+	sc_core::sc_in<bool> pmi{ "pmi" };
+
+	kernel *software = nullptr;
+	kernel_figures figures = {};
+	error cause = {};
+	int result = 0;
+
+	core(const sc_core::sc_module_name &name, const sc_core::sc_time &cycle,
+	     const kernel_job &job)
+	    : sc_module(name), cycle_(cycle), job_(job)
+	{
+		SC_THREAD(boot);
+		set_stack_size(1 << 20);
+		SC_METHOD(latch_pmi);
+		sensitive << pmi.pos();
+		dont_initialize();
+	}
+
+	uint64_t now() const
+	{
+		return keeper_.get_current_time().value() / cycle_.value();
+	}
+
+	bool access_msr(bool write, uint32_t number, uint64_t *value)
+	{
+		spend(job_.settings.msr_cycles);
+		take_pmis();
+		if (number == MSR_X2APIC_LVT_PMI) {
+			*value = lvt_ = write ? *value : lvt_;
+			return true;
+		}
+
+		tlm::tlm_generic_payload payload;
+		sc_core::sc_time delay = keeper_.get_local_time();
+
+		topasim_sc::prepare(payload, write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND,
+				    number, value, sizeof(*value));
+		msr->b_transport(payload, delay);
+		// The flush behind a write can raise a PMI.
+		keeper_.set(delay);
+		keeper_.sync();
+		return payload.is_response_ok();
+	}
+
+	void barrier()
+	{
+		spend(1);
+		take_pmis();
+	}
+
+	void enter_kernel()
+	{
+		if (ip_ != KERNEL_STUB_IP)
+			transfer(FLOW_EVENT, 0, KERNEL_STUB_IP, CPL_KERNEL);
+	}
+
+	size_t run(const retire_group *groups, size_t count)
+	{
+		size_t done = 0;
+
+		while (done < count && now() < due_) {
+			if (ip_ == KERNEL_STUB_IP)
+				transfer(FLOW_FAR, IRETQ_BYTES, groups[done].ip, groups[done].cpl);
+			done += offer(groups + done, batch(groups + done, count - done));
+		}
+		take_pmis();
+		return done;
+	}
+
+      private:
+	SC_HAS_PROCESS(core);
+	static constexpr uint64_t NO_PMI = UINT64_MAX, PMI_ENTRY_CYCLES = 40;
+	static constexpr uint32_t IRETQ_BYTES = 2;
+
+	void boot()
+	{
+		keeper_.reset();
+		result = kernel_run(this, &job_, &figures, &cause);
+		keeper_.sync();
+	}
+
+	void spend(uint64_t cycles)
+	{
+		keeper_.set_and_sync(keeper_.get_local_time() +
+				     sc_core::sc_time::from_value(cycles * cycle_.value()));
+	}
+
+	// At least one group: those ahead of a PMI, the quantum's end and the next return to the
+	// stub.
+	size_t batch(const retire_group *groups, size_t count) const
+	{
+		const sc_core::sc_time quantum_end =
+			sc_core::sc_time_stamp() +
+			tlm::tlm_global_quantum::instance().compute_local_quantum();
+		const uint64_t end = std::min<uint64_t>(due_, quantum_end.value() / cycle_.value());
+		const size_t limit = std::min<uint64_t>(count, end - std::min(end, now()));
+		size_t size = 1;
+
+		while (size < limit && groups[size - 1].next_ip != KERNEL_STUB_IP)
+			size++;
+		return size;
+	}
+
+	size_t offer(const retire_group *groups, size_t count)
+	{
+		sc_core::sc_time delay = keeper_.get_local_time();
+		const topasim_sc::retired taken = retire->retire(groups, count, delay);
+
+		if (taken.groups) {
+			ip_ = groups[taken.groups - 1].next_ip;
+			cpl_ = groups[taken.groups - 1].next_cpl;
+		}
+		keeper_.set(delay);
+		if (taken.pmi || keeper_.need_sync())
+			keeper_.sync();
+		return taken.groups;
+	}
+
+	// One instruction of that length, or with length 0 an interrupt.
+	void transfer(uint8_t flow, uint32_t length, uint64_t to, uint8_t cpl)
+	{
+		const retire_group group = { ip_, to, 0, length, length != 0, flow, cpl_, cpl };
+
+		while (!offer(&group, 1))
+			continue;
+	}
+
+	void latch_pmi()
+	{
+		if (!(lvt_ & LVT_MASKED) && due_ == NO_PMI)
+			due_ = sc_core::sc_time_stamp().value() / cycle_.value() +
+			       job_.settings.pmi_skid.low;
+	}
+
+	void take_pmis()
+	{
+		while (now() >= due_ && !in_pmi_ && software) {
+			const uint64_t struck = ip_;
+			const bool user = cpl_ != CPL_KERNEL;
+
+			due_ = NO_PMI;
+			lvt_ |= LVT_MASKED;
+			in_pmi_ = true;
+			transfer(FLOW_EVENT, 0, KERNEL_STUB_IP, CPL_KERNEL);
+			spend(PMI_ENTRY_CYCLES);
+			kernel_pmi(software, struck, user);
+			if (struck == KERNEL_STUB_IP)
+				transfer(FLOW_FAR, IRETQ_BYTES, KERNEL_STUB_IP, CPL_KERNEL);
+			in_pmi_ = false;
+		}
+	}
+
+	const sc_core::sc_time cycle_;
+	const kernel_job &job_;
+	tlm_utils::tlm_quantumkeeper keeper_;
+	uint64_t ip_ = KERNEL_STUB_IP, lvt_ = LVT_MASKED, due_ = NO_PMI;
+	uint8_t cpl_ = CPL_KERNEL;
+	bool in_pmi_ = false;
+};
+
+#endif

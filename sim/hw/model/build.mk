@@ -1,0 +1,68 @@
+VERILATOR ?= verilator
+MODEL_SOURCES := $(RTL_SOURCES) sim/hw/model/host_notes.sv
+MODEL_DIR := $(BUILD)/model
+MODEL_RUNTIME := $(patsubst %,$(MODEL_DIR)/verilated%.o,_threads _dpi _fst_c) $(MODEL_DIR)/verilated.o
+# All but edge.o, which holds the logic of a cycle.
+MODEL_OBJECTS := $(MODEL_RUNTIME) $(MODEL_DIR)/cold.o $(BUILD)/obj/sim/hw/model/model.o
+VERILATOR_INCLUDE = $(shell $(VERILATOR) --getenv VERILATOR_ROOT 2>/dev/null)/include
+# Recent Verilators take LZ4, for FST files, from the system.
+LIBS += $(if $(wildcard $(VERILATOR_INCLUDE)/fstcpp),-llz4)
+MODEL_CXXFLAGS = -std=c++17 -I. $(PIC) -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
+	-isystem $(VERILATOR_INCLUDE)/vltstd -DVL_TIME_CONTEXT $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
+
+# Tracing costs nothing until it is switched on, so one model serves runs with and without waves.
+# hot.inc gathers the generated files that run every cycle, and cold.inc the others.
+$(MODEL_DIR)/Vpmu_top.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f | deps
+	@echo '  VERILATE pmu_top'
+	@mkdir -p $(@D) && rm -f $(@D)/Vpmu_top*
+	$(Q)$(VERILATOR) --cc -O3 -fno-table -Wno-fatal --top-module pmu_top --Mdir $(@D) \
+		--output-split 0 --x-assign 0 --x-initial 0 --timescale 1ns/100ps \
+		--trace-fst --trace-structs --trace-max-array 8 \
+		-CFLAGS '-DVL_TIME_CONTEXT $(PIC)' $(filter %.vlt %.sv,$^)
+	@cd $(@D) && ls Vpmu_top*.cpp | sed 's/.*/#include "&"/' >all.inc && \
+		grep '024root.*[0-9]\.cpp' all.inc >hot.inc && grep -vxFf hot.inc all.inc >cold.inc
+	@touch $@
+
+$(MODEL_RUNTIME) &: | $(MODEL_DIR)/Vpmu_top.mk
+	@echo '  CXX      the Verilator runtime'
+	@cp sim/hw/model/fst_checks.h $(MODEL_DIR)
+	$(Q)$(MAKE) -s -C $(MODEL_DIR) -f Vpmu_top.mk CXX=$(CXX) \
+		OPT_GLOBAL='-O1 -include fst_checks.h' $(notdir $(MODEL_RUNTIME)) >/dev/null
+
+$(MODEL_DIR)/cold.o: $(MODEL_DIR)/Vpmu_top.mk
+	@echo '  CXX      pmu_top: reset and waves'
+	$(Q)$(CXX) $(MODEL_CXXFLAGS) -w -Og -g0 -x c++ -c $(@D)/cold.inc -o $@
+
+$(BUILD)/obj/sim/hw/model/model.o: sim/hw/model/model.cpp $(MODEL_DIR)/Vpmu_top.mk
+	@echo '  CXX      $<'
+	@mkdir -p $(@D)
+	$(Q)$(CXX) $(MODEL_CXXFLAGS) -MMD -MP -c $< -o $@
+
+EDGE_SOURCES := sim/hw/model/edge.cpp sim/hw/model/edge.h $(MODEL_DIR)/Vpmu_top.mk
+COMPILE_EDGE = $(CXX) $(MODEL_CXXFLAGS) -w -g0 -fvisibility=hidden -include $(MODEL_DIR)/hot.inc \
+	-c sim/hw/model/edge.cpp -o $@
+
+# With GCC, the logic is compiled twice: the second time with a profile of the scenarios in training/.
+# PROFILE=no leaves that out.
+PROFILE ?= $(if $(filter -fsanitize% --coverage -O0,$(CFLAGS))$(shell $(CXX) --version 2>&1 | grep clang),no,yes)
+TRAINING := $(MODEL_DIR)/training
+EDGE_PROFILE := $(if $(filter yes,$(PROFILE)),$(TRAINING)/edge.gcda)
+
+$(TRAINING)/edge.o: $(EDGE_SOURCES)
+	@echo '  CXX      pmu_top: logic, for profiling'
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE_EDGE) -fprofile-generate
+
+# A change to the C alone keeps the profile. A run that fails still leaves a usable one.
+$(TRAINING)/edge.gcda: $(TRAINING)/edge.o $(wildcard sim/hw/model/training/*.scn) | $(MODEL_OBJECTS) \
+		$(call objects,$(DRIVER_SOURCES) $(SIM_SOURCES) sim/tools/cli/main.c)
+	@echo '  PROFILE  pmu_top'
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -fprofile-generate $< $| $(LIBS) -o $(@D)/topasim
+	@rm -f $@
+	$(Q)$(@D)/topasim run --out $(@D) $(filter %.scn,$^) >$(@D)/log 2>&1; touch $@
+
+$(MODEL_DIR)/edge.o: $(EDGE_SOURCES) $(EDGE_PROFILE)
+	@echo '  CXX      pmu_top: logic'
+	$(Q)$(COMPILE_EDGE) $(EDGE_PROFILE:%=-fprofile-use=% -fprofile-partial-training)
+
+$(SIM_LIBRARY): $(MODEL_OBJECTS) $(MODEL_DIR)/edge.o

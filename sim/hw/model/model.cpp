@@ -1,0 +1,127 @@
+#include "sim/hw/model/model.h"
+
+#include <cstring>
+#include <memory>
+#include <new>
+
+#include "sim/hw/model/edge.h"
+#include "verilated.h"
+#include "verilated_fst_c.h"
+#include "verilated_syms.h"
+
+namespace
+{
+constexpr uint64_t TICKS_PER_CYCLE = 10; // the time precision is 100 ps
+constexpr size_t NOTE_TEXT_BYTES = 32;
+constexpr const char *NOTE_NAMES[NOTE_COUNT] = { "driver_function", "msr_name", "in_pmi",
+						 "aux_head", "aux_tail" };
+
+// Without threads(1), each context would start a thread pool.
+struct single_thread_context : VerilatedContext {
+	single_thread_context()
+	{
+		threads(1);
+		traceEverOn(true);
+	}
+};
+} // namespace
+
+struct model {
+	single_thread_context context;
+	Vpmu_top top{ &context };
+	std::unique_ptr<VerilatedFstC> waves;
+	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0;
+	const VerilatedVar *notes[NOTE_COUNT] = {};
+};
+
+struct model *model_create(struct model_ports *ports)
+{
+	auto *model = new (std::nothrow) struct model;
+
+	if (!model)
+		return nullptr;
+#define BIND_PORT(type, name) ports->name = &model->top.name;
+	MODEL_PORTS(BIND_PORT)
+#undef BIND_PORT
+	return model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+	// A model unregisters its scopes from whichever context is current.
+	Verilated::threadContextp(&model->context);
+	model->top.final();
+	// With no sample at all, recent Verilators leave a broken file.
+	if (model->waves && !model->next_recorded)
+		model->waves->dump(model->top.tsc_i * TICKS_PER_CYCLE);
+	if (model->waves)
+		model->waves->close();
+	delete model;
+}
+
+static void clock_with_waves(struct model *model, uint64_t cycle)
+{
+	// Where cycles were left out, what the last edge did shows from that edge on.
+	if (model->next_recorded && model->next_recorded < cycle)
+		model->waves->dump(model->next_recorded * TICKS_PER_CYCLE);
+	model->next_recorded = cycle + 1;
+
+	// Inputs show from the start of their cycle, and the edge that takes them ends it.
+	model->top.eval();
+	model->waves->dump(cycle * TICKS_PER_CYCLE);
+	lower_clock(model->top);
+	model->waves->dump(cycle * TICKS_PER_CYCLE + TICKS_PER_CYCLE / 2);
+	raise_clock(model->top);
+}
+
+void model_clock(struct model *model, uint64_t cycle)
+{
+	if (VL_UNLIKELY(cycle >= model->first_recorded && cycle <= model->last_recorded)) {
+		clock_with_waves(model, cycle);
+	} else if (VL_UNLIKELY(!model->top.rst_ni)) {
+		lower_clock(model->top);
+		raise_clock(model->top);
+	} else {
+		clock_edge(model->top);
+	}
+}
+
+bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
+{
+	const VerilatedScope *scope = model->context.scopeFind("TOP.pmu_top.host");
+	auto waves = std::make_unique<VerilatedFstC>();
+
+	Verilated::threadContextp(&model->context);
+	model->top.trace(waves.get(), 99);
+	waves->open(path);
+	if (!waves->isOpen())
+		return false;
+	model->waves = std::move(waves);
+	model->first_recorded = first;
+	model->last_recorded = last;
+	for (int note = 0; note < NOTE_COUNT; note++)
+		model->notes[note] = scope->varFind(NOTE_NAMES[note]);
+	model_note_text(model, NOTE_DRIVER_FUNCTION, "");
+	model_note_text(model, NOTE_MSR_NAME, "");
+	return true;
+}
+
+void model_note_text(struct model *model, enum model_note note, const char *text)
+{
+	if (!model->waves)
+		return;
+
+	// Viewers show the top byte first.
+	auto *bytes = static_cast<char *>(model->notes[note]->datap());
+
+	for (size_t i = NOTE_TEXT_BYTES; i-- > 0;)
+		bytes[i] = *text ? *text++ : ' ';
+}
+
+void model_note_value(struct model *model, enum model_note note, uint64_t value)
+{
+	if (model->waves)
+		std::memcpy(model->notes[note]->datap(), &value, model->notes[note]->entSize());
+}

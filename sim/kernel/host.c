@@ -1,0 +1,265 @@
+/* The driver's host hooks, on the simulated machine. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "driver/pt/pt.h"
+#include "sim/kernel/internal.h"
+
+#define CLOCK_SHIFT 31
+#define NS_PER_S    UINT64_C(1000000000)
+
+static struct os *os_of(struct host *host)
+{
+	return (struct os *)host;
+}
+
+static struct perf_clock clock_of(const struct os *os)
+{
+	return (struct perf_clock){
+		.mult = (uint32_t)((NS_PER_S << CLOCK_SHIFT) / os->machine->profile->tsc_hz),
+		.shift = CLOCK_SHIFT,
+	};
+}
+
+/* The current CPU */
+
+static unsigned host_cpu(struct host *host)
+{
+	return os_of(host)->cpu->index;
+}
+
+static void report_fault(struct os *os, struct msr_access access)
+{
+	checker_report(os->checker, os->cpu->index, RULE_MSR_FAULT, "%s",
+		       checker_explain_fault(os->checker, os->cpu->index, &access).text);
+}
+
+static uint64_t host_rdmsr(struct host *host, uint32_t msr)
+{
+	struct os *os = os_of(host);
+	uint64_t value;
+
+	if (!cpu_rdmsr(os->cpu, msr, &value))
+		report_fault(os, (struct msr_access){ .msr = msr });
+	return value;
+}
+
+static void host_wrmsr(struct host *host, uint32_t msr, uint64_t value)
+{
+	struct os *os = os_of(host);
+
+	if (!cpu_wrmsr(os->cpu, msr, value))
+		report_fault(os, (struct msr_access){ .msr = msr, .write = true, .value = value });
+}
+
+static struct cpuid_leaf host_cpuid(struct host *host, uint32_t leaf, uint32_t subleaf)
+{
+	struct cpuid_regs regs = profile_cpuid(os_of(host)->machine->profile, leaf, subleaf);
+
+	return (struct cpuid_leaf){ regs.eax, regs.ebx, regs.ecx, regs.edx };
+}
+
+static void host_barrier(struct host *host)
+{
+	cpu_barrier(os_of(host)->cpu);
+}
+
+static uint64_t host_now(struct host *host)
+{
+	struct os *os = os_of(host);
+
+	return (uint64_t)(__extension__((unsigned __int128)os->cpu->now * clock_of(os).mult) >>
+			  CLOCK_SHIFT);
+}
+
+/* Inside the driver only PMIs can be served; their deferred work waits for its return. */
+static void catch_up(struct os *os, struct cpu *cpu, uint64_t time)
+{
+	os_move_to(os, cpu);
+	while (cpu->now < time && !os->machine->halted)
+		os_let_pass(os, cpu, time);
+}
+
+static void host_call_on_cpu(struct host *host, unsigned index, void (*function)(void *), void *arg)
+{
+	struct os *os = os_of(host);
+	struct cpu *caller = os->cpu, *target = &os->machine->cpus[index];
+
+	catch_up(os, target, caller->now);
+	function(arg);
+	catch_up(os, caller, target->now);
+}
+
+/* Memory */
+
+static void *host_alloc(struct host *host, size_t size)
+{
+	(void)host;
+	return calloc(1, size);
+}
+
+static void host_free(struct host *host, void *memory)
+{
+	(void)host;
+	free(memory);
+}
+
+static void *host_alloc_pages(struct host *host, unsigned order, enum host_page_use use)
+{
+	struct os *os = os_of(host);
+	void *pages;
+
+	/* Like a fragmented allocator, refuse every order but the one that is to come next. */
+	if (use == HOST_PAGES_AUX && os->chunk_count) {
+		if (order != os->chunk_orders[os->next_chunk])
+			return NULL;
+		os->next_chunk = (os->next_chunk + 1) % os->chunk_count;
+	}
+	pages = memory_alloc(os->machine->memory, order);
+	if (!pages || use != HOST_PAGES_AUX || file_note_aux_chunk(os, pages, order))
+		return pages;
+	memory_free(os->machine->memory, pages, order);
+	return NULL;
+}
+
+static void host_free_pages(struct host *host, void *pages, unsigned order)
+{
+	if (pages)
+		memory_free(os_of(host)->machine->memory, pages, order);
+}
+
+static uint64_t host_virt_to_phys(struct host *host, const void *address)
+{
+	return memory_phys(os_of(host)->machine->memory, address);
+}
+
+void os_force_chunks(struct os *os, const uint8_t *orders, size_t count)
+{
+	os->chunk_orders = orders;
+	os->chunk_count = count;
+	os->next_chunk = 0;
+}
+
+void os_use_format(struct os *os, const char *name)
+{
+	os->counting.format = name;
+}
+
+/* The rest of the kernel */
+
+static void host_defer(struct host *host)
+{
+	os_of(host)->deferring |= UINT64_C(1) << host_cpu(host);
+}
+
+static void host_wakeup(struct host *host, void *owner)
+{
+	struct perf_file *file = owner;
+
+	if (file->aux.address)
+		ring_woken(file->ledger);
+	if (file->counts)
+		count_ledger_woken(file->counts);
+	if (file->reader)
+		file->reader_due =
+			min_u64(file->reader_due, os_of(host)->cpu->now + file->reader_delay);
+}
+
+static bool host_task_mapping(struct host *host, void *owner, size_t index,
+			      struct perf_mapping *mapping)
+{
+	const struct deque *mappings = &((struct task *)owner)->process->mappings;
+
+	(void)host;
+	if (index < mappings->count)
+		*mapping = *(struct perf_mapping *)deque_at(mappings, index);
+	return index < mappings->count;
+}
+
+static void host_task_regs(struct host *host, struct perf_regs *regs)
+{
+	const struct cpu *cpu = os_of(host)->cpu;
+
+	*regs = (struct perf_regs){ cpu->left_ip, cpu->left_cpl != CPL_KERNEL };
+}
+
+static void host_log(struct host *host, const char *line)
+{
+	snprintf(os_of(host)->refusal, sizeof(os_of(host)->refusal), "%s", line);
+}
+
+const char *os_refusal(const struct os *os, int err)
+{
+	return os->refusal[0] ? os->refusal : strerror(-err);
+}
+
+static void host_enter(struct host *host, const char *function)
+{
+	cpu_push_frame(os_of(host)->cpu, function);
+}
+
+static void host_leave(struct host *host)
+{
+	cpu_pop_frame(os_of(host)->cpu);
+}
+
+const struct host_ops os_host_ops = {
+	.cpu = host_cpu,
+	.rdmsr = host_rdmsr,
+	.wrmsr = host_wrmsr,
+	.cpuid = host_cpuid,
+	.barrier = host_barrier,
+	.now = host_now,
+	.call_on_cpu = host_call_on_cpu,
+	.alloc = host_alloc,
+	.free = host_free,
+	.alloc_pages = host_alloc_pages,
+	.free_pages = host_free_pages,
+	.virt_to_phys = host_virt_to_phys,
+	.defer = host_defer,
+	.wakeup = host_wakeup,
+	.task_mapping = host_task_mapping,
+	.task_regs = host_task_regs,
+	.log = host_log,
+	.enter = host_enter,
+	.leave = host_leave,
+};
+
+/* Loading the driver */
+
+static void on_pmi(struct cpu *cpu, uint64_t ip, bool user, void *context)
+{
+	struct os *os = context;
+	struct cpu *interrupted = os->cpu;
+
+	os->cpu = cpu;
+	perf_pmi(os->core, &(struct perf_regs){ ip, user });
+	os->cpu = interrupted;
+}
+
+int os_load_driver(struct os *os)
+{
+	struct perf_clock clock = clock_of(os);
+	int err;
+
+	if (os->core)
+		return 0;
+	err = perf_core_create(&os->host, os->machine->cpu_count, &clock, &os->core);
+	if (err)
+		return err;
+	err = os->plugin ? plugin_register(os->plugin, os, PT_PMU_TYPE)
+			 : pt_register(os->core, PT_PMU_TYPE);
+	if (err) {
+		perf_core_destroy(os->core);
+		os->core = NULL;
+		return err;
+	}
+	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
+		os->machine->cpus[i].pmi_handler = on_pmi;
+		os->machine->cpus[i].pmi_context = os;
+	}
+	for (struct task *task = os->tasks; task && !err; task = task->next)
+		err = task_join_driver(os, task, NULL);
+	return err;
+}

@@ -1,0 +1,179 @@
+/* What the parts of the simulated kernel share. */
+#ifndef SIM_KERNEL_INTERNAL_H
+#define SIM_KERNEL_INTERNAL_H
+
+#include "driver/perf/perf.h"
+#include "sim/base/deque.h"
+#include "sim/base/map.h"
+#include "sim/base/util.h"
+#include "sim/kernel/file.h"
+#include "sim/kernel/plugin/plugin.h"
+
+struct process {
+	unsigned threads;
+	uint32_t pid, workload_pid;
+	uint64_t cr3;
+	struct deque mappings; /* struct perf_mapping, owning each path */
+	const struct code_space *code;
+};
+
+/* An event that follows a task, as its consumer understands it. */
+struct watch {
+	struct perf_file *file;
+	bool enabled, enable_on_exec;
+};
+
+struct task {
+	struct task *next;
+	struct process *process;
+	uint32_t tid;
+	struct perf_task *perf; /* NULL until the driver is loaded */
+	struct deque watches;
+
+	struct cpu *cpu; /* NULL while it is switched out */
+	struct cpu *last_cpu;
+	uint64_t barred; /* a bit for each CPU that its affinity leaves out */
+	uint64_t ready_at, slice_end;
+	uint64_t retired_before; /* by its CPU, when it last rested */
+};
+
+struct file_mapping {
+	void *address;
+	struct perf_mmap map;
+};
+
+struct perf_file {
+	struct os *os;
+	struct perf_file *next;
+	struct perf_event *event;
+	struct perf_event_attr attr;
+	struct perf_file *leader;
+	int cpu;
+	bool per_cpu, enabled; /* for an event with no task */
+	bool paused;	       /* by PAUSE_OUTPUT on this file */
+	bool grouped;	       /* so it may be off the hardware for the group's sake */
+	bool has_rivals;       /* or for another group's */
+	uint32_t opener;       /* the thread; 0 for none */
+
+	struct file_mapping data, aux;
+	struct ring_ledger *ledger;
+	struct count_ledger *counts; /* NULL unless it counts */
+
+	void (*reader)(void *context);
+	void *reader_context;
+	uint64_t reader_delay, reader_due;
+};
+
+struct aux_in_making {
+	struct perf_file *file;
+	size_t page_count;
+	bool snapshot;
+	struct deque pages; /* physical addresses so far */
+	struct ring_ledger *ledger;
+};
+
+struct counting {
+	bool begun;
+	uint64_t ticks_due[MAX_CPUS];
+	uint64_t attributed; /* kernel instructions that the checker has been shown */
+	const char *format;
+};
+
+struct os {
+	struct host host; /* first, so that a hook can cast its argument */
+	struct machine *machine;
+	struct checker *checker;
+	struct cpu *cpu; /* the current one */
+
+	struct plugin *plugin; /* NULL for the portable driver */
+	struct perf_core *core;
+	struct perf_account account;
+	struct perf_file *files;
+	uint64_t deferring; /* a bit for each CPU */
+	bool in_reader;
+	char refusal[256];
+	struct aux_in_making aux_in_making;
+	const uint8_t *chunk_orders;
+	size_t chunk_count, next_chunk;
+	struct counting counting;
+
+	struct task *tasks, *last_task;
+	struct task *running[MAX_CPUS];
+	uint64_t ready_at[MAX_CPUS]; /* when the rest of the task that left is over */
+	struct map task_of_thread;   /* by the workload's thread id */
+	unsigned processes_made;
+	uint64_t barrier; /* no task may run at an earlier time */
+	struct random random;
+	struct os_counts counts;
+
+	struct workload *workload;
+	struct workload_item item; /* being worked on */
+	bool has_item;
+	struct retire_group rest; /* of a group that an instruction count cut in two */
+	bool has_rest;
+	os_code_namer *namer;
+	void *namer_context;
+};
+
+/* os.c */
+/* Ends a call into the driver: runs what it deferred, then the checker's inspection. */
+void os_leave_driver(struct os *os);
+/* When os_service() next has a reader to run, or a tick. */
+uint64_t os_next_service(const struct os *os);
+/* Lets the current CPU wait until @time, serving its PMIs. */
+void os_idle_until(struct os *os, uint64_t time);
+
+/* host.c */
+extern const struct host_ops os_host_ops;
+int os_load_driver(struct os *os);
+
+/* task.c */
+/* Makes sure that the first task has been created and has a CPU. */
+int os_boot(struct os *os);
+int task_join_driver(struct os *os, struct task *task, struct task *parent);
+struct task *task_find(const struct os *os, uint32_t tid);
+/* Acts on a workload item other than a run, for the task on the current CPU. */
+int task_apply(struct os *os, struct task *task, const struct workload_item *item,
+	       struct error *error);
+void task_exit(struct os *os, struct task *task);
+
+/* sched.c */
+/* Gives the task a CPU, if need be by preempting another, and makes that CPU current. */
+void sched_run(struct os *os, struct task *task);
+/* Takes a task that has blocked off its CPU. */
+void sched_sleep(struct os *os, struct task *task);
+/* Orders what happens next behind all that any CPU has done so far. */
+void sched_barrier(struct os *os, struct task *task);
+/* With sched.rest, lets time pass ahead of the current task's return to user mode. */
+void sched_rest_in_kernel(struct os *os, struct task *task);
+/* With sched.rest, takes every thread of the process off its CPU, until it next has work. */
+void sched_suspend(struct os *os, const struct process *process);
+
+/* file.c */
+struct watch *find_watch(const struct task *task, const struct perf_file *file);
+void file_note_enabled(struct perf_file *file, bool enabled);
+/* Where the file's event should be tracing, for ring_inspect(). */
+int file_expected_cpu(const struct perf_file *file);
+/* Returns false when memory runs out. */
+bool file_note_aux_chunk(struct os *os, const void *chunk, unsigned order);
+
+/* counting.c */
+uint64_t os_next_tick(const struct os *os);
+void os_tick(struct os *os);
+/* As cpu_wait(), but a CPU with no task halts. */
+void os_let_pass(const struct os *os, struct cpu *cpu, uint64_t deadline);
+/* Ahead of the driver's open, and behind one that succeeded. The first may set file->counts. */
+int counting_prepare(struct perf_file *file);
+void counting_opened(struct perf_file *file);
+/* As cpu_run() on the current CPU, telling the checker what each event should count. */
+size_t counting_run(struct os *os, const struct retire_group *groups, size_t count,
+		    uint64_t deadline);
+/* Shows the checker the words of a read(). */
+void counting_judge(struct perf_file *file, const uint64_t *words);
+int counting_ioctl(struct perf_file *file, unsigned long request, uintptr_t argument);
+void counting_share_ring(const struct perf_file *file, const struct perf_file *target);
+
+/* filter.c */
+int file_set_filter(struct perf_file *file, const char *folder, const char *text);
+
+#endif

@@ -1,0 +1,61 @@
+# The stock Linux trace driver as a plug-in. The result holds GPL code, so it is built on request
+# only, and is never installed or packaged.
+LINUX := $(BUILD)/linux
+LINUX_VERSIONS := 6.1 6.12
+LINUX_PLUGIN := $(BUILD)/topasim-linux.so
+KERNEL = 6.1
+
+LINUX_DRIVER_FILES := $(addprefix arch/x86/,events/intel/pt.c events/intel/pt.h \
+	include/asm/intel_pt.h include/asm/msr-index.h include/asm/intel-family.h)
+LINUX_RING_FILES := kernel/events/ring_buffer.c kernel/events/internal.h include/linux/circ_buf.h
+LINUX_SHIM := $(wildcard sim/shims/linux/*.[ch]) sim/shims/linux/stage.sh sim/include/topasim_plugin.h
+LINUX_UNPACKED := $(LINUX_VERSIONS:%=$(LINUX)/%/unpacked)
+
+# The user's CFLAGS are left out: a sanitizer would object to the kernel's ways. Without inlining,
+# a crash names the function that it is in.
+LINUX_CC = $(CC) -std=gnu11 -D_GNU_SOURCE -I. -O1 -g -fPIC -fvisibility=hidden -fno-inline \
+	-fno-strict-aliasing -fno-strict-overflow -fno-delete-null-pointer-checks \
+	-Werror=implicit-function-declaration -Werror=incompatible-pointer-types
+linux_includes = -isystem $(1)/arch/x86/include -isystem $(1)/include -idirafter $(1)/empty
+
+# $(call linux_driver,TREE,FOLDER) builds $@, staging in FOLDER.
+define linux_driver
+	@echo '  LINUX    $@ from '$(1)
+	@rm -f $@
+	$(Q)sim/shims/linux/stage.sh $(1) $(2) $(LINUX_DRIVER_FILES) && \
+	$(LINUX_CC) $(call linux_includes,$(2)) -finstrument-functions -include sim/shims/linux/x86.h \
+		-include asm/msr-index.h -include asm/intel-family.h \
+		-c $(2)/arch/x86/events/intel/pt.c -o $(2)/pt.o && \
+	$(LINUX_CC) -shared -Wl,-z,defs $(2)/pt.o $(filter %.c,$(LINUX_SHIM)) -o $@ || { \
+		echo $(1)' does not fit the shim in sim/shims/linux, which fits Linux $(subst $() , and ,$(LINUX_VERSIONS)).' >&2; \
+		exit 1; }
+endef
+
+$(LINUX_UNPACKED): $(LINUX)/%/unpacked: | deps
+	@.ci/deps linux-$*
+	@echo '  UNPACK   linux-source-$*'
+	@mkdir -p $(@D)/source
+	$(Q)tar -xf /usr/src/linux-source-$*.tar.xz -C $(@D)/source --strip-components=1 \
+		--occurrence --no-same-owner \
+		$(addprefix linux-source-$*/,$(LINUX_DRIVER_FILES) $(LINUX_RING_FILES))
+	@touch $@
+
+# A new release of the package is unpacked afresh.
+$(foreach version,$(LINUX_VERSIONS),$(eval \
+	$(LINUX)/$(version)/unpacked: $(wildcard /usr/src/linux-source-$(version).tar.xz)))
+
+$(LINUX)/%/driver.so: $(LINUX)/%/unpacked $(LINUX_SHIM)
+	$(call linux_driver,$(@D)/source,$(@D)/driver)
+
+# Always made anew, since KERNEL may name another tree than it did last time.
+.PHONY: linux $(LINUX_PLUGIN)
+linux: all $(LINUX_PLUGIN)
+
+ifneq ($(filter $(LINUX_VERSIONS),$(firstword $(KERNEL))),)
+$(LINUX_PLUGIN): $(LINUX)/$(KERNEL)/driver.so
+	$(Q)cp $< $@
+else
+$(LINUX_PLUGIN): export KERNEL_TREE = $(patsubst ~/%,$(HOME)/%,$(KERNEL))
+$(LINUX_PLUGIN): | deps
+	$(call linux_driver,"$$KERNEL_TREE",$(LINUX)/own)
+endif

@@ -1,0 +1,186 @@
+/* Connects to the queue, and follows the guest's system calls. */
+#include "sim/shims/qemu/user/plugin.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+int qemu_plugin_version = QEMU_API_VERSION;
+
+struct guest_process process = { .code_lock = PTHREAD_MUTEX_INITIALIZER };
+_Thread_local struct guest_thread thread __attribute__((tls_model("initial-exec")));
+
+void thread_join(void)
+{
+	const struct channel *parent = thread.producer.channel;
+	uint32_t tid = (uint32_t)gettid();
+
+	/* A parent killed in the middle of fork() takes the child, which ran nothing, with it. */
+	if (!producer_join(&thread.producer, process.queue, tid, parent, thread.owner))
+		raise(SIGKILL);
+}
+
+/* The simulator's roll call finds any other threads that this exit takes along. */
+static void thread_exit(void)
+{
+	if (!thread.producer.channel)
+		return;
+	spawn_exit();
+	producer_request(&thread.producer, REQUEST_EXIT);
+	thread.producer.channel = NULL;
+}
+
+bool guest_read(void *to, uint64_t address, size_t size)
+{
+	struct iovec local = { to, size }, remote = { (void *)address, size };
+
+	if (process_vm_readv(gettid(), &local, 1, &remote, 1, 0) == (ssize_t)size)
+		return true;
+	if (!address || (errno != ENOSYS && errno != EPERM))
+		return false;
+	memcpy(to, remote.iov_base, size); /* a sandbox forbids the careful way */
+	return true;
+}
+
+/* qemu has no clone3(). */
+static bool creates_thread(int64_t number)
+{
+	return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
+}
+
+static void on_system_call(uint64_t id, unsigned vcpu, int64_t number, uint64_t a1, uint64_t a2,
+			   uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7,
+			   uint64_t a8)
+{
+	struct producer *producer = &thread.producer;
+	uint64_t handler;
+
+	(void)id, (void)vcpu, (void)a4, (void)a5, (void)a6, (void)a7, (void)a8;
+	thread.call = (struct system_call){ number, { a1, a2, a3 } };
+	producer_mark(producer, RECORD_SYSCALL, 0);
+	calls_enter(&thread.call);
+	/* Waiting any later would leave the other threads running, with qemu's callbacks gone. */
+	if (number == SYS_exit_group)
+		thread_exit();
+	if (number == SYS_execve)
+		exec_relaunch(&thread.call);
+	if (number == SYS_rt_sigaction && a1 < NSIG && guest_read(&handler, a2, sizeof(handler)))
+		process.handlers[a1] = handler;
+	if (number == SYS_clone && a1 & CLONE_THREAD)
+		progress_abandon();
+	if (creates_thread(number)) {
+		thread.owner = process.queue->owners[producer->channel - process.queue->channels];
+		spawn_prepare(&thread.call);
+	}
+}
+
+static void on_fork_return(int64_t result)
+{
+	bool same_process =
+		thread.call.number == SYS_clone && thread.call.arguments[0] & CLONE_THREAD;
+
+	if (result > 0) {
+		thread.producer.channel->request.child =
+			(struct thread_id){ (uint32_t)(same_process ? getpid() : result),
+					    (uint32_t)result };
+		producer_request(&thread.producer, REQUEST_FORK);
+		spawn_await((pid_t)result);
+	} else if (!result) {
+		spawn_begin();
+		thread_join();
+		progress_follow_thread();
+	}
+}
+
+static void lock_code(void)
+{
+	pthread_mutex_lock(&process.code_lock);
+}
+
+static void unlock_code(void)
+{
+	pthread_mutex_unlock(&process.code_lock);
+}
+
+static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, int64_t result)
+{
+	(void)id, (void)vcpu;
+	calls_return(number, result);
+	if (creates_thread(number)) {
+		on_fork_return(result);
+	} else if (number == SYS_rt_sigreturn && result != QEMU_RESTART) {
+		producer_mark(&thread.producer, RECORD_SIGRETURN, 0);
+	} else if (code_map_affected_by(number)) {
+		lock_code();
+		code_map_follow(&process.code, &thread.producer, gettid(), &thread.call, result);
+		unlock_code();
+	}
+}
+
+static void on_process_exit(uint64_t id, void *data)
+{
+	(void)id, (void)data;
+	thread_exit();
+}
+
+/* A forked child also hears of its parent's other threads, which it drops. */
+static void on_thread_exit(uint64_t id, unsigned vcpu)
+{
+	(void)id, (void)vcpu;
+	if (thread.call.number == SYS_exit)
+		thread_exit();
+}
+
+static const char *argument(int argc, char **argv, const char *key)
+{
+	for (int i = 0; i < argc; i++)
+		if (!strncmp(argv[i], key, strlen(key)))
+			return argv[i] + strlen(key);
+	return "";
+}
+
+static bool connect_queue(const char *path)
+{
+	struct qemu_paths *paths = &process.paths;
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+	Dl_info self;
+
+	if (fd < 0)
+		return false;
+	process.queue = mmap(NULL, sizeof(struct queue), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (process.queue == MAP_FAILED || !dladdr(&process, &self))
+		return false;
+	snprintf(paths->queue, sizeof(paths->queue), "%s", path);
+	snprintf(paths->plugin, sizeof(paths->plugin), "%s", self.dli_fname);
+	return readlink("/proc/self/exe", paths->emulator, sizeof(paths->emulator) - 1) > 0;
+}
+
+int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+{
+	size_t channel = strtoul(argument(argc, argv, "channel="), NULL, 10);
+
+	(void)info;
+	if (channel >= QUEUE_CHANNELS || !connect_queue(argument(argc, argv, "queue=")))
+		return -1;
+	producer_attach(&thread.producer, process.queue, channel);
+	prctl(PR_SET_NAME, thread.producer.channel->request.text);
+	qemu_take_over(&thread.producer);
+	progress_follow_thread();
+	pthread_atfork(lock_code, unlock_code, unlock_code);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);
+	qemu_plugin_register_flush_cb(id, blocks_flush);
+	qemu_plugin_register_vcpu_syscall_cb(id, on_system_call);
+	qemu_plugin_register_vcpu_syscall_ret_cb(id, on_system_call_return);
+	qemu_plugin_register_vcpu_exit_cb(id, on_thread_exit);
+	qemu_plugin_register_atexit_cb(id, on_process_exit, NULL);
+	return 0;
+}

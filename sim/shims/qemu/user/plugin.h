@@ -1,0 +1,62 @@
+/*
+ * The qemu-user plugin. Guest and host are both x86-64 Linux, so they share addresses, system
+ * call numbers, and process and thread ids.
+ */
+#ifndef SIM_SHIMS_QEMU_USER_PLUGIN_H
+#define SIM_SHIMS_QEMU_USER_PLUGIN_H
+
+#include <pthread.h>
+
+#include "sim/shims/qemu/user/qemu_api.h"
+#include "sim/workload/program/code_map.h"
+#include "sim/workload/program/qemu.h"
+
+struct guest_process {
+	struct queue *queue;
+	struct qemu_paths paths;
+	char executable[PATH_MAX]; /* empty until the first block is translated */
+	pthread_mutex_t code_lock;
+	struct code_map code;
+	_Atomic uint64_t handlers[NSIG];
+};
+
+struct guest_thread {
+	struct producer producer; /* no channel until the thread first runs, or after its exit */
+	struct system_call call;
+	uint32_t owner; /* of the channel */
+};
+
+extern struct guest_process process;
+extern _Thread_local struct guest_thread thread __attribute__((tls_model("initial-exec")));
+
+/* Gives a new thread its channel. */
+void thread_join(void);
+
+/* Copies guest memory, or returns false if that would fault. */
+bool guest_read(void *to, uint64_t address, size_t size);
+
+/*
+ * Translated code counts its progress through each block in the channel of the process's one
+ * thread, which tells exactly where a fault struck. A second thread ends that for good.
+ */
+void progress_follow_thread(void);
+void progress_abandon(void);
+
+void blocks_translate(uint64_t id, struct qemu_plugin_tb *tb);
+void blocks_flush(uint64_t id);
+
+/* A clone() by posix_spawn(): the parent prepares and awaits it, and the child begins and exits. */
+void spawn_prepare(const struct system_call *call);
+void spawn_await(pid_t child);
+void spawn_begin(void);
+void spawn_exit(void);
+
+/* These three do nothing unless the program's calls are intercepted. */
+void calls_enter(const struct system_call *call);
+void calls_return(int64_t number, int64_t result);
+void calls_enter_handler(uint64_t ip);
+
+/* Carries out the guest's execve() under a new qemu, or returns to let qemu do it natively. */
+void exec_relaunch(const struct system_call *call);
+
+#endif

@@ -1,0 +1,31 @@
+/* The commands of `topasim`, and what they share. */
+#ifndef SIM_TOOLS_CLI_CLI_H
+#define SIM_TOOLS_CLI_CLI_H
+
+#include <stdio.h>
+
+#include "sim/base/error.h"
+
+enum {
+	EXIT_FAILED_CHECK = 1,
+	EXIT_BAD_INPUT = 2,
+};
+
+/* Each takes its own name as argv[0], and returns the exit status. */
+int command_run(int argc, char **argv);
+int command_regress(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_exec(int argc, char **argv);
+int command_list(int argc, char **argv);
+
+/* Prints "topasim: " and one line to standard error. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* For a notice hook. */
+void print_notice(void *context, const char *text);
+/* Explains what getopt_long(), given an option string that starts with ':', refused. */
+void complain_of_option(int refusal, char **argv, const char *command);
+
+/* Prints a space and @word, quoted if a shell would not take it as it is. */
+void print_shell_word(FILE *stream, const char *word);
+
+#endif

@@ -1,0 +1,173 @@
+/* `topasim record` */
+#include "sim/tools/cli/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/tools/cli/cli.h"
+#include "sim/tools/cli/table.h"
+#include "sim/workload/program.h"
+
+struct recording {
+	struct record_request request;
+	struct output data, json;
+	struct os *os;
+	struct workload *workload; /* the os's */
+	struct recorder *recorder;
+	struct record_watch watch;
+	bool ended; /* the program did, rather than being killed by this command */
+	struct recorder_counts counts;
+	struct report report;
+};
+
+/*
+ * A file opened in the place of a closed standard stream would receive messages. The stand-ins
+ * close at exec, so the program finds the streams as they were.
+ */
+void occupy_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static void pass_on_notice(void *context, const char *text)
+{
+	record_watch_clear(context);
+	print_notice(NULL, text);
+}
+
+static int prepare(struct recording *recording, struct error *error)
+{
+	const struct record_request *request = &recording->request;
+	int err = output_open(&recording->data, request->output, error);
+
+	if (!err && request->json)
+		err = output_open(&recording->json, request->json, error);
+	return err ? err : os_create(&request->settings, &recording->os, error);
+}
+
+static int start_program(struct recording *recording, struct error *error)
+{
+	const struct record_request *request = &recording->request;
+	const struct program_options options = {
+		.path = request->path,
+		.argv = request->argv,
+		.front_end = (enum front_end)request->settings.program_front_end,
+		.ptwrite = settings_profile(&request->settings)->trace.ebx & PT_EBX_PTWRITE,
+		.notice = pass_on_notice,
+		.context = &recording->watch,
+	};
+
+	record_catch_signals();
+	return program_open(&options, &recording->workload, error);
+}
+
+static int execute(struct recording *recording, struct error *error)
+{
+	uint64_t left = UINT64_MAX;
+	int progress;
+
+	record_watch_begin(&recording->watch, recording->request.quiet);
+	do
+		progress = os_execute(recording->os, &left, error);
+	while ((progress == OS_RUNNING || progress == OS_WAITING) &&
+	       !recorder_has_failed(recording->recorder) &&
+	       record_watch_poll(&recording->watch, recording->workload, UINT64_MAX - left));
+	record_watch_clear(&recording->watch);
+	recording->ended = progress == OS_ENDED;
+	return progress < 0 ? progress : 0;
+}
+
+static int trace_program(struct recording *recording, struct error *error)
+{
+	struct figures *figures = &recording->report.figures;
+	int err = os_attach_workload(recording->os, recording->workload, error);
+
+	if (!err)
+		err = recorder_open(recording->os, &recording->request.recorder, &recording->data,
+				    &recording->recorder, error);
+	if (!err)
+		err = execute(recording, error);
+	if (!err)
+		err = recorder_finish(recording->recorder, &recording->counts, error);
+	if (err)
+		return err;
+	recording->report.name = recording->request.argv[0];
+	report_complete(&recording->report, recording->os, NULL);
+	figures->check.rings.lost += recording->counts.lost_at_end;
+	if (!recording->ended && recording->watch.signal)
+		figures->program_status = 128 + (uint64_t)recording->watch.signal;
+	return 0;
+}
+
+/* Kills whatever still runs. */
+static void stop(struct recording *recording)
+{
+	if (recording->os)
+		os_end_run(recording->os);
+	recorder_close(recording->recorder);
+	os_destroy(recording->os);
+}
+
+static int conclude(struct recording *recording, struct error *error)
+{
+	const struct report *report = &recording->report;
+	int err = output_commit(&recording->data, error);
+
+	if (err)
+		return err;
+	if (!recording->ended && !report->failed)
+		complain("note: the program was still running after SIG%s, and was killed",
+			 sigabbrev_np(recording->watch.signal));
+	record_print_summary(&recording->request, &report->figures, &recording->counts);
+	if (report->failed) {
+		complain("a check failed, and the recording ends there:");
+		print_failure(stderr, report);
+	}
+	if (!recording->json.stream)
+		return 0;
+	if (!report_write_json(report, recording->json.stream))
+		return error_set(error, -ENOMEM, "out of memory");
+	return output_commit(&recording->json, error);
+}
+
+static int record(struct recording *recording)
+{
+	int status = EXIT_CANNOT_RECORD;
+	struct error error;
+	int err = prepare(recording, &error);
+
+	if (!err) {
+		err = start_program(recording, &error);
+		if (err == -EACCES || err == -ENOEXEC || err == -ETXTBSY || err == -E2BIG)
+			status = EXIT_CANNOT_RUN;
+	}
+	if (!err)
+		err = trace_program(recording, &error);
+	stop(recording);
+	if (!err)
+		err = conclude(recording, &error);
+	if (err)
+		complain("%s", error.text);
+	else if (!recording->report.failed)
+		status = (int)recording->report.figures.program_status;
+	return status;
+}
+
+int command_record(int argc, char **argv)
+{
+	struct recording recording = { 0 };
+	int status;
+
+	occupy_closed_streams();
+	status = record_request_parse(&recording.request, argc, argv);
+	if (status < 0)
+		status = record(&recording);
+	output_discard(&recording.data);
+	output_discard(&recording.json);
+	record_request_free(&recording.request);
+	return status;
+}

@@ -1,0 +1,59 @@
+/* What the parts of `topasim record` share. */
+#ifndef SIM_TOOLS_CLI_RECORD_H
+#define SIM_TOOLS_CLI_RECORD_H
+
+#include "sim/tools/client/recorder.h"
+#include "sim/tools/client/report.h"
+
+/* As for env(1). */
+enum {
+	EXIT_CANNOT_RECORD = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+/* Call it before any file is opened. */
+void occupy_closed_streams(void);
+
+struct record_request {
+	struct settings settings;
+	struct recorder_options recorder;
+	const char *output, *json;
+	bool quiet;
+	char **argv; /* the program's */
+
+	/* Owned */
+	char *path, *filter;
+	char **command;
+};
+
+/*
+ * record_options.c: reads and checks the command line, and complains of what is wrong. Returns
+ * the exit status if the command is done with, or -1. Free the request in either case.
+ */
+int record_request_parse(struct record_request *request, int argc, char **argv);
+void record_request_free(struct record_request *request);
+
+/* record_watch.c: signals and progress, while the program runs. */
+
+struct record_watch {
+	bool shows_progress, has_drawn;
+	int signal; /* that asked for the end; 0 if none has */
+	double started_at, next_draw, deadline;
+	uint64_t drawn_instructions;
+};
+
+/* Call it before the program starts, which then inherits what this process did. */
+void record_catch_signals(void);
+void record_watch_begin(struct record_watch *watch, bool quiet);
+/* Passes signals on, and draws the progress. Returns false when the recording must end. */
+bool record_watch_poll(struct record_watch *watch, struct workload *workload,
+		       uint64_t instructions);
+/* Takes the progress off the terminal, until the next poll. */
+void record_watch_clear(struct record_watch *watch);
+
+/* record_summary.c: to standard error. A quiet one has only the losses and warnings. */
+void record_print_summary(const struct record_request *request, const struct figures *figures,
+			  const struct recorder_counts *counts);
+
+#endif

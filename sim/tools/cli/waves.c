@@ -1,0 +1,77 @@
+#include "sim/tools/cli/waves.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sim/base/fst.h"
+
+static char *name_for_cpu(const char *name, size_t cpu)
+{
+	const char *dot = strrchr(name, '.');
+	size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - name) : strlen(name);
+	char *result;
+
+	if (!cpu)
+		return strdup(name);
+	return asprintf(&result, "%.*s.cpu%zu%s", (int)stem, name, cpu, name + stem) < 0 ? NULL
+											 : result;
+}
+
+int wave_files_open(struct wave_files *waves, const char *name, size_t cpus, struct error *error)
+{
+	int err = 0;
+
+	if (cpus > 1 && !strcmp(name, "-"))
+		return error_set(error, -EINVAL,
+				 "--wave writes a file for each CPU, so it needs a name");
+	if (asprintf(&waves->folder, "%s/topasim-XXXXXX", temporary_folder()) < 0)
+		waves->folder = NULL;
+	if (!waves->folder || !mkdtemp(waves->folder))
+		return error_set(error, -EIO, "cannot write in %s: %s", temporary_folder(),
+				 strerror(errno));
+	waves->paths = waves->scratch;
+	while (!err && waves->count < cpus) {
+		size_t cpu = waves->count++;
+
+		waves->names[cpu] = name_for_cpu(name, cpu);
+		if (asprintf(&waves->scratch[cpu], "%s/%zu.fst", waves->folder, cpu) < 0)
+			waves->scratch[cpu] = NULL;
+		if (!waves->names[cpu] || !waves->scratch[cpu])
+			return error_set(error, -ENOMEM, "out of memory");
+		err = output_open(&waves->outputs[cpu], waves->names[cpu], error);
+	}
+	return err;
+}
+
+int wave_files_commit(struct wave_files *waves, struct error *error)
+{
+	int err = 0;
+
+	for (size_t cpu = 0; !err && cpu < waves->count; cpu++) {
+		err = output_append_file(&waves->outputs[cpu], waves->scratch[cpu], error);
+		/* The FST writer does not report a write that failed. */
+		if (!err && !fst_is_complete(waves->outputs[cpu].stream))
+			err = error_set(error, -ENOSPC,
+					"cannot write %s: the waveform was cut short in %s",
+					waves->names[cpu], temporary_folder());
+		if (!err)
+			err = output_commit(&waves->outputs[cpu], error);
+	}
+	return err;
+}
+
+void wave_files_close(struct wave_files *waves)
+{
+	for (size_t cpu = 0; cpu < waves->count; cpu++) {
+		output_discard(&waves->outputs[cpu]);
+		if (waves->scratch[cpu])
+			unlink(waves->scratch[cpu]);
+		free(waves->scratch[cpu]);
+		free(waves->names[cpu]);
+	}
+	if (waves->folder)
+		rmdir(waves->folder);
+	free(waves->folder);
+}

@@ -1,0 +1,170 @@
+#include "sim/tools/client/report.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "sim/base/utf8.h"
+#include "sim/base/util.h"
+
+#define AT(field) offsetof(struct figures, field)
+
+const struct report_key report_keys[] = {
+	{ "cycles", AT(cycles), "Simulated cycles, on the CPU that got furthest" },
+	{ "instructions", AT(cpus.instructions), "User-mode instructions retired" },
+	{ "pmis", AT(cpus.pmis), "PMIs delivered" },
+	{ "pmis.in_driver", AT(cpus.pmis_in_driver), "Those that landed inside a driver function" },
+	{ "pmis.masked", AT(cpus.pmis_masked), "Requests lost to a masked LVT entry" },
+	{ "aux.head", AT(check.rings.head), "The head, as the consumer sees it" },
+	{ "aux.tail", AT(check.rings.tail), "The tail, as the consumer sees it" },
+	{ "aux.wraps", AT(check.rings.wraps), "Times that output passed the buffer's end" },
+	{ "aux.records", AT(check.rings.records), "AUX records" },
+	{ "aux.truncated", AT(check.rings.truncated), "Those flagged TRUNCATED" },
+	{ "aux.wakeups", AT(check.rings.wakeups), "Times that the reader was woken" },
+	{ "records.lost", AT(check.rings.lost),
+	  "Records that LOST records say did not fit the data ring" },
+	{ "trace.overflows", AT(check.overflows), "OVF packets" },
+	{ "bytes.written", AT(check.bytes.written), "Trace bytes that reached memory" },
+	{ "bytes.delivered", AT(check.bytes.delivered), "Those that the reader received" },
+	{ "bytes.unread", AT(check.bytes.unread), "Those still in a ring" },
+	{ "bytes.overwritten", AT(check.bytes.overwritten),
+	  "Those overwritten unread: a failure, except in snapshot mode" },
+	{ "bytes.dropped", AT(dropped), "Bytes offered to the FIFO and never written" },
+	{ "bytes.dropped.stop", AT(check.bytes.dropped[DROP_STOP]), "Because of STOP" },
+	{ "bytes.dropped.error", AT(check.bytes.dropped[DROP_ERROR]),
+	  "Because of an operational error" },
+	{ "bytes.dropped.off", AT(check.bytes.dropped[DROP_OFF]), "Because tracing was off" },
+	{ "bytes.padded", AT(check.bytes.padded),
+	  "Zeros that a driver stored to finish a region; counted in no other figure" },
+	{ "decode.instructions", AT(check.decoded),
+	  "Instructions that libipt rebuilt and that matched" },
+	{ "decode.errors", AT(check.decode_errors),
+	  "Decode errors that no recorded loss explains" },
+	{ "decode.pebs", AT(check.decoded_pebs), "Whole PEBS records in the decoded trace" },
+	{ "count", AT(event.reading.count), "The event's count, with its inherited copies" },
+	{ "count.scaled", AT(event.scaled), "The count times time.enabled over time.running" },
+	{ "count.retired", AT(event.ledger.retired),
+	  "Instructions, branches or mispredictions that retired while it was enabled, by the checker's books" },
+	{ "count.eof", AT(event.end_of_file),
+	  "1 if the read gave end of file, as in the error state" },
+	{ "time.enabled", AT(event.reading.enabled),
+	  "Nanoseconds that the event was enabled, with its task on a CPU" },
+	{ "time.running", AT(event.reading.running), "Nanoseconds that it was on the PMU" },
+	{ "time.percent", AT(event.percent), "The second as a percentage of the first" },
+	{ "samples", AT(event.ledger.samples), "Samples written to its data ring" },
+	{ "samples.lost", AT(event.reading.lost), "Samples that it counts as lost" },
+	{ "samples.exact", AT(event.ledger.exact),
+	  "Precise samples that name the very instruction that ended their period" },
+	{ "samples.skid.min", AT(event.ledger.least_skid),
+	  "The fewest events from a period's end to its ordinary sample" },
+	{ "samples.skid.max", AT(event.ledger.most_skid), "The most" },
+	{ "samples.throttles", AT(event.ledger.throttles), "THROTTLE records" },
+	{ "samples.wakeups", AT(event.ledger.wakeups), "Times that its reader was woken" },
+	{ "samples.aux_bytes", AT(event.ledger.aux_bytes), "Bytes of trace inside its samples" },
+	{ "sched.switches", AT(os.switches), "Times that a task left a CPU without exiting" },
+	{ "sched.migrations", AT(os.migrations), "Times that a task came back on another CPU" },
+	{ "sched.ticks", AT(os.ticks), "Scheduling ticks" },
+	{ "program.status", AT(program_status),
+	  "A real program's exit status once it has ended, or 128 plus the signal that killed it" },
+};
+
+const size_t report_key_count = COUNT_OF(report_keys);
+
+struct figures figures_gather(struct os *os, const struct ring_ledger *ring)
+{
+	const struct machine *machine = os_machine(os);
+	int status = os_wait_status(os);
+	struct figures figures = {
+		.cycles = machine_now(machine),
+		.os = os_counts(os),
+		.check = checker_figures(os_checker(os)),
+		.program_status = (uint64_t)(WIFSIGNALED(status) ? 128 + WTERMSIG(status)
+								 : WEXITSTATUS(status)),
+	};
+
+	for (unsigned i = 0; i < machine->cpu_count; i++) {
+		const struct cpu_counts *counts = &machine->cpus[i].counts;
+
+		figures.cpus.instructions += counts->instructions;
+		figures.cpus.pmis += counts->pmis;
+		figures.cpus.pmis_in_driver += counts->pmis_in_driver;
+		figures.cpus.pmis_masked += counts->pmis_masked;
+	}
+	for (int cause = 0; cause < DROP_CAUSES; cause++)
+		figures.dropped += figures.check.bytes.dropped[cause];
+	if (ring)
+		figures.check.rings = ring_figures(ring);
+	return figures;
+}
+
+bool report_key_needs_read(const struct report_key *key)
+{
+	return key && key->offset - AT(event) < sizeof(struct count_figures);
+}
+
+uint64_t figures_get(const struct figures *figures, const struct report_key *key)
+{
+	return *(const uint64_t *)((const char *)figures + key->offset);
+}
+
+void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring)
+{
+	report->seed = os_machine(os)->settings.seed;
+	report->figures = figures_gather(os, ring);
+	report_take_failure(report, os);
+}
+
+void report_take_failure(struct report *report, struct os *os)
+{
+	const struct finding *finding = checker_failure(os_checker(os));
+
+	if (!finding)
+		return;
+	report->failed = true;
+	report->cycle = finding->cycle;
+	report->cpu = finding->cpu;
+	report->rule = rules[finding->rule].name;
+	snprintf(report->failure, sizeof(report->failure), "%s at cycle %" PRIu64 " on CPU %u: %s",
+		 report->rule, finding->cycle, finding->cpu, finding->text);
+	if (finding->ring[0])
+		text_append(report->failure, sizeof(report->failure), "\nring: %s", finding->ring);
+	if (finding->driver[0])
+		text_append(report->failure, sizeof(report->failure), "\ndriver: %s",
+			    finding->driver);
+}
+
+static bool write_text(FILE *stream, const char *key, const char *text)
+{
+	char *clean = utf8_clean(text);
+	json_t *string = clean ? json_string(clean) : NULL;
+
+	free(clean);
+	if (!string)
+		return false;
+	fprintf(stream, ", \"%s\": ", key);
+	json_dumpf(string, stream, JSON_ENCODE_ANY);
+	json_decref(string);
+	return true;
+}
+
+/* Jansson's integers are signed, and these are not, so it only quotes the strings. */
+bool report_write_json(const struct report *report, FILE *stream)
+{
+	bool whole;
+
+	fprintf(stream, "{\"format\": %d", REPORT_FORMAT);
+	whole = write_text(stream, "scenario", report->name);
+	fprintf(stream, ", \"seed\": %" PRIu64 ", \"result\": \"%s\"", report->seed,
+		report->failed ? "fail" : "pass");
+	for (size_t i = 0; i < report_key_count; i++)
+		fprintf(stream, ", \"%s\": %" PRIu64, report_keys[i].name,
+			figures_get(&report->figures, &report_keys[i]));
+	if (report->failed)
+		whole &= write_text(stream, "failure.rule",
+				    report->rule ? report->rule : "expectation") &&
+			 write_text(stream, "failure.text", report->failure);
+	fputs("}\n", stream);
+	return whole;
+}

@@ -1,0 +1,54 @@
+/* The figures of a run, under the keys that --json writes and `expect` takes. */
+#ifndef SIM_TOOLS_CLIENT_REPORT_H
+#define SIM_TOOLS_CLIENT_REPORT_H
+
+#include <stdio.h>
+
+#include "sim/tools/client/counts.h"
+
+#define REPORT_FORMAT 1
+
+struct figures {
+	uint64_t cycles;
+	struct cpu_counts cpus; /* summed */
+	struct os_counts os;
+	struct check_figures check;
+	struct count_figures event; /* zeros, unless the caller reads one */
+	uint64_t dropped;	    /* for any cause */
+	uint64_t program_status;
+};
+
+struct report_key {
+	const char *name;
+	size_t offset; /* in struct figures */
+	const char *help;
+};
+
+extern const struct report_key report_keys[];
+extern const size_t report_key_count;
+
+struct report {
+	const char *name; /* of the scenario or the program */
+	uint64_t seed;
+	struct figures figures;
+	bool failed;
+	const char *rule; /* that was broken; NULL for a failed expectation */
+	char failure[1280];
+	uint64_t cycle; /* when, and on which CPU, it failed */
+	unsigned cpu;
+};
+
+/* The aux.* figures are those of @ring or, given NULL, sums over every ring. */
+struct figures figures_gather(struct os *os, const struct ring_ledger *ring);
+/* Whether @key, which may be NULL, is among those of figures.event. */
+bool report_key_needs_read(const struct report_key *key);
+uint64_t figures_get(const struct figures *figures, const struct report_key *key);
+
+/* Takes over the checker's failure, if it has one. */
+void report_take_failure(struct report *report, struct os *os);
+/* Gathers the figures, and takes over the checker's failure if it has one. */
+void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring);
+/* Writes one line. Returns false when memory runs out; the stream keeps its own errors. */
+bool report_write_json(const struct report *report, FILE *stream);
+
+#endif

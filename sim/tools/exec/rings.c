@@ -1,0 +1,210 @@
+/* The consumer's mappings, and its control page. */
+#include <errno.h>
+#include <string.h>
+
+#include "sim/check/foreign.h"
+#include "sim/tools/exec/internal.h"
+
+static struct memory *memory_of(const struct event *event)
+{
+	return os_machine(event->server->os)->memory;
+}
+
+static struct mapping *mapping_at(const struct server *server, size_t index)
+{
+	return deque_at(&server->mappings, index);
+}
+
+/* As on Linux, a head that the consumer has overwritten stays so until there is news. */
+void ring_show_heads(struct event *event)
+{
+	const struct perf_event_mmap_page *control = event->data.address;
+
+	if (!control ||
+	    (control->aux_head == event->shown.aux && control->data_head == event->shown.data))
+		return;
+	event->shown = (struct positions){ control->data_head, control->aux_head };
+	/* In this order, so that a reader who sees an AUX record finds its bytes. */
+	__atomic_store_n(&event->mirror->aux_head, event->shown.aux, __ATOMIC_RELEASE);
+	__atomic_store_n(&event->mirror->data_head, event->shown.data, __ATOMIC_RELEASE);
+}
+
+static bool release_trace(struct event *event, uint64_t tail)
+{
+	if (!event->aux.address || !event->aux.writable)
+		return true;
+	if (!ring_released(perf_file_ledger(event->file), event->aux.address, tail))
+		return false;
+	stream_extend(event, tail);
+	return true;
+}
+
+void ring_take_tails(struct event *event)
+{
+	struct perf_event_mmap_page *control = event->data.address;
+	uint64_t data, aux;
+
+	if (!control)
+		return;
+	data = __atomic_load_n(&event->mirror->data_tail, __ATOMIC_ACQUIRE);
+	aux = __atomic_load_n(&event->mirror->aux_tail, __ATOMIC_ACQUIRE);
+	if (data != event->taken.data)
+		control->data_tail = event->taken.data = data;
+	if (aux != event->taken.aux && release_trace(event, aux)) {
+		control->aux_tail = event->taken.aux = aux;
+		event->hold.inattentive = false;
+	}
+}
+
+static int map_data(struct event *event, uint32_t pid, struct ring ring)
+{
+	struct perf_event_mmap_page *mirror = memory_alloc(memory_of(event), 0);
+	int err = mirror ? sys_perf_mmap(event->file, 0, ring.length, ring.writable, &ring.address)
+			 : -ENOMEM;
+
+	if (err) {
+		if (mirror)
+			memory_free(memory_of(event), mirror, 0);
+		return err;
+	}
+	event->data = ring;
+	event->mirror = memcpy(mirror, ring.address, sizeof(*mirror));
+	event->shown = (struct positions){ mirror->data_head, mirror->aux_head };
+	event->taken = (struct positions){ mirror->data_tail, mirror->aux_tail };
+	event->mapper = pid;
+	return 0;
+}
+
+static int map_aux(struct event *event, uint32_t pid, struct ring ring)
+{
+	struct perf_event_mmap_page *control = event->data.address;
+	int err;
+
+	if (!control)
+		return -EINVAL;
+	control->aux_offset = event->mirror->aux_offset;
+	control->aux_size = event->mirror->aux_size;
+	err = sys_perf_mmap(event->file, ring.offset, ring.length, ring.writable, &ring.address);
+	if (err)
+		return err;
+	event->aux = ring;
+	event->mirror->aux_tail = event->taken.aux = 0;
+	if (ring.writable)
+		stream_begin(event, pid);
+	return 0;
+}
+
+int ring_map(struct event *event, uint32_t pid, uint64_t address, const struct ring *wanted)
+{
+	struct server *server = event->server;
+	struct mapping mapping = { event, wanted->offset ? &event->aux : &event->data, pid,
+				   address };
+	int err;
+
+	if (!deque_make_room(&server->mappings, 1))
+		return -ENOMEM;
+	if (!mapping.ring->address)
+		err = (wanted->offset ? map_aux : map_data)(event, pid, *wanted);
+	else
+		err = mapping.ring->offset == wanted->offset &&
+				      mapping.ring->length == wanted->length
+			      ? 0
+			      : -EINVAL;
+	if (!err)
+		deque_append(&server->mappings, &mapping, 1);
+	return err;
+}
+
+static bool is_mapped(const struct server *server, const struct ring *ring)
+{
+	for (size_t i = 0; i < server->mappings.count; i++)
+		if (mapping_at(server, i)->ring == ring)
+			return true;
+	return false;
+}
+
+/* The control page stays as long as the AUX area, whose positions it holds. */
+static void unmap(struct server *server, size_t index)
+{
+	struct event *event = mapping_at(server, index)->event;
+
+	*mapping_at(server, index) = *mapping_at(server, server->mappings.count - 1);
+	server->mappings.count--;
+	ring_take_tails(event);
+	if (is_mapped(server, &event->aux))
+		return;
+	if (event->aux.address)
+		sys_perf_munmap(event->file, event->aux.address);
+	event->aux.address = NULL;
+	event->stream = NULL;
+	event->hold = (struct hold){ 0 };
+	if (is_mapped(server, &event->data))
+		return;
+	sys_perf_munmap(event->file, event->data.address);
+	memory_free(memory_of(event), event->mirror, 0);
+	event->data.address = event->mirror = NULL;
+}
+
+void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t length)
+{
+	for (size_t i = server->mappings.count; i--;) {
+		const struct mapping *mapping = mapping_at(server, i);
+
+		if (mapping->pid == pid && mapping->address >= address &&
+		    mapping->address - address + mapping->ring->length <= length)
+			unmap(server, i);
+	}
+}
+
+void rings_sweep(struct server *server, bool all)
+{
+	for (size_t i = server->mappings.count; i--;)
+		if (all || !os_count_threads(server->os, mapping_at(server, i)->pid))
+			unmap(server, i);
+}
+
+/* As on Linux, only the control page can be written. */
+static struct extent page_extent(const struct mapping *mapping, size_t page)
+{
+	const struct event *event = mapping->event;
+	bool aux = mapping->ring == &event->aux, control = !aux && !page;
+
+	return (struct extent){
+		memory_offset(memory_of(event),
+			      control ? event->mirror : perf_file_page(event->file, aux, page)),
+		PAGE_BYTES,
+		control && event->data.writable,
+	};
+}
+
+static size_t list_extents(const struct mapping *mapping, size_t page, struct extent *extents,
+			   size_t room)
+{
+	size_t count = 1;
+
+	extents[0] = page_extent(mapping, page);
+	while (++page < mapping->ring->length / PAGE_BYTES) {
+		struct extent next = page_extent(mapping, page), *last = &extents[count - 1];
+
+		if (next.offset == last->offset + last->length && !last->writable)
+			last->length += next.length;
+		else if (count < room)
+			extents[count++] = next;
+		else
+			break;
+	}
+	return count;
+}
+
+size_t ring_extents(const struct server *server, uint32_t pid, uint64_t address,
+		    struct extent *extents, size_t room)
+{
+	for (size_t i = server->mappings.count; i--;) {
+		const struct mapping *mapping = mapping_at(server, i);
+		uint64_t into = address - mapping->address;
+
+		if (mapping->pid == pid && into < mapping->ring->length)
+			return list_extents(mapping, into / PAGE_BYTES, extents, room);
+	}
+	return 0;
+}

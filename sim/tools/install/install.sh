@@ -1,0 +1,62 @@
+#!/bin/sh
+# Installs under $DESTDIR$PREFIX, or removes the same files. Run from the top of the tree.
+# Usage: install.sh install BUILD VERSION PRIVATE_LIBS | uninstall BUILD
+set -eu
+umask 022
+
+action=$1 build=$2 root=${DESTDIR-}$PREFIX
+
+case $PREFIX in
+*[\"\'\\\$\#,:]* | [!/]* | '')
+	printf '%s\n' "PREFIX must be an absolute path, without any of \" ' \\ \$ # , :" >&2
+	exit 2
+	;;
+esac
+
+# Each list has a line for a file: its mode, its place under the prefix, and its source.
+list_files() {
+	mode=$1 folder=$2
+	shift 2
+	for file; do echo "$mode $folder/${file##*/} $file"; done
+}
+
+list_tree() {
+	find "$2" -type f ! -name build.mk | while read -r file; do echo "644 $1/$file $file"; done
+}
+
+copied() {
+	list_files 755 bin "$build/topasim"
+	list_files 644 lib "$build/libtopasim.so.0"
+	list_files 644 lib/topasim "$build/topasim-qemu.so" "$build/topasim-preload.so" \
+		"$build/topasim-debugger.so"
+	list_files 644 include sim/include/*.h
+	list_files 644 share/topasim/scenarios tb/scenarios/*.scn
+	list_files 644 share/topasim/waves waves/*.gtkw waves/focus.tcl
+	list_files 644 share/topasim/examples tb/examples/*.c
+	echo "644 share/topasim/examples/plugin.c tb/plugins/example.c"
+	list_files 644 share/doc/topasim README.md LICENSE
+	list_tree share/doc/topasim docs
+	list_tree share/topasim rtl
+	list_tree share/topasim driver
+	echo "644 share/bash-completion/completions/topasim sim/tools/install/completion.bash"
+}
+
+if [ "$action" = install ]; then
+	copied | while read -r mode place source; do
+		install -D -m "$mode" "$source" "$root/$place"
+	done
+	mkdir -p "$root/lib/pkgconfig" "$root/share/man/man1"
+	ln -sf libtopasim.so.0 "$root/lib/libtopasim.so"
+	sim/bindings/library/pkg-config.sh "$PREFIX/lib" "$PREFIX/include" "$3" "$4" \
+		>"$root/lib/pkgconfig/topasim.pc"
+	sim/tools/install/man.sh "$build/topasim" "$PREFIX" >"$root/share/man/man1/topasim.1"
+	exit
+fi
+
+copied | while read -r mode place source; do rm -f "$root/$place"; done
+rm -f "$root/lib/libtopasim.so" "$root/lib/libtopasim.a" "$root/lib/pkgconfig/topasim.pc" \
+	"$root/share/man/man1/topasim.1"
+# A folder in which the user has put something stays.
+for folder in lib/topasim share/topasim share/doc/topasim; do
+	[ ! -d "$root/$folder" ] || find "$root/$folder" -type d -empty -delete
+done

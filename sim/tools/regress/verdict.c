@@ -1,0 +1,70 @@
+#include "sim/tools/regress/verdict.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <string.h>
+
+const char VERDICT_REFUSED[] = "refused";
+const char VERDICT_CRASH[] = "crash";
+const char VERDICT_HANG[] = "hang";
+
+void verdict_fail(struct verdict *verdict, const char *rule, const char *format, ...)
+{
+	struct report *report = &verdict->report;
+	size_t used = (size_t)snprintf(report->failure, sizeof(report->failure), "%s: ", rule);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(report->failure + used, sizeof(report->failure) - used, format, args);
+	va_end(args);
+	report->failed = true;
+	report->rule = rule;
+}
+
+void verdict_reach(struct verdict *verdict, const char *text, const struct run_options *options)
+{
+	struct scenario *scenario = NULL;
+	struct error error;
+
+	*verdict = (struct verdict){ 0 };
+	if (scenario_load_text("scenario", text, strlen(text), &scenario, &error) ||
+	    scenario_run(scenario, options, &verdict->report, &error))
+		verdict_fail(verdict, VERDICT_REFUSED, "%s", error.text);
+	verdict->report.name = NULL;
+	scenario_free(scenario);
+}
+
+const char *verdict_rule(const struct verdict *verdict)
+{
+	return verdict->report.rule ? verdict->report.rule : "expectation";
+}
+
+/* Digits are part of a name in ADDR0_A and in MSR-8. */
+static bool ends_in_name(const char *end)
+{
+	return isalnum((unsigned char)end[-1]) || end[-1] == '_' ||
+	       (end[-1] == '-' && isupper((unsigned char)end[-2]));
+}
+
+struct cause verdict_cause(const struct verdict *verdict)
+{
+	/* A failure starts with where it was found, which says nothing of why. */
+	const char *text = strstr(verdict->report.failure, ": ");
+	struct cause cause = { "" };
+	size_t length;
+
+	if (!verdict->report.failed)
+		return cause;
+	text = text ? text + 2 : verdict->report.failure;
+	length = (size_t)snprintf(cause.text, sizeof(cause.text), "%s: ", verdict_rule(verdict));
+	while (*text && *text != '\n' && length + 1 < sizeof(cause.text)) {
+		if (!isdigit((unsigned char)*text) || ends_in_name(cause.text + length)) {
+			cause.text[length++] = *text++;
+			continue;
+		}
+		cause.text[length++] = 'N';
+		while (isalnum((unsigned char)*text))
+			text++;
+	}
+	return cause;
+}

@@ -1,0 +1,31 @@
+/* What became of one scenario, and the cause that it shares with others. */
+#ifndef SIM_TOOLS_REGRESS_VERDICT_H
+#define SIM_TOOLS_REGRESS_VERDICT_H
+
+#include "sim/tools/scenario/scenario.h"
+
+/* These stand where a broken rule's name would. */
+extern const char VERDICT_REFUSED[]; /* a step could not be carried out */
+extern const char VERDICT_CRASH[];
+extern const char VERDICT_HANG[];
+
+/* Plain data, which holds in the parent of the process that made it. The report has no name. */
+struct verdict {
+	struct report report;
+	double seconds; /* of CPU time */
+};
+
+/* A rule, and the words of its message without their numbers. Empty for a pass. */
+struct cause {
+	char text[512];
+};
+
+/* Loads and runs @text in this process. */
+void verdict_reach(struct verdict *verdict, const char *text, const struct run_options *options);
+void verdict_fail(struct verdict *verdict, const char *rule, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+const char *verdict_rule(const struct verdict *verdict);
+struct cause verdict_cause(const struct verdict *verdict);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * A run of any length in a fixed number of columns. When they are used up, neighbours merge and
+ * each column covers twice the time.
+ */
+#ifndef SIM_TOOLS_VIEW_HISTORY_H
+#define SIM_TOOLS_VIEW_HISTORY_H
+
+#include "sim/check/checker.h"
+
+#define HISTORY_COLUMNS 1024
+/* Laps after which the ring's motion is too dense to draw. */
+#define CLOSE_UP_LAPS 3
+
+enum loss {
+	LOSS_STOP,
+	LOSS_OFF,
+	LOSS_ERROR,
+	LOSS_OVERFLOW,
+	LOSS_OVERWRITTEN,
+	LOSS_RECORDS,
+	LOSS_KINDS,
+};
+
+struct column {
+	/* Positions in the stream at the column's end; a marker is 0 where there is none. */
+	uint64_t position, head, consumed, int_at, stop_at;
+	/* Over its whole time. */
+	uint64_t unread_peak, fifo_peak, pmi_latency_peak;
+	bool has_pmi;
+	unsigned losses; /* a bit for each enum loss */
+};
+
+struct series {
+	struct column columns[HISTORY_COLUMNS];
+	size_t count;
+	uint64_t cycles_each;
+};
+
+struct history {
+	struct checker *checker;
+	struct machine *machine;
+	struct series whole;
+	struct series close_up; /* the first laps; empty if the run had no more */
+	struct column open;	/* the one being filled */
+	struct pulse last;
+	uint64_t pmis, stops, fifo_depth;
+	bool markers_moved, stopped;
+};
+
+/* Sets the machine's alarm. The caller passes every happening on to history_hear(). */
+void history_start(struct history *history, struct machine *machine, struct checker *checker);
+void history_hear(struct history *history, const struct cpu *cpu,
+		  const struct happening *happening);
+/* After this, the history no longer refers to the machine. */
+void history_finish(struct history *history);
+
+#endif
