@@ -171,11 +171,13 @@ static int use_expected_code(struct comparison *c)
 static int follow(struct comparison *c)
 {
 	int status = pt_blk_sync_set(c->libipt, 0);
+	bool trace_used_up = false;
 
 	while (status >= 0 && c->guessed_blocks < LONGEST_GUESS) {
 		struct pt_block block = { 0 };
 		struct pt_event event;
 
+		trace_used_up = status & pts_eos;
 		if (status & pts_event_pending) {
 			status = pt_blk_event(c->libipt, &event, sizeof(event));
 			if (status >= 0 && !take_event(c, &event))
@@ -188,7 +190,8 @@ static int follow(struct comparison *c)
 		if (!take_block(c, &block))
 			return 0;
 	}
-	return status >= 0 ? -pte_eos : status;
+	/* For a branch behind the last packet, libipt 2.0 gives pte_eos and 2.1 pte_bad_query. */
+	return status >= 0 || (trace_used_up && status == -pte_bad_query) ? -pte_eos : status;
 }
 
 /* Whether code with no file behind it is about to run, which no decoder can follow. */
