@@ -12,6 +12,9 @@ PIC := -fPIC -fno-semantic-interposition
 C_FLAGS = -std=c11 -D_GNU_SOURCE -I. $(PIC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBS := -lipt -lZydis -lelf -ljansson -lz -lstdc++ -lm -pthread
 
+# Where sim/tools/install/apt.sh keeps its package lists.
+export APT_LISTS = $(BUILD)/apt
+
 sources = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 

@@ -34,7 +34,7 @@ lint-rtl: | deps
 	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
 
 lint-shell: | deps
-	shellcheck .ci/run .ci/deps $(call sources,sim tb waves docs,*.sh)
+	shellcheck -x .ci/run .ci/deps $(call sources,sim tb waves docs,*.sh)
 
 lint-layers:
 	@awk -f tb/layers.awk $(call sources,driver sim,*.[ch]) $(call sources,sim,*.[ch]pp)
