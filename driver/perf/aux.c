@@ -7,11 +7,13 @@ static uint64_t aux_size(const struct perf_aux *aux)
 }
 
 /* Adds one chunk of at most 2^@order pages, settling for less while the host refuses. */
-static bool aux_add_chunk(struct host *host, struct perf_aux_area *area, unsigned order)
+static bool aux_add_chunk(struct host *host, struct perf_aux_allocator *allocator,
+			  struct perf_aux_area *area, unsigned order)
 {
 	char *chunk;
 
-	while (!(chunk = host->ops->alloc_pages(host, order, HOST_PAGES_AUX))) {
+	while (!(chunk = allocator ? allocator->alloc_chunk(allocator, order)
+				   : host->ops->alloc_pages(host, order, HOST_PAGES_AUX))) {
 		if (!order--)
 			return false;
 	}
@@ -22,8 +24,8 @@ static bool aux_add_chunk(struct host *host, struct perf_aux_area *area, unsigne
 	return true;
 }
 
-static bool aux_fill(struct host *host, struct perf_aux_area *area, size_t nr_pages,
-		     uint64_t chunk_size)
+static bool aux_fill(struct host *host, struct perf_aux_allocator *allocator,
+		     struct perf_aux_area *area, size_t nr_pages, uint64_t chunk_size)
 {
 	unsigned order = 0;
 
@@ -37,7 +39,7 @@ static bool aux_fill(struct host *host, struct perf_aux_area *area, size_t nr_pa
 	while (area->nr_pages < nr_pages) {
 		while (order && (size_t)1 << order > nr_pages - area->nr_pages)
 			order--;
-		if (!aux_add_chunk(host, area, order))
+		if (!aux_add_chunk(host, allocator, area, order))
 			return false;
 	}
 	return true;
@@ -55,7 +57,8 @@ static bool aux_suits_pmu(const struct perf_aux *aux)
 	return false;
 }
 
-int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pages, bool overwrite)
+int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pages, bool overwrite,
+		   struct perf_aux_allocator *allocator)
 {
 	struct host *host = event->core->host;
 	uint64_t size = (uint64_t)nr_pages << HOST_PAGE_SHIFT;
@@ -65,7 +68,7 @@ int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pag
 	aux->watermark = event->attr.aux_watermark ? event->attr.aux_watermark : size / 2;
 
 	/* Hardware interrupts only between chunks, so they should be no larger than need be. */
-	if (aux_fill(host, &aux->area, nr_pages, overwrite ? size : aux->watermark) &&
+	if (aux_fill(host, allocator, &aux->area, nr_pages, overwrite ? size : aux->watermark) &&
 	    aux_suits_pmu(aux))
 		aux->buffer = aux->pmu->ops->setup_aux(event, &aux->area);
 	if (aux->buffer)

@@ -182,7 +182,8 @@ void perf_report_switch(struct perf_task *task, uint16_t misc);
 void perf_report_itrace_start(struct perf_event *event);
 
 /* aux.c */
-int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pages, bool overwrite);
+int perf_aux_alloc(struct perf_aux *aux, struct perf_event *event, size_t nr_pages, bool overwrite,
+		   struct perf_aux_allocator *allocator);
 void perf_aux_free(struct host *host, struct perf_aux *aux);
 
 /* software.c */

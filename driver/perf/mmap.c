@@ -137,7 +137,7 @@ static const char *aux_request_fault(const struct perf_ring *ring,
 }
 
 static int map_aux(struct perf_event *event, const struct perf_mmap_request *request,
-		   uint64_t nr_pages)
+		   struct perf_aux_allocator *allocator, uint64_t nr_pages)
 {
 	struct host *host = event->core->host;
 	struct perf_ring *ring = event->ring;
@@ -156,7 +156,7 @@ static int map_aux(struct perf_event *event, const struct perf_mmap_request *req
 		return err;
 	if (!event->pmu->ops->setup_aux)
 		return host_refuse(host, -EOPNOTSUPP, "perf: this PMU has no AUX output");
-	err = perf_aux_alloc(&ring->aux, event, (size_t)nr_pages, !request->writable);
+	err = perf_aux_alloc(&ring->aux, event, (size_t)nr_pages, !request->writable, allocator);
 	if (err)
 		return err;
 
@@ -170,10 +170,10 @@ static int map_aux(struct perf_event *event, const struct perf_mmap_request *req
 	return 0;
 }
 
-int perf_event_mmap(struct perf_event *event, const struct perf_mmap_request *request,
-		    struct perf_mmap *map)
+int perf_event_mmap_from(struct perf_event *event, const struct perf_mmap_request *request,
+			 struct perf_aux_allocator *allocator, struct perf_mmap *map)
 {
-	HOST_FRAME(event->core->host);
+	HOST_FRAME_NAMED(event->core->host, "perf_event_mmap");
 	struct host *host = event->core->host;
 	uint64_t nr_pages = request->length >> HOST_PAGE_SHIFT;
 	bool aux = request->offset != 0;
@@ -186,7 +186,8 @@ int perf_event_mmap(struct perf_event *event, const struct perf_mmap_request *re
 	if (!nr_pages || (request->offset | request->length) & (HOST_PAGE_SIZE - 1))
 		return host_refuse(host, -EINVAL, "perf: a mapping must be whole pages");
 
-	err = aux ? map_aux(event, request, nr_pages) : map_data(event, request, nr_pages);
+	err = aux ? map_aux(event, request, allocator, nr_pages)
+		  : map_data(event, request, nr_pages);
 	if (err)
 		return err;
 
@@ -199,6 +200,12 @@ int perf_event_mmap(struct perf_event *event, const struct perf_mmap_request *re
 		.aux = aux,
 	};
 	return 0;
+}
+
+int perf_event_mmap(struct perf_event *event, const struct perf_mmap_request *request,
+		    struct perf_mmap *map)
+{
+	return perf_event_mmap_from(event, request, NULL, map);
 }
 
 void perf_event_munmap(struct perf_event *event, const struct perf_mmap *map)

@@ -155,6 +155,14 @@ struct perf_mmap {
 
 int perf_event_mmap(struct perf_event *event, const struct perf_mmap_request *request,
 		    struct perf_mmap *map);
+
+/* Stands in for the host's alloc_pages() while one mapping gets its AUX chunks. */
+struct perf_aux_allocator {
+	void *(*alloc_chunk)(struct perf_aux_allocator *allocator, unsigned order);
+};
+
+int perf_event_mmap_from(struct perf_event *event, const struct perf_mmap_request *request,
+			 struct perf_aux_allocator *allocator, struct perf_mmap *map);
 void perf_event_munmap(struct perf_event *event, const struct perf_mmap *map);
 
 #endif

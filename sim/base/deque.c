@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool deque_make_room(struct deque *deque, size_t count)
+bool deque_reserve(struct deque *deque, size_t count)
 {
 	size_t needed = deque->count + count;
 
@@ -28,7 +28,7 @@ bool deque_append(struct deque *deque, const void *elements, size_t count)
 {
 	if (!count)
 		return true;
-	if (!deque_make_room(deque, count))
+	if (!deque_reserve(deque, count))
 		return false;
 	memcpy(deque_at(deque, deque->count), elements, count * deque->element_size);
 	deque->count += count;

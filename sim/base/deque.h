@@ -13,7 +13,7 @@ struct deque {
 
 #define DEQUE_OF(type) ((struct deque){ .element_size = sizeof(type) })
 
-bool deque_make_room(struct deque *deque, size_t count);
+bool deque_reserve(struct deque *deque, size_t count);
 void deque_free(struct deque *deque);
 /* Copies @count elements to the back. Returns false when memory runs out. */
 bool deque_append(struct deque *deque, const void *elements, size_t count);
@@ -27,7 +27,7 @@ static inline void *deque_at(const struct deque *deque, size_t index)
 /* Returns the new, uninitialised element, or NULL when memory runs out. */
 static inline void *deque_push(struct deque *deque)
 {
-	if (deque->first + deque->count == deque->capacity && !deque_make_room(deque, 1))
+	if (deque->first + deque->count == deque->capacity && !deque_reserve(deque, 1))
 		return NULL;
 	return deque_at(deque, deque->count++);
 }

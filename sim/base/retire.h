@@ -26,7 +26,7 @@ enum flow {
 	FLOW_CALL_INDIRECT,
 	FLOW_RETURN,
 	FLOW_FAR,   /* SYSCALL, SYSRET, IRET, far JMP, CALL and RET */
-	FLOW_EVENT, /* an interrupt, fault or INT n strikes at the address behind the group */
+	FLOW_EVENT, /* an interrupt, fault or INT n is taken at the address after the group */
 	FLOW_PTWRITE4,
 	FLOW_PTWRITE8,
 	FLOW_MOV_CR3,
@@ -41,6 +41,11 @@ struct retire_group {
 	uint8_t flow;	  /* enum flow */
 	uint8_t cpl;	  /* at which the instructions ran */
 	uint8_t next_cpl; /* differs only after FLOW_FAR or FLOW_EVENT */
+};
+
+/* What a core has retired, of the events that the counters can count. */
+struct core_events {
+	uint64_t instructions, branches, mispredictions;
 };
 
 /* Whether the group's last instruction is a branch, which an interrupt is not. */

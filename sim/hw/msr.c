@@ -57,17 +57,27 @@ static const struct {
 	{ "X2APIC_LVT_PMI", MSR_X2APIC_LVT_PMI },
 };
 
+static const char *find_name(uint32_t msr)
+{
+	for (size_t i = 0; i < COUNT_OF(msrs); i++)
+		if (msrs[i].msr == msr)
+			return msrs[i].name;
+	return NULL;
+}
+
+bool msr_has_name(uint32_t msr)
+{
+	return find_name(msr);
+}
+
 struct short_text msr_name(uint32_t msr)
 {
 	struct short_text name;
 
-	for (size_t i = 0; i < COUNT_OF(msrs); i++) {
-		if (msrs[i].msr == msr) {
-			snprintf(name.text, sizeof(name.text), "%s", msrs[i].name);
-			return name;
-		}
-	}
-	snprintf(name.text, sizeof(name.text), "%#x", msr);
+	if (msr_has_name(msr))
+		snprintf(name.text, sizeof(name.text), "%s", find_name(msr));
+	else
+		snprintf(name.text, sizeof(name.text), "%#x", msr);
 	return name;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SIM_HW_MSR_H
 #define SIM_HW_MSR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "sim/base/error.h"
@@ -83,6 +84,7 @@ enum {
 #define ENTRY_STOP	 MSR_BIT(4)
 #define ENTRY_SIZE(code) ((uint64_t)(code) << 6)
 
+bool msr_has_name(uint32_t msr);
 /* The manual's name without IA32_, or the number in hex. */
 struct short_text msr_name(uint32_t msr);
 /* Takes a number, or a name with or without IA32_. */

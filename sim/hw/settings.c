@@ -190,6 +190,17 @@ int settings_check(const struct settings *settings, struct error *error)
 	return 0;
 }
 
+bool setting_is_of_device(const char *assignment)
+{
+	static const char *const prefixes[] = { "profile=", "cpus=",   "seed=", "check.", "wave.",
+						"mem.",	    "msr.lag", "topa.", "flush.", "fifo." };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (!strncmp(assignment, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
 void setting_values(const struct setting *setting, char *text, size_t size)
 {
 	text[0] = '\0';

@@ -62,6 +62,8 @@ int settings_assign_from(struct settings *settings, const char *folder, const ch
 			 struct error *error);
 /* Refuses settings that are fine one by one but not together. */
 int settings_check(const struct settings *settings, struct error *error);
+/* Whether an assignment shapes the device or its checker, and so holds under any host. */
+bool setting_is_of_device(const char *assignment);
 /* Describes the values that a setting takes. */
 void setting_values(const struct setting *setting, char *text, size_t size);
 

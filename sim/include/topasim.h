@@ -1,12 +1,14 @@
 /*
- * libtopasim: a simulated machine with Processor Trace, for a driver or a consumer to run on.
+ * libtopasim: a simulated machine with Processor Trace, for a driver or a consumer to run on, and
+ * its PMU alone, as a device for an emulator.
  *
  * A call returns 0, or a count, on success. Otherwise it returns a negative errno, and
- * topasim_error() says why. After these three nothing has changed:
+ * topasim_error() says why. After these four nothing has changed:
  *
  *   -EINVAL     a null pointer, or an argument that makes no sense
  *   -EFAULT     an address outside physical memory
  *   -EBUSY      the wrong state, such as a callback from which the call may not be made
+ *   -ENOTSUP    a call for a machine on a device, or the reverse
  *
  * The first broken rule halts the machine. The call that broke it, and each later one that would
  * let time pass, returns -ECANCELED. Memory, figures and findings can still be read.
@@ -21,6 +23,9 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+/* A function and a structure share the name topasim_finding. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
 #endif
 
@@ -230,8 +235,98 @@ typedef void topasim_sink(void *context, const void *bytes, size_t count);
 int64_t topasim_event_drain(struct topasim_event *event, unsigned buffer, topasim_sink *sink,
 			    void *context);
 
+/* Devices: the PMU alone, for a core and a memory of your own */
+
+#define TOPASIM_ACCESS_WRITE  0x1U
+#define TOPASIM_ACCESS_LINEAR 0x2U /* the DS area or code; trace and tables are physical */
+#define TOPASIM_ACCESS_DEBUG  0x4U /* the checker's read, which must have no side effect */
+
+/* It stays within a 4 KiB page and, unless it is the checker's, within an aligned word. */
+struct topasim_access {
+	uint64_t address;
+	void *bytes;
+	uint64_t cycle;	 /* at which it starts */
+	uint64_t cycles; /* that it takes: mem.latency for a read, or 1, unless you change it */
+	uint32_t size, cpu, flags;
+};
+
+/* Returns 0 if it served the access. Refusing one that is not the checker's halts the device. */
+typedef int topasim_memory(void *context, struct topasim_access *access);
+/* The line is high for that cycle. The LVT entry, the skid and the delivery are yours. */
+typedef void topasim_pmi_line(void *context, unsigned cpu, uint64_t cycle);
+
+/*
+ * A PMU for each CPU, at cycle 0, with the checker attached. -ENOTSUP is for a setting that only a
+ * machine has, such as pmi.skid. A callback may call only topasim_state().
+ *
+ * The handle also takes topasim_destroy(), _cpus(), _record_waves(), _cpuid(), the MSR calls, and
+ * those of rings, figures and findings. An MSR that is not the PMU's gives -ENOENT, in no time.
+ */
+int topasim_create_device(const char *const *settings, topasim_memory *memory,
+			  topasim_pmi_line *pmi, void *context, struct topasim **sim);
+
+/* How a group ends. */
+enum topasim_flow {
+	TOPASIM_FLOW_NONE,	/* with an ordinary instruction */
+	TOPASIM_FLOW_NOT_TAKEN, /* Jcc, JrCXZ, LOOP */
+	TOPASIM_FLOW_TAKEN,
+	TOPASIM_FLOW_JUMP,
+	TOPASIM_FLOW_CALL,
+	TOPASIM_FLOW_JUMP_INDIRECT,
+	TOPASIM_FLOW_CALL_INDIRECT,
+	TOPASIM_FLOW_RETURN,
+	TOPASIM_FLOW_FAR,   /* SYSCALL, SYSRET, IRET, far JMP, CALL and RET */
+	TOPASIM_FLOW_EVENT, /* an interrupt, fault or INT n is taken at the address after it */
+	TOPASIM_FLOW_PTWRITE4,
+	TOPASIM_FLOW_PTWRITE8,
+	TOPASIM_FLOW_MOV_CR3,
+};
+
+/* The instructions that a core retires in one cycle. This structure never grows. */
+struct topasim_group {
+	uint64_t ip;	  /* of the first instruction */
+	uint64_t next_ip; /* where execution goes on */
+	uint64_t data;	  /* the operand of PTWRITE or MOV CR3 */
+	uint32_t lengths; /* four bits for each instruction, the first lowest; the rest zero */
+	uint8_t count;	  /* 1 to 8; with TOPASIM_FLOW_EVENT also 0 */
+	uint8_t flow;	  /* enum topasim_flow */
+	uint8_t cpl;	  /* at which the instructions ran */
+	uint8_t next_cpl; /* differs only after a far transfer or an event */
+};
+
+/*
+ * Retires a group a cycle, and returns how many. That is fewer once the PMI line has been raised,
+ * or before a group that is not valid, which gives -EINVAL when it comes first. With check.decode
+ * on, an armed CPU's group must start where the last one led.
+ */
+int64_t topasim_retire(struct topasim *sim, unsigned cpu, const struct topasim_group *groups,
+		       size_t count);
+/* RDPMC at the core's CPL, with CR4.PCE = @pce. A #GP gives -EIO. */
+int topasim_rdpmc(struct topasim *sim, unsigned cpu, uint32_t ecx, int pce, uint64_t *value);
+
+#define TOPASIM_HALTED 0x1U /* the core is, so no counter counts */
+
+/*
+ * Lets time pass until @cycle, at most 2^60, or until the PMI line has been raised. Returns the
+ * CPU's time, so a @cycle of 0 just reads it.
+ */
+int64_t topasim_advance(struct topasim *sim, unsigned cpu, uint64_t cycle, unsigned flags);
+
+#define TOPASIM_ARMED 0x1 /* it traces or counts. Otherwise nothing need retire */
+#define TOPASIM_BUSY  0x2 /* time alone could make it touch memory or raise the PMI line */
+
+/* Returns those two flags. Only an MSR access arms a CPU. */
+int topasim_state(const struct topasim *sim, unsigned cpu);
+/*
+ * Tells a CPU that is not armed, and so may have missed instructions, where the core is. Call it
+ * before an MSR access or an RDPMC, with the address after that instruction. It takes a cycle.
+ * An armed CPU gives -EBUSY.
+ */
+int topasim_resync(struct topasim *sim, unsigned cpu, uint64_t ip, unsigned cpl, uint64_t cr3);
+
 #ifdef __cplusplus
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif

@@ -50,10 +50,10 @@ static bool has_event(const struct os *os, uint32_t tid, bool even_disabled)
 {
 	const struct task *task = task_of(os, tid);
 
-	for (size_t i = 0; task && i < task->watches.count; i++) {
-		const struct watch *watch = deque_at(&task->watches, i);
+	for (size_t i = 0; task && i < task->events.count; i++) {
+		const struct task_event *followed = deque_at(&task->events, i);
 
-		if ((watch->enabled || even_disabled) && sees_code(watch->file))
+		if ((followed->enabled || even_disabled) && sees_code(followed->file))
 			return true;
 	}
 	for (const struct perf_file *file = os->files; file; file = file->next)
@@ -88,13 +88,13 @@ void os_begin_call(struct os *os, uint32_t tid, bool needs_task)
 		sched_barrier(os, task);
 	} else {
 		os_enter_kernel(os);
-		os_idle_until(os, machine_now(os->machine));
+		os_idle_until(os, simulation_now(&os->machine->sim));
 	}
 }
 
 void os_end_call(struct os *os)
 {
-	os->barrier = max_u64(os->barrier, machine_now(os->machine));
+	os->barrier = max_u64(os->barrier, simulation_now(&os->machine->sim));
 	os_service(os);
 }
 
@@ -125,8 +125,8 @@ unsigned os_thread_cpu(const struct os *os, uint32_t tid)
 	const struct cpu *last = task_of(os, tid)->last_cpu;
 	uint64_t allowed = os_affinity(os, tid);
 
-	return last && allowed >> last->index & 1 ? last->index
-						  : (unsigned)__builtin_ctzll(allowed);
+	return last && allowed >> last->pmu.index & 1 ? last->pmu.index
+						      : (unsigned)__builtin_ctzll(allowed);
 }
 
 static void stop(struct os *os, struct task *task)
@@ -152,11 +152,11 @@ void os_find_sleepers(struct os *os, struct sleep_watch *watch)
 	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
 		const struct cpu *cpu = &os->machine->cpus[i];
 
-		if (watch->retired[i] != cpu->counts.instructions)
+		if (watch->retired[i] != cpu->pmu.user_instructions)
 			all_asleep = false;
-		else if (os->running[i] && cpu->ip == KERNEL_STUB_IP)
+		else if (os->running[i] && cpu->pmu.ip == KERNEL_STUB_IP)
 			stop(os, os->running[i]);
-		watch->retired[i] = cpu->counts.instructions;
+		watch->retired[i] = cpu->pmu.user_instructions;
 	}
 	for (const struct perf_file *file = os->files; all_asleep && file; file = file->next) {
 		if (file->reader_due == NEVER)

@@ -26,19 +26,19 @@ static const struct perf_file *leader_of(const struct perf_file *file)
 
 static void plan_tick(struct os *os, const struct cpu *cpu)
 {
-	uint64_t period = os->machine->settings.sched_tick;
+	uint64_t period = os->machine->sim.settings.sched_tick;
 
-	os->counting.ticks_due[cpu->index] = period ? cpu->now + period : NEVER;
+	os->counting.ticks_due[cpu->pmu.index] = period ? cpu->pmu.now + period : NEVER;
 }
 
 uint64_t os_next_tick(const struct os *os)
 {
-	return os->counting.begun ? os->counting.ticks_due[os->cpu->index] : NEVER;
+	return os->counting.begun ? os->counting.ticks_due[os->cpu->pmu.index] : NEVER;
 }
 
 void os_tick(struct os *os)
 {
-	const struct perf_regs regs = { os->cpu->ip, os->cpu->cpl != CPL_KERNEL };
+	const struct perf_regs regs = { os->cpu->pmu.ip, os->cpu->pmu.cpl != CPL_KERNEL };
 
 	os_enter_kernel(os);
 	perf_tick(os->core, &regs);
@@ -49,7 +49,7 @@ void os_tick(struct os *os)
 
 void os_let_pass(const struct os *os, struct cpu *cpu, uint64_t deadline)
 {
-	if (os->counting.begun && !os->running[cpu->index])
+	if (os->counting.begun && !os->running[cpu->pmu.index])
 		cpu_halt(cpu, deadline);
 	else
 		cpu_wait(cpu, deadline);
@@ -60,7 +60,7 @@ void os_let_pass(const struct os *os, struct cpu *cpu, uint64_t deadline)
 /* A run that only traces pays for none of this. */
 static int begin_counting(struct os *os)
 {
-	const struct settings *settings = &os->machine->settings;
+	const struct settings *settings = &os->machine->sim.settings;
 	int err = counters_register(os->core);
 
 	if (err)
@@ -70,7 +70,7 @@ static int begin_counting(struct os *os)
 				 settings->sched_tick ? (uint32_t)settings->sample_throttle : 0);
 	os->counting.begun = true;
 	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
-		os->machine->cpus[i].tallying = true;
+		os->machine->cpus[i].pmu.always_predicts = true;
 		plan_tick(os, &os->machine->cpus[i]);
 	}
 	return 0;
@@ -103,15 +103,15 @@ static void doubt(const struct perf_file *file, enum count_doubt what)
 		count_ledger_doubt(file->counts, what);
 }
 
-static void note_rival(struct perf_file *file, const struct perf_file *rival)
+static void note_contention(struct perf_file *file, const struct perf_file *contender)
 {
 	const struct perf_event_attr *own = &leader_of(file)->attr,
-				     *other = &leader_of(rival)->attr;
+				     *other = &leader_of(contender)->attr;
 
 	if (!own->exclusive && !other->exclusive &&
-	    !(uses_counters(&file->attr) && uses_counters(&rival->attr)))
+	    !(uses_counters(&file->attr) && uses_counters(&contender->attr)))
 		return;
-	file->has_rivals = true;
+	file->multiplexed = true;
 	/* A group that is in the error state is not even enabled. */
 	if (own->pinned && other->pinned)
 		doubt(file, DOUBT_ENABLED);
@@ -121,8 +121,8 @@ void counting_opened(struct perf_file *file)
 {
 	for (struct perf_file *other = file->next; other; other = other->next) {
 		if (leader_of(other) != leader_of(file)) {
-			note_rival(file, other);
-			note_rival(other, file);
+			note_contention(file, other);
+			note_contention(other, file);
 		}
 	}
 	/* A trace that fills its ring takes its group off. */
@@ -136,21 +136,21 @@ void counting_opened(struct perf_file *file)
 static bool counts_here(const struct perf_file *file, const struct task *task,
 			const struct cpu *cpu)
 {
-	const struct watch *watch;
+	const struct task_event *followed;
 
-	if (file->cpu >= 0 && (unsigned)file->cpu != cpu->index)
+	if (file->cpu >= 0 && (unsigned)file->cpu != cpu->pmu.index)
 		return false;
 	if (file->per_cpu)
 		return file->enabled;
-	watch = find_watch(task, file);
-	return watch && watch->enabled;
+	followed = find_task_event(task, file);
+	return followed && followed->enabled;
 }
 
 size_t counting_run(struct os *os, const struct retire_group *groups, size_t count,
 		    uint64_t deadline)
 {
 	struct cpu *cpu = os->cpu;
-	const struct task *task = os->running[cpu->index];
+	const struct task *task = os->running[cpu->pmu.index];
 	struct core_events events[2] = { cpu->retired[0], cpu->retired[1] };
 	size_t done = cpu_run(cpu, groups, count, deadline);
 
@@ -175,18 +175,18 @@ void counting_judge(struct perf_file *file, const uint64_t *words)
 {
 	const struct os *os = file->os;
 	struct count_context context = {
-		.cpu = os->cpu->index,
+		.cpu = os->cpu->pmu.index,
 		.at_rest = !file->per_cpu || !file->enabled,
-		.has_rivals = file->has_rivals,
+		.multiplexed = file->multiplexed,
 		.unattributed = -os->counting.attributed,
 	};
 	struct count_reading reading;
 	size_t member = 0;
 
 	for (const struct task *task = os->tasks; task; task = task->next) {
-		const struct watch *watch = find_watch(task, file);
+		const struct task_event *followed = find_task_event(task, file);
 
-		context.at_rest &= !watch || !watch->enabled || !task->cpu;
+		context.at_rest &= !followed || !followed->enabled || !task->cpu;
 	}
 	for (unsigned i = 0; i < os->machine->cpu_count; i++)
 		context.unattributed += os->machine->cpus[i].retired[0].instructions;

@@ -57,7 +57,7 @@ int os_open_synthetic(const struct settings *settings, struct workload **workloa
 static int attach_synthetic(struct os *os, struct error *error)
 {
 	struct workload *workload;
-	int err = os_open_synthetic(&os->machine->settings, &workload, error);
+	int err = os_open_synthetic(&os->machine->sim.settings, &workload, error);
 
 	return err ? err : os_attach_workload(os, workload, error);
 }
@@ -125,13 +125,13 @@ static void run_stretch(struct os *os, struct task *task, uint64_t *instructions
 	uint64_t before, deadline;
 
 	sched_run(os, task);
-	if (os->machine->settings.sched_rest) {
+	if (os->machine->sim.settings.sched_rest) {
 		fit = groups_up_to_kernel(groups, fit);
-		if (os->cpu->ip == KERNEL_STUB_IP)
+		if (os->cpu->pmu.ip == KERNEL_STUB_IP)
 			sched_rest_in_kernel(os, task);
 	}
-	before = os->cpu->counts.instructions;
-	deadline = max_u64(min_u64(os_next_service(os), task->slice_end), os->cpu->now + 1);
+	before = os->cpu->pmu.user_instructions;
+	deadline = max_u64(min_u64(os_next_service(os), task->slice_end), os->cpu->pmu.now + 1);
 	if (!fit) {
 		retire_part(os, groups[0], (unsigned)*instructions, deadline);
 		skip_groups(os, !os->has_rest);
@@ -142,7 +142,7 @@ static void run_stretch(struct os *os, struct task *task, uint64_t *instructions
 		skip_groups(os, run_groups(os, groups, fit, deadline));
 	}
 	os->has_item = os->has_rest || os->item.run.count;
-	*instructions -= os->cpu->counts.instructions - before;
+	*instructions -= os->cpu->pmu.user_instructions - before;
 }
 
 static int change_task(struct os *os, struct task *task, struct error *error)
@@ -156,7 +156,7 @@ static int change_task(struct os *os, struct task *task, struct error *error)
 	/* Coming back gives a TSC packet, which dates the new code's trace behind its record. */
 	if (os->item.kind == WORKLOAD_MAP)
 		sched_suspend(os, task->process);
-	os->barrier = machine_now(os->machine);
+	os->barrier = simulation_now(&os->machine->sim);
 	os->has_item = false;
 	return err;
 }
@@ -185,7 +185,7 @@ int os_execute(struct os *os, uint64_t *instructions, struct error *error)
 	int err = os->workload ? 0 : attach_synthetic(os, error);
 
 	for (unsigned stretch = 0; !err; stretch++) {
-		if (!*instructions || os->machine->halted)
+		if (!*instructions || os->machine->sim.halted)
 			return OS_DONE;
 		if (stretch == STRETCHES_PER_CALL)
 			return OS_RUNNING;
@@ -202,7 +202,8 @@ int os_execute(struct os *os, uint64_t *instructions, struct error *error)
 
 int os_execute_all(struct os *os, uint64_t *instructions, struct error *error)
 {
-	uint64_t timeout = os->machine->settings.program_timeout, heard_at = host_milliseconds();
+	uint64_t timeout = os->machine->sim.settings.program_timeout,
+		 heard_at = host_milliseconds();
 	int progress;
 
 	do {

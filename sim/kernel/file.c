@@ -21,15 +21,15 @@ static int leave(struct os *os, int result)
 	return result;
 }
 
-/* Watches */
+/* Events that follow a task */
 
-struct watch *find_watch(const struct task *task, const struct perf_file *file)
+struct task_event *find_task_event(const struct task *task, const struct perf_file *file)
 {
-	for (size_t i = 0; i < task->watches.count; i++) {
-		struct watch *watch = deque_at(&task->watches, i);
+	for (size_t i = 0; i < task->events.count; i++) {
+		struct task_event *followed = deque_at(&task->events, i);
 
-		if (watch->file == file)
-			return watch;
+		if (followed->file == file)
+			return followed;
 	}
 	return NULL;
 }
@@ -38,22 +38,23 @@ void file_note_enabled(struct perf_file *file, bool enabled)
 {
 	file->enabled = enabled;
 	for (struct task *task = file->os->tasks; task; task = task->next) {
-		struct watch *watch = find_watch(task, file);
+		struct task_event *followed = find_task_event(task, file);
 
-		if (watch)
-			watch->enabled = enabled;
+		if (followed)
+			followed->enabled = enabled;
 	}
 	if (enabled && file->aux.address)
-		ring_enabled(file->ledger);
+		aux_check_enabled(file->aux_check);
 }
 
-static void drop_watches(struct perf_file *file)
+static void drop_task_events(struct perf_file *file)
 {
 	for (struct task *task = file->os->tasks; task; task = task->next) {
-		struct watch *watch = find_watch(task, file);
+		struct task_event *followed = find_task_event(task, file);
 
-		if (watch)
-			*watch = *(struct watch *)deque_at(&task->watches, --task->watches.count);
+		if (followed)
+			*followed =
+				*(struct task_event *)deque_at(&task->events, --task->events.count);
 	}
 }
 
@@ -63,15 +64,15 @@ int file_expected_cpu(const struct perf_file *file)
 	unsigned first = file->cpu < 0 ? 0 : (unsigned)file->cpu;
 	unsigned end = file->cpu < 0 ? os->machine->cpu_count : first + 1;
 
-	if (file->grouped || file->has_rivals)
+	if (file->grouped || file->multiplexed)
 		return RING_ANYWHERE;
 	if (file->per_cpu)
 		return file->enabled ? file->cpu : RING_NOWHERE;
 	for (unsigned cpu = first; cpu < end; cpu++) {
-		const struct watch *watch =
-			os->running[cpu] ? find_watch(os->running[cpu], file) : NULL;
+		const struct task_event *followed =
+			os->running[cpu] ? find_task_event(os->running[cpu], file) : NULL;
 
-		if (watch && watch->enabled)
+		if (followed && followed->enabled)
 			return (int)cpu;
 	}
 	return RING_NOWHERE;
@@ -79,7 +80,8 @@ int file_expected_cpu(const struct perf_file *file)
 
 /* Open and close */
 
-static int open_event(struct perf_file *file, const struct perf_event_attr *attr, int pid)
+static int open_event(struct perf_file *file, const struct perf_event_attr *attr, int pid,
+		      const char *format)
 {
 	struct os *os = file->os;
 	struct task *task = pid > 0 ? task_find(os, (uint32_t)pid) : pid ? NULL : os->last_task;
@@ -89,13 +91,13 @@ static int open_event(struct perf_file *file, const struct perf_event_attr *attr
 		.cpu = file->cpu,
 		.leader = file->leader ? file->leader->event : NULL,
 		.owner = file,
-		.format = os->counting.format,
+		.format = format,
 	};
 	int err;
 
 	if (!task && pid != -1)
 		return -ESRCH;
-	if (task && !deque_make_room(&task->watches, 1))
+	if (task && !deque_reserve(&task->events, 1))
 		return -ENOMEM;
 	memcpy(&file->attr, attr,
 	       min_u64(max_u64(attr->size, PERF_ATTR_SIZE_VER0), sizeof(file->attr)));
@@ -106,19 +108,18 @@ static int open_event(struct perf_file *file, const struct perf_event_attr *attr
 		count_ledger_destroy(file->counts);
 		return err;
 	}
-	file->opener = os->running[os->cpu->index] ? os->running[os->cpu->index]->tid : 0;
+	file->opener = os->running[os->cpu->pmu.index] ? os->running[os->cpu->pmu.index]->tid : 0;
 	file->enabled = !attr->disabled;
 	if (task)
-		deque_append(&task->watches,
-			     &(struct watch){ file, file->enabled, attr->enable_on_exec }, 1);
+		deque_append(&task->events,
+			     &(struct task_event){ file, file->enabled, attr->enable_on_exec }, 1);
 	if (file->leader)
 		file->grouped = file->leader->grouped = true;
 	counting_opened(file);
 	return 0;
 }
 
-int sys_perf_event_open(struct os *os, const struct perf_event_attr *attr, int pid, int cpu,
-			struct perf_file *leader, struct perf_file **result)
+int sys_perf_event_open(struct os *os, struct open_request request, struct perf_file **result)
 {
 	struct perf_file *file = malloc(sizeof(*file));
 	int err = file ? os_boot(os) : -ENOMEM;
@@ -129,11 +130,11 @@ int sys_perf_event_open(struct os *os, const struct perf_event_attr *attr, int p
 	if (!err) {
 		*file = (struct perf_file){ .os = os,
 					    .next = os->files,
-					    .leader = leader,
-					    .cpu = cpu,
-					    .per_cpu = pid == -1,
+					    .leader = request.leader,
+					    .cpu = request.cpu,
+					    .per_cpu = request.pid == -1,
 					    .reader_due = NEVER };
-		err = open_event(file, attr, pid);
+		err = open_event(file, request.attr, request.pid, request.format);
 	}
 	if (err)
 		free(file);
@@ -154,7 +155,7 @@ void sys_perf_close(struct perf_file *file)
 	sys_perf_munmap(file, file->data.address);
 	enter(os);
 	perf_event_close(file->event);
-	drop_watches(file);
+	drop_task_events(file);
 	for (link = &os->files; *link;) {
 		if ((*link)->leader == file)
 			(*link)->leader = NULL;
@@ -170,73 +171,88 @@ void sys_perf_close(struct perf_file *file)
 
 /* Mappings */
 
-/* An enabled event starts inside the mmap, so its ledger opens as soon as it has its pages. */
-bool file_note_aux_chunk(struct os *os, const void *chunk, unsigned order)
+struct aux_allocator {
+	struct perf_aux_allocator hook; /* first, so that alloc_chunk() can cast its argument */
+	struct perf_file *file;
+	struct map_request request;
+	size_t chunks;
+	struct deque pages; /* physical addresses so far */
+};
+
+/* An enabled event starts inside the mmap, so its checks begin as soon as it has its pages. */
+static void *alloc_chunk(struct perf_aux_allocator *hook, unsigned order)
 {
-	struct aux_in_making *aux = &os->aux_in_making;
+	struct aux_allocator *aux = (struct aux_allocator *)hook;
 	struct perf_file *file = aux->file;
+	struct memory *memory = file->os->machine->memory;
+	struct chunk_plan plan = aux->request.chunks;
+	char *chunk;
 
-	for (size_t i = 0; i < (size_t)1 << order; i++) {
-		uint64_t page = memory_phys(os->machine->memory, chunk) + i * PAGE_BYTES;
-
-		if (!deque_append(&aux->pages, &page, 1))
-			return false;
-	}
-	if (aux->pages.count == aux->page_count)
-		aux->ledger = checker_add_ring(
-			os->checker,
-			&(struct ring_layout){
-				.pages = deque_at(&aux->pages, 0),
-				.page_count = aux->page_count,
-				.snapshot = aux->snapshot,
-				.control = file->data.address,
-				.data_size = (file->data.map.nr_pages - 1) * PAGE_BYTES,
-			});
-	return true;
+	/* Like a fragmented allocator, refuse every order but the one that is to come next. */
+	if (plan.count && order != plan.orders[aux->chunks % plan.count])
+		return NULL;
+	aux->chunks++;
+	if (!deque_reserve(&aux->pages, (size_t)1 << order) ||
+	    !(chunk = memory_alloc(memory, order)))
+		return NULL;
+	for (size_t i = 0; i < (size_t)1 << order; i++)
+		deque_append(&aux->pages,
+			     &(uint64_t){ memory_phys(memory, chunk) + i * PAGE_BYTES }, 1);
+	if (aux->pages.count == aux->request.length / PAGE_BYTES)
+		file->aux_check = aux_check_create(
+			file->os->checker,
+			(struct ring_layout){ deque_at(&aux->pages, 0), aux->pages.count,
+					      !aux->request.writable, NULL },
+			file->data.address, (file->data.map.nr_pages - 1) * PAGE_BYTES);
+	return chunk;
 }
 
-static int map(struct perf_file *file, struct file_mapping *mapping,
-	       const struct perf_mmap_request *request)
+static int map(struct perf_file *file, struct file_mapping *mapping, struct map_request request)
 {
 	struct os *os = file->os;
-	int err = perf_event_mmap(file->event, request, &mapping->map);
+	struct aux_allocator aux = { { alloc_chunk }, file, request, 0, DEQUE_OF(uint64_t) };
+	int err = perf_event_mmap_from(file->event,
+				       &(struct perf_mmap_request){ request.offset, request.length,
+								    request.writable, true,
+								    &os->account },
+				       &aux.hook, &mapping->map);
 
+	deque_free(&aux.pages);
 	if (err)
 		return err;
 	/* A read-only control page could not even be told where the AUX area goes. */
-	if (!request->offset || os->aux_in_making.ledger)
+	if (!request.offset || file->aux_check)
 		mapping->address =
 			memory_view(os->machine->memory, mapping->map.pages, mapping->map.nr_pages,
-				    request->writable || !request->offset);
+				    request.writable || !request.offset);
 	if (mapping->address)
 		return 0;
 	perf_event_munmap(file->event, &mapping->map);
 	return -ENOMEM;
 }
 
-int sys_perf_mmap(struct perf_file *file, uint64_t offset, uint64_t length, bool writable,
-		  void **address)
+static void end_aux_check(struct perf_file *file)
 {
-	struct os *os = file->os;
-	struct aux_in_making *aux = &os->aux_in_making;
-	struct file_mapping *mapping = offset ? &file->aux : &file->data;
+	aux_check_destroy(file->aux_check);
+	file->aux_check = NULL;
+}
+
+int sys_perf_mmap(struct perf_file *file, struct map_request request, void **address)
+{
+	struct file_mapping *mapping = request.offset ? &file->aux : &file->data;
 	int err;
 
-	enter(os);
-	if (mapping->address || (offset && !file->data.address))
+	enter(file->os);
+	if (mapping->address || (request.offset && !file->data.address))
 		return -EINVAL;
-	*aux = (struct aux_in_making){ file, length / PAGE_BYTES, !writable, DEQUE_OF(uint64_t),
-				       NULL };
-	err = map(file, mapping,
-		  &(struct perf_mmap_request){ offset, length, writable, true, &os->account });
-	deque_free(&aux->pages);
-	if (aux->ledger && err)
-		ring_retire(aux->ledger);
-	else if (aux->ledger)
-		file->ledger = aux->ledger;
-	if (!err)
+	err = map(file, mapping, request);
+	if (err)
+		end_aux_check(file);
+	else
 		*address = mapping->address;
-	return leave(os, err);
+	if (file->aux_check)
+		file->ledger = aux_check_ring(file->aux_check);
+	return leave(file->os, err);
 }
 
 int sys_perf_munmap(struct perf_file *file, void *address)
@@ -249,7 +265,7 @@ int sys_perf_munmap(struct perf_file *file, void *address)
 	enter(file->os);
 	perf_event_munmap(file->event, &mapping->map);
 	if (mapping == &file->aux)
-		ring_retire(file->ledger);
+		end_aux_check(file);
 	else if (file->counts)
 		count_ledger_forget_ring(file->counts);
 	munmap(address, length);
@@ -313,7 +329,7 @@ long sys_perf_read(struct perf_file *file, uint64_t *buffer, size_t size)
 	enter(file->os);
 	length = perf_event_read(file->event, buffer, size);
 	os_leave_driver(file->os);
-	if (length > 0 && file->counts && !file->os->machine->halted)
+	if (length > 0 && file->counts && !file->os->machine->sim.halted)
 		counting_judge(file, buffer);
 	return length;
 }
@@ -353,23 +369,23 @@ void perf_file_on_wakeup(struct perf_file *file, void (*reader)(void *context), 
 	file->reader = reader;
 	file->reader_context = context;
 	file->reader_delay = delay;
-	file->reader_due = ready ? file->os->cpu->now + delay : NEVER;
+	file->reader_due = ready ? file->os->cpu->pmu.now + delay : NEVER;
 }
 
 bool perf_file_is_enabled(const struct perf_file *file)
 {
 	for (const struct task *task = file->os->tasks; task; task = task->next) {
-		const struct watch *watch = find_watch(task, file);
+		const struct task_event *followed = find_task_event(task, file);
 
-		if (watch && watch->enabled)
+		if (followed && followed->enabled)
 			return true;
 	}
 	return file->enabled;
 }
 
-struct sample_figures perf_file_samples(const struct perf_file *file)
+struct sample_stats perf_file_samples(const struct perf_file *file)
 {
-	return file->counts ? count_ledger_figures(file->counts) : (struct sample_figures){ 0 };
+	return file->counts ? count_ledger_stats(file->counts) : (struct sample_stats){ 0 };
 }
 
 uint64_t perf_file_pending_lost(const struct perf_file *file)

@@ -4,7 +4,8 @@
 
 #include <linux/perf_event.h>
 
-#include "sim/check/counts.h"
+#include "sim/check/perf/counts.h"
+#include "sim/check/scoreboard/ledger.h"
 #include "sim/kernel/os.h"
 
 /* What /sys/bus/event_source/devices/intel_pt/type would hold. */
@@ -23,18 +24,33 @@ static inline uint32_t *attr_aux_action(struct perf_event_attr *attr)
 
 struct perf_file;
 
-/*
- * @pid is a thread's id, 0 for the task that ran last, or -1 for all that runs on @cpu. The
- * first call loads the driver.
- */
-int sys_perf_event_open(struct os *os, const struct perf_event_attr *attr, int pid, int cpu,
-			struct perf_file *leader, struct perf_file **result);
+struct open_request {
+	const struct perf_event_attr *attr;
+	int pid; /* a thread's id, 0 for the task that ran last, or -1 for all that runs on @cpu */
+	int cpu;
+	struct perf_file *leader; /* may be NULL */
+	const char *format;	  /* the name of a sample format; NULL for the default */
+};
+
+/* The first call loads the driver. */
+int sys_perf_event_open(struct os *os, struct open_request request, struct perf_file **result);
 /* Unmaps whatever is still mapped. Takes NULL. */
 void sys_perf_close(struct perf_file *file);
 
+/* The orders of the chunks that an AUX area is made of, in turn. With none, the driver chooses. */
+struct chunk_plan {
+	const uint8_t *orders;
+	size_t count;
+};
+
+struct map_request {
+	uint64_t offset, length;
+	bool writable;
+	struct chunk_plan chunks;
+};
+
 /* A shared mapping of the data ring, at offset 0, or of the AUX area; one of each at a time. */
-int sys_perf_mmap(struct perf_file *file, uint64_t offset, uint64_t length, bool writable,
-		  void **address);
+int sys_perf_mmap(struct perf_file *file, struct map_request request, void **address);
 /* The AUX area must go first. */
 int sys_perf_munmap(struct perf_file *file, void *address);
 
@@ -59,13 +75,9 @@ uint64_t perf_file_pending_lost(const struct perf_file *file);
 /* The AUX area's ledger, to which a reader reports; NULL until one has been mapped. */
 struct ring_ledger *perf_file_ledger(const struct perf_file *file);
 /* What the checker has seen of an event that counts; zeros for any other. */
-struct sample_figures perf_file_samples(const struct perf_file *file);
+struct sample_stats perf_file_samples(const struct perf_file *file);
 
 /* Why the last call failed, in the driver's words if it gave any. */
 const char *os_refusal(const struct os *os, int err);
-/* Makes AUX areas out of chunks of these orders, in turn and over again, until @count is 0. */
-void os_force_chunks(struct os *os, const uint8_t *orders, size_t count);
-/* Events opened from now on have the sample format @name; NULL for the default. */
-void os_use_format(struct os *os, const char *name);
 
 #endif

@@ -1,6 +1,5 @@
 /* The driver's host hooks, on the simulated machine. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "driver/pt/pt.h"
@@ -17,7 +16,7 @@ static struct os *os_of(struct host *host)
 static struct perf_clock clock_of(const struct os *os)
 {
 	return (struct perf_clock){
-		.mult = (uint32_t)((NS_PER_S << CLOCK_SHIFT) / os->machine->profile->tsc_hz),
+		.mult = (uint32_t)((NS_PER_S << CLOCK_SHIFT) / os->machine->sim.profile->tsc_hz),
 		.shift = CLOCK_SHIFT,
 	};
 }
@@ -26,13 +25,13 @@ static struct perf_clock clock_of(const struct os *os)
 
 static unsigned host_cpu(struct host *host)
 {
-	return os_of(host)->cpu->index;
+	return os_of(host)->cpu->pmu.index;
 }
 
 static void report_fault(struct os *os, struct msr_access access)
 {
-	checker_report(os->checker, os->cpu->index, RULE_MSR_FAULT, "%s",
-		       checker_explain_fault(os->checker, os->cpu->index, &access).text);
+	checker_report(os->checker, os->cpu->pmu.index, RULE_MSR_FAULT, "%s",
+		       checker_explain_fault(os->checker, os->cpu->pmu.index, &access).text);
 }
 
 static uint64_t host_rdmsr(struct host *host, uint32_t msr)
@@ -53,13 +52,6 @@ static void host_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 		report_fault(os, (struct msr_access){ .msr = msr, .write = true, .value = value });
 }
 
-static struct cpuid_leaf host_cpuid(struct host *host, uint32_t leaf, uint32_t subleaf)
-{
-	struct cpuid_regs regs = profile_cpuid(os_of(host)->machine->profile, leaf, subleaf);
-
-	return (struct cpuid_leaf){ regs.eax, regs.ebx, regs.ecx, regs.edx };
-}
-
 static void host_barrier(struct host *host)
 {
 	cpu_barrier(os_of(host)->cpu);
@@ -69,7 +61,7 @@ static uint64_t host_now(struct host *host)
 {
 	struct os *os = os_of(host);
 
-	return (uint64_t)(__extension__((unsigned __int128)os->cpu->now * clock_of(os).mult) >>
+	return (uint64_t)(__extension__((unsigned __int128)os->cpu->pmu.now * clock_of(os).mult) >>
 			  CLOCK_SHIFT);
 }
 
@@ -77,7 +69,7 @@ static uint64_t host_now(struct host *host)
 static void catch_up(struct os *os, struct cpu *cpu, uint64_t time)
 {
 	os_move_to(os, cpu);
-	while (cpu->now < time && !os->machine->halted)
+	while (cpu->pmu.now < time && !os->machine->sim.halted)
 		os_let_pass(os, cpu, time);
 }
 
@@ -86,64 +78,9 @@ static void host_call_on_cpu(struct host *host, unsigned index, void (*function)
 	struct os *os = os_of(host);
 	struct cpu *caller = os->cpu, *target = &os->machine->cpus[index];
 
-	catch_up(os, target, caller->now);
+	catch_up(os, target, caller->pmu.now);
 	function(arg);
-	catch_up(os, caller, target->now);
-}
-
-/* Memory */
-
-static void *host_alloc(struct host *host, size_t size)
-{
-	(void)host;
-	return calloc(1, size);
-}
-
-static void host_free(struct host *host, void *memory)
-{
-	(void)host;
-	free(memory);
-}
-
-static void *host_alloc_pages(struct host *host, unsigned order, enum host_page_use use)
-{
-	struct os *os = os_of(host);
-	void *pages;
-
-	/* Like a fragmented allocator, refuse every order but the one that is to come next. */
-	if (use == HOST_PAGES_AUX && os->chunk_count) {
-		if (order != os->chunk_orders[os->next_chunk])
-			return NULL;
-		os->next_chunk = (os->next_chunk + 1) % os->chunk_count;
-	}
-	pages = memory_alloc(os->machine->memory, order);
-	if (!pages || use != HOST_PAGES_AUX || file_note_aux_chunk(os, pages, order))
-		return pages;
-	memory_free(os->machine->memory, pages, order);
-	return NULL;
-}
-
-static void host_free_pages(struct host *host, void *pages, unsigned order)
-{
-	if (pages)
-		memory_free(os_of(host)->machine->memory, pages, order);
-}
-
-static uint64_t host_virt_to_phys(struct host *host, const void *address)
-{
-	return memory_phys(os_of(host)->machine->memory, address);
-}
-
-void os_force_chunks(struct os *os, const uint8_t *orders, size_t count)
-{
-	os->chunk_orders = orders;
-	os->chunk_count = count;
-	os->next_chunk = 0;
-}
-
-void os_use_format(struct os *os, const char *name)
-{
-	os->counting.format = name;
+	catch_up(os, caller, target->pmu.now);
 }
 
 /* The rest of the kernel */
@@ -158,12 +95,12 @@ static void host_wakeup(struct host *host, void *owner)
 	struct perf_file *file = owner;
 
 	if (file->aux.address)
-		ring_woken(file->ledger);
+		aux_check_woken(file->aux_check);
 	if (file->counts)
 		count_ledger_woken(file->counts);
 	if (file->reader)
 		file->reader_due =
-			min_u64(file->reader_due, os_of(host)->cpu->now + file->reader_delay);
+			min_u64(file->reader_due, os_of(host)->cpu->pmu.now + file->reader_delay);
 }
 
 static bool host_task_mapping(struct host *host, void *owner, size_t index,
@@ -205,18 +142,13 @@ static void host_leave(struct host *host)
 }
 
 const struct host_ops os_host_ops = {
+	MEMORY_HOOKS,
 	.cpu = host_cpu,
 	.rdmsr = host_rdmsr,
 	.wrmsr = host_wrmsr,
-	.cpuid = host_cpuid,
 	.barrier = host_barrier,
 	.now = host_now,
 	.call_on_cpu = host_call_on_cpu,
-	.alloc = host_alloc,
-	.free = host_free,
-	.alloc_pages = host_alloc_pages,
-	.free_pages = host_free_pages,
-	.virt_to_phys = host_virt_to_phys,
 	.defer = host_defer,
 	.wakeup = host_wakeup,
 	.task_mapping = host_task_mapping,
@@ -245,7 +177,7 @@ int os_load_driver(struct os *os)
 
 	if (os->core)
 		return 0;
-	err = perf_core_create(&os->host, os->machine->cpu_count, &clock, &os->core);
+	err = perf_core_create(&os->base.host, os->machine->cpu_count, &clock, &os->core);
 	if (err)
 		return err;
 	err = os->plugin ? plugin_register(os->plugin, os, PT_PMU_TYPE)

@@ -6,7 +6,9 @@
 #include "sim/base/deque.h"
 #include "sim/base/map.h"
 #include "sim/base/util.h"
+#include "sim/check/perf/aux.h"
 #include "sim/kernel/file.h"
+#include "sim/kernel/memory_hooks.h"
 #include "sim/kernel/plugin/plugin.h"
 
 struct process {
@@ -18,7 +20,7 @@ struct process {
 };
 
 /* An event that follows a task, as its consumer understands it. */
-struct watch {
+struct task_event {
 	struct perf_file *file;
 	bool enabled, enable_on_exec;
 };
@@ -28,7 +30,7 @@ struct task {
 	struct process *process;
 	uint32_t tid;
 	struct perf_task *perf; /* NULL until the driver is loaded */
-	struct deque watches;
+	struct deque events;	/* struct task_event */
 
 	struct cpu *cpu; /* NULL while it is switched out */
 	struct cpu *last_cpu;
@@ -52,10 +54,11 @@ struct perf_file {
 	bool per_cpu, enabled; /* for an event with no task */
 	bool paused;	       /* by PAUSE_OUTPUT on this file */
 	bool grouped;	       /* so it may be off the hardware for the group's sake */
-	bool has_rivals;       /* or for another group's */
+	bool multiplexed;      /* or for another group's */
 	uint32_t opener;       /* the thread; 0 for none */
 
 	struct file_mapping data, aux;
+	struct aux_check *aux_check; /* while the AUX area is mapped */
 	struct ring_ledger *ledger;
 	struct count_ledger *counts; /* NULL unless it counts */
 
@@ -64,23 +67,14 @@ struct perf_file {
 	uint64_t reader_delay, reader_due;
 };
 
-struct aux_in_making {
-	struct perf_file *file;
-	size_t page_count;
-	bool snapshot;
-	struct deque pages; /* physical addresses so far */
-	struct ring_ledger *ledger;
-};
-
 struct counting {
 	bool begun;
 	uint64_t ticks_due[MAX_CPUS];
 	uint64_t attributed; /* kernel instructions that the checker has been shown */
-	const char *format;
 };
 
 struct os {
-	struct host host; /* first, so that a hook can cast its argument */
+	struct memory_host base; /* first, so that a hook can cast its argument */
 	struct machine *machine;
 	struct checker *checker;
 	struct cpu *cpu; /* the current one */
@@ -92,9 +86,6 @@ struct os {
 	uint64_t deferring; /* a bit for each CPU */
 	bool in_reader;
 	char refusal[256];
-	struct aux_in_making aux_in_making;
-	const uint8_t *chunk_orders;
-	size_t chunk_count, next_chunk;
 	struct counting counting;
 
 	struct task *tasks, *last_task;
@@ -150,12 +141,10 @@ void sched_rest_in_kernel(struct os *os, struct task *task);
 void sched_suspend(struct os *os, const struct process *process);
 
 /* file.c */
-struct watch *find_watch(const struct task *task, const struct perf_file *file);
+struct task_event *find_task_event(const struct task *task, const struct perf_file *file);
 void file_note_enabled(struct perf_file *file, bool enabled);
-/* Where the file's event should be tracing, for ring_inspect(). */
+/* Where the file's event should be tracing, for aux_check_inspect(). */
 int file_expected_cpu(const struct perf_file *file);
-/* Returns false when memory runs out. */
-bool file_note_aux_chunk(struct os *os, const void *chunk, unsigned order);
 
 /* counting.c */
 uint64_t os_next_tick(const struct os *os);

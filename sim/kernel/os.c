@@ -17,7 +17,7 @@ int os_create(const struct settings *settings, struct os **result, struct error 
 	err = plugin_open(settings, &os->plugin, error);
 	if (!err)
 		err = machine_create(settings, &os->machine, error);
-	if (!err && !(os->checker = checker_create(os->machine)))
+	if (!err && !(os->checker = checker_create(&os->machine->sim, false)))
 		err = error_set(error, -ENOMEM, "out of memory");
 	if (err) {
 		machine_destroy(os->machine);
@@ -25,7 +25,9 @@ int os_create(const struct settings *settings, struct os **result, struct error 
 		free(os);
 		return err;
 	}
-	os->host.ops = &os_host_ops;
+	os->base = (struct memory_host){ { &os_host_ops },
+					 os->machine->memory,
+					 os->machine->sim.profile };
 	os->cpu = &os->machine->cpus[0];
 	os->random = random_stream(settings->seed, "scheduler", 0);
 	os->account.allowed = settings->mlock_limit / PAGE_BYTES;
@@ -38,7 +40,7 @@ void os_end_run(struct os *os)
 {
 	/* A plug-in is owed a stop for each start, and for that it needs working hardware. */
 	if (!os->plugin)
-		os->machine->halted = true;
+		os->machine->sim.halted = true;
 }
 
 void os_shut_down(struct os *os)
@@ -51,7 +53,7 @@ void os_shut_down(struct os *os)
 	if (os->core)
 		perf_core_destroy(os->core);
 	os->core = NULL;
-	os->machine->halted = true;
+	os->machine->sim.halted = true;
 }
 
 void os_destroy(struct os *os)
@@ -124,23 +126,23 @@ static void inspect_file(struct os *os, struct perf_file *file)
 {
 	const struct perf_event_mmap_page *control = file->data.address;
 	struct cpu *shown =
-		&os->machine->cpus[file->cpu < 0 ? os->cpu->index : (unsigned)file->cpu];
+		&os->machine->cpus[file->cpu < 0 ? os->cpu->pmu.index : (unsigned)file->cpu];
 	int expected = file_expected_cpu(file);
 
 	if (expected >= 0 && !file->per_cpu)
-		ring_set_writer(file->ledger, os->running[expected]->tid);
-	ring_set_paused(file->ledger, may_be_paused(file));
-	ring_inspect(file->ledger, expected);
-	if (shown->waves) {
-		model_note_value(shown->model, NOTE_AUX_HEAD, control->aux_head);
-		model_note_value(shown->model, NOTE_AUX_TAIL, control->aux_tail);
+		aux_check_set_writer(file->aux_check, os->running[expected]->tid);
+	aux_check_set_paused(file->aux_check, may_be_paused(file));
+	aux_check_inspect(file->aux_check, expected);
+	if (shown->pmu.waves) {
+		model_note_value(shown->pmu.model, NOTE_AUX_HEAD, control->aux_head);
+		model_note_value(shown->pmu.model, NOTE_AUX_TAIL, control->aux_tail);
 	}
 }
 
 void os_leave_driver(struct os *os)
 {
 	run_deferred(os);
-	if (os->machine->halted)
+	if (os->machine->sim.halted)
 		return;
 	for (struct perf_file *file = os->files; file; file = file->next) {
 		if (file->aux.address)
@@ -166,13 +168,14 @@ void os_service(struct os *os)
 	os_leave_driver(os);
 	if (os->in_reader)
 		return;
-	if (os->cpu->now >= os_next_tick(os) && !os->machine->halted)
+	if (os->cpu->pmu.now >= os_next_tick(os) && !os->machine->sim.halted)
 		os_tick(os);
 	os->in_reader = true;
 	/* One pass only: a reader that wakes itself again must not keep the workload from running.
 	 */
-	for (struct perf_file *file = os->files; file && !os->machine->halted; file = file->next) {
-		if (file->reader_due <= os->cpu->now) {
+	for (struct perf_file *file = os->files; file && !os->machine->sim.halted;
+	     file = file->next) {
+		if (file->reader_due <= os->cpu->pmu.now) {
 			file->reader_due = NEVER;
 			file->reader(file->reader_context);
 			os_leave_driver(os);
@@ -183,16 +186,16 @@ void os_service(struct os *os)
 
 void os_idle_until(struct os *os, uint64_t time)
 {
-	while (os->cpu->now < time && !os->machine->halted) {
+	while (os->cpu->pmu.now < time && !os->machine->sim.halted) {
 		os_let_pass(os, os->cpu,
-			    min_u64(time, max_u64(os_next_service(os), os->cpu->now + 1)));
+			    min_u64(time, max_u64(os_next_service(os), os->cpu->pmu.now + 1)));
 		os_service(os);
 	}
 }
 
 void os_wait(struct os *os, uint64_t cycles)
 {
-	os_idle_until(os, os_enter_kernel(os)->now + cycles);
+	os_idle_until(os, os_enter_kernel(os)->pmu.now + cycles);
 }
 
 void os_settle(struct os *os)
@@ -215,9 +218,9 @@ void os_feed(struct os *os, const uint8_t *bytes, size_t count)
 {
 	struct cpu *cpu = os_enter_kernel(os);
 
-	for (size_t fed = 0; fed < count && !os->machine->halted;) {
+	for (size_t fed = 0; fed < count && !os->machine->sim.halted;) {
 		fed += cpu_feed(cpu, bytes + fed, count - fed,
-				max_u64(os_next_service(os), cpu->now + 1));
+				max_u64(os_next_service(os), cpu->pmu.now + 1));
 		os_service(os);
 	}
 }

@@ -11,11 +11,11 @@ static const struct range SLICE_WITH_SEVERAL_CPUS = { 100 * KIB, MIB };
 
 static uint64_t draw_slice_end(struct os *os)
 {
-	struct range slice = os->machine->settings.sched_slice;
+	struct range slice = os->machine->sim.settings.sched_slice;
 
 	if (!slice.high && os->machine->cpu_count == 1)
 		return NEVER;
-	return os->cpu->now +
+	return os->cpu->pmu.now +
 	       max_u64(1, random_in(&os->random, slice.high ? slice : SLICE_WITH_SEVERAL_CPUS));
 }
 
@@ -25,8 +25,8 @@ static uint64_t draw_slice_end(struct os *os)
  */
 static uint64_t rest_cycles(const struct os *os, const struct task *task)
 {
-	return min_u64(2 * (task->cpu->counts.instructions - task->retired_before),
-		       os->machine->settings.sched_rest);
+	return min_u64(2 * (task->cpu->pmu.user_instructions - task->retired_before),
+		       os->machine->sim.settings.sched_rest);
 }
 
 static void switch_out(struct os *os, struct task *task, bool preempted)
@@ -34,8 +34,9 @@ static void switch_out(struct os *os, struct task *task, bool preempted)
 	os_move_to(os, task->cpu);
 	if (task->perf)
 		perf_task_sched_out(task->perf, preempted);
-	os->running[task->cpu->index] = NULL;
-	task->ready_at = os->ready_at[task->cpu->index] = task->cpu->now + rest_cycles(os, task);
+	os->running[task->cpu->pmu.index] = NULL;
+	task->ready_at = os->ready_at[task->cpu->pmu.index] =
+		task->cpu->pmu.now + rest_cycles(os, task);
 	task->cpu = NULL;
 	os->counts.switches++;
 	os_leave_driver(os);
@@ -43,16 +44,17 @@ static void switch_out(struct os *os, struct task *task, bool preempted)
 
 static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 {
-	if (os->running[cpu->index])
-		switch_out(os, os->running[cpu->index], true);
+	if (os->running[cpu->pmu.index])
+		switch_out(os, os->running[cpu->pmu.index], true);
 	os_move_to(os, cpu);
-	os_idle_until(os, max_u64(max_u64(task->ready_at, os->ready_at[cpu->index]), os->barrier));
-	task->retired_before = cpu->counts.instructions;
+	os_idle_until(os,
+		      max_u64(max_u64(task->ready_at, os->ready_at[cpu->pmu.index]), os->barrier));
+	task->retired_before = cpu->pmu.user_instructions;
 	os->counts.migrations += task->last_cpu && task->last_cpu != cpu;
 	task->cpu = task->last_cpu = cpu;
-	os->running[cpu->index] = task;
-	checker_use_code(os->checker, cpu->index, task->process->code);
-	if (cpu->cr3 != task->process->cr3)
+	os->running[cpu->pmu.index] = task;
+	checker_use_code(os->checker, cpu->pmu.index, task->process->code);
+	if (cpu->pmu.cr3 != task->process->cr3)
 		cpu_load_cr3(cpu, task->process->cr3);
 	if (task->perf)
 		perf_task_sched_in(task->perf);
@@ -62,7 +64,7 @@ static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 
 static bool may_run_on(const struct task *task, const struct cpu *cpu)
 {
-	return !(task->barred >> cpu->index & 1);
+	return !(task->barred >> cpu->pmu.index & 1);
 }
 
 /* A seeded choice among its idle CPUs or, with none, the one that is furthest behind. */
@@ -77,7 +79,7 @@ static struct cpu *pick_cpu(struct os *os, const struct task *task)
 			continue;
 		if (!os->running[i] && !random_below(&os->random, ++idle))
 			choice = &machine->cpus[i];
-		if (machine->cpus[i].now < earliest->now)
+		if (machine->cpus[i].pmu.now < earliest->pmu.now)
 			earliest = &machine->cpus[i];
 	}
 	return choice ? choice : earliest;
@@ -87,15 +89,15 @@ static struct cpu *home_or_other_cpu(struct os *os, const struct task *task)
 {
 	struct cpu *home = task->last_cpu ? task->last_cpu : os->cpu;
 
-	return os->running[home->index] || !may_run_on(task, home) ? pick_cpu(os, task) : home;
+	return os->running[home->pmu.index] || !may_run_on(task, home) ? pick_cpu(os, task) : home;
 }
 
 void sched_run(struct os *os, struct task *task)
 {
-	if (task->cpu && task->cpu->now + SLEEP_CYCLES < os->barrier) {
+	if (task->cpu && task->cpu->pmu.now + SLEEP_CYCLES < os->barrier) {
 		switch_out(os, task, false);
 	} else if (task->cpu &&
-		   (task->cpu->now >= task->slice_end || !may_run_on(task, task->cpu))) {
+		   (task->cpu->pmu.now >= task->slice_end || !may_run_on(task, task->cpu))) {
 		switch_out(os, task, true);
 		switch_in(os, task, pick_cpu(os, task));
 	}
@@ -108,7 +110,7 @@ void sched_run(struct os *os, struct task *task)
 
 void sched_barrier(struct os *os, struct task *task)
 {
-	os->barrier = machine_now(os->machine);
+	os->barrier = simulation_now(&os->machine->sim);
 	for (unsigned i = 0; i < os->machine->cpu_count; i++)
 		os->barrier = max_u64(os->barrier, os->ready_at[i]);
 	sched_run(os, task);
@@ -119,13 +121,13 @@ void sched_rest_in_kernel(struct os *os, struct task *task)
 {
 	uint64_t cycles = rest_cycles(os, task);
 
-	task->retired_before = task->cpu->counts.instructions;
-	os_idle_until(os, task->cpu->now + cycles);
+	task->retired_before = task->cpu->pmu.user_instructions;
+	os_idle_until(os, task->cpu->pmu.now + cycles);
 }
 
 void sched_suspend(struct os *os, const struct process *process)
 {
-	if (!os->machine->settings.sched_rest)
+	if (!os->machine->sim.settings.sched_rest)
 		return;
 	for (unsigned i = 0; i < os->machine->cpu_count; i++)
 		if (os->running[i] && os->running[i]->process == process)

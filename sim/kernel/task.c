@@ -33,7 +33,7 @@ static void free_task(struct task *task)
 		drop_mappings(task->process);
 		free(task->process);
 	}
-	deque_free(&task->watches);
+	deque_free(&task->events);
 	free(task);
 }
 
@@ -64,15 +64,15 @@ static bool give_process(struct os *os, struct task *task, const struct task *pa
 	return true;
 }
 
-static bool inherit_watches(struct task *task, const struct task *parent)
+static bool inherit_task_events(struct task *task, const struct task *parent)
 {
-	for (size_t i = 0; parent && i < parent->watches.count; i++) {
-		const struct watch *watch = deque_at(&parent->watches, i);
-		const struct perf_file *file = watch->file;
+	for (size_t i = 0; parent && i < parent->events.count; i++) {
+		const struct task_event *followed = deque_at(&parent->events, i);
+		const struct perf_file *file = followed->file;
 
 		if (!(file->leader ? file->leader : file)->attr.inherit)
 			continue;
-		if (!deque_append(&task->watches, watch, 1))
+		if (!deque_append(&task->events, followed, 1))
 			return false;
 		if (file->counts)
 			count_ledger_inherited(file->counts);
@@ -103,8 +103,8 @@ static struct task *create_task(struct os *os, struct task *parent, struct threa
 	*task = (struct task){ .next = os->tasks,
 			       .tid = id.tid,
 			       .barred = parent ? parent->barred : 0,
-			       .watches = DEQUE_OF(struct watch) };
-	if (!give_process(os, task, parent, id.pid) || !inherit_watches(task, parent) ||
+			       .events = DEQUE_OF(struct task_event) };
+	if (!give_process(os, task, parent, id.pid) || !inherit_task_events(task, parent) ||
 	    (os->core && task_join_driver(os, task, parent))) {
 		free_task(task);
 		return NULL;
@@ -146,7 +146,7 @@ void task_exit(struct os *os, struct task *task)
 
 	if (task->cpu) {
 		os_move_to(os, task->cpu);
-		os->running[task->cpu->index] = NULL;
+		os->running[task->cpu->pmu.index] = NULL;
 	}
 	if (task->perf)
 		perf_task_exit(task->perf);
@@ -170,12 +170,12 @@ static void exec(struct os *os, struct task *task, const char *name, bool setuid
 	drop_mappings(task->process);
 	show_code_to_checker(os, task->process);
 	if (setuid)
-		deque_drop(&task->watches, task->watches.count);
-	for (size_t i = 0; i < task->watches.count; i++) {
-		struct watch *watch = deque_at(&task->watches, i);
+		deque_drop(&task->events, task->events.count);
+	for (size_t i = 0; i < task->events.count; i++) {
+		struct task_event *followed = deque_at(&task->events, i);
 
-		watch->enabled |= watch->enable_on_exec;
-		watch->enable_on_exec = false;
+		followed->enabled |= followed->enable_on_exec;
+		followed->enable_on_exec = false;
 	}
 	if (task->perf)
 		perf_task_exec(task->perf, name, setuid);

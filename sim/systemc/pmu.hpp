@@ -1,2 +1,3 @@
-/* The module's first path, which platforms compile against. */
-#include "sim/bindings/systemc/pmu.hpp"
+// The module at its first path, with the names that platforms got from it.
+#include "sim/base/retire.h"
+#include "sim/include/topasim_systemc.hpp"

@@ -17,7 +17,8 @@ static void start_tracing(void)
 
 	settings.source = SOURCE_RAW;
 	require(!os_create(&settings, &os, &error));
-	require(!consumer_open(os, &attr, 0, -1, NULL, &consumer, &error));
+	require(!consumer_open(os, (struct open_request){ &attr, 0, -1, NULL, NULL }, &consumer,
+			       &error));
 	require(!consumer_map(consumer, &layout, &error));
 }
 

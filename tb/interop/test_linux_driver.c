@@ -171,17 +171,23 @@ static int group_open(struct group *group, const char *version, struct perf_even
 	snprintf(settings.driver, sizeof(settings.driver), BUILD_DIR "/linux/%s/driver.so",
 		 version);
 	if (os_create(&settings, &group->os, &error) ||
-	    consumer_open(group->os, &trace, 0, -1, NULL, &group->trace, &error) ||
-	    consumer_map(group->trace, &(struct consumer_layout){ 1, 1, true, false }, &error))
+	    consumer_open(group->os, (struct open_request){ &trace, 0, -1, NULL, NULL },
+			  &group->trace, &error) ||
+	    consumer_map(group->trace, &(struct consumer_layout){ 1, 1, true, false, { 0 } },
+			 &error))
 		give_up("%s", error.text);
 	member.type = PERF_TYPE_SOFTWARE;
 	member.size = sizeof(member);
 	member.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
 	member.sample_period = 1;
-	err = consumer_open(group->os, &member, 0, -1, group->trace, &group->member, &error);
+	err = consumer_open(
+		group->os,
+		(struct open_request){ &member, 0, -1, consumer_file(group->trace), NULL },
+		&group->member, &error);
 	if (err)
 		return err;
-	if (consumer_map(group->member, &(struct consumer_layout){ 1, 0, true, false }, &error))
+	if (consumer_map(group->member, &(struct consumer_layout){ 1, 0, true, false, { 0 } },
+			 &error))
 		give_up("%s", error.text);
 	for (size_t i = 0; i < sizeof(group->fed); i++)
 		group->fed[i] = (uint8_t)(i % 251);
@@ -231,7 +237,7 @@ static void only_6_12_can_pause(void **state)
 	assert_int_equal(group_open(&group, "6.12", pauser), 0);
 	group_feed_and_switch(&group);
 	group_feed_and_switch(&group);
-	assert_int_equal(checker_figures(os_checker(group.os)).bytes.written, sizeof(group.fed));
+	assert_int_equal(checker_stats(os_checker(group.os)).bytes.written, sizeof(group.fed));
 	group_close(&old);
 	group_close(&group);
 }

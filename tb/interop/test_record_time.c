@@ -16,43 +16,30 @@
  */
 #define PACKET_SLACK 64
 
-/* Watches the retire ports, which the checker leaves free while it does not decode. */
+/* Observes the retire ports. */
 static struct {
-	struct machine *machine;
-	void (*msr_end)(void *context, const struct msr_access *access);
+	struct observer observer;
 	struct deque addresses, cycles, ages; /* an age counts the cycles since the last enable */
 	uint64_t enabled_at[MAX_CPUS];
 } tap;
 
-static const struct cpu *cpu_of(const void *context)
+static void note_retirement(void *context, const struct device *device,
+			    const struct sim_event *event)
 {
-	const struct cpu *cpu = tap.machine->cpus;
+	uint64_t age = device->now - tap.enabled_at[device->index];
 
-	while (cpu->observer.context != context)
-		cpu++;
-	return cpu;
-}
-
-static uint32_t note_retirement(void *context, const struct retire_group *group)
-{
-	const struct cpu *cpu = cpu_of(context);
-	uint64_t age = cpu->now - tap.enabled_at[cpu->index];
-
-	append_addresses(&tap.addresses, group);
+	(void)context;
+	append_addresses(&tap.addresses, event->group);
 	while (tap.cycles.count < tap.addresses.count)
-		assert_true(deque_append(&tap.cycles, &cpu->now, 1) &&
+		assert_true(deque_append(&tap.cycles, &device->now, 1) &&
 			    deque_append(&tap.ages, &age, 1));
-	return 0;
 }
 
-/* The checker clears the retire hook whenever tracing stops. */
-static void renew_tap(void *context, const struct msr_access *access)
+static void note_enable(void *context, const struct device *device, const struct sim_event *event)
 {
-	tap.msr_end(context, access);
-	if (access->write && access->msr == MSR_RTIT_CTL)
-		tap.enabled_at[cpu_of(context)->index] = cpu_of(context)->now;
-	for (unsigned i = 0; i < tap.machine->cpu_count; i++)
-		tap.machine->cpus[i].observer.retire = note_retirement;
+	(void)context;
+	if (event->access->write && event->access->msr == MSR_RTIT_CTL)
+		tap.enabled_at[device->index] = device->now;
 }
 
 static void must(int err, const struct error *error)
@@ -83,11 +70,10 @@ static void record_with_tap(struct settings settings, const char *terms)
 	settings.check_decode = false;
 	settings.sched_rest = recorder_rest_needed(profile, &options);
 	must(os_create(&settings, &os, &error), &error);
-	tap.machine = os_machine(os);
 	tap.addresses = tap.cycles = tap.ages = DEQUE_OF(uint64_t);
-	tap.msr_end = tap.machine->cpus[0].observer.msr_end;
-	for (unsigned i = 0; i < tap.machine->cpu_count; i++)
-		tap.machine->cpus[i].observer.msr_end = renew_tap;
+	tap.observer.on[EVENT_RETIRE] = note_retirement;
+	tap.observer.on[EVENT_MSR_DONE] = note_enable;
+	simulation_add_observer(&os_machine(os)->sim, &tap.observer);
 
 	must(output_open(&output, scratch_path("perf.data"), &error), &error);
 	must(program_open(&(struct program_options){ .path = path, .argv = argv }, &workload,

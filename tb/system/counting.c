@@ -111,15 +111,16 @@ struct consumer *counting_open(struct os *os, struct perf_event_attr attr, struc
 	struct consumer *consumer;
 	struct error error;
 
-	if (consumer_open(os, &attr, 0, -1, leader, &consumer, &error) ||
+	if (consumer_open(os, (struct open_request){ &attr, 0, -1, consumer_file(leader), NULL },
+			  &consumer, &error) ||
 	    (attr.sample_period && consumer_map(consumer, &layout, &error)))
 		give_up("%s", error.text);
 	return consumer;
 }
 
-struct count_figures counting_read(const struct consumer *consumer)
+struct count_stats counting_read(const struct consumer *consumer)
 {
-	return count_figures_read(consumer_file(consumer));
+	return count_stats_read(consumer_file(consumer));
 }
 
 uint64_t counting_sample(const struct consumer *consumer, size_t index)

@@ -30,7 +30,7 @@ void counting_execute(struct os *os, uint64_t instructions);
 struct perf_event_attr counting_attr(uint64_t event, uint64_t period);
 /* Opens it on the running task, and gives a sampling event a data ring. */
 struct consumer *counting_open(struct os *os, struct perf_event_attr attr, struct consumer *leader);
-struct count_figures counting_read(const struct consumer *consumer);
+struct count_stats counting_read(const struct consumer *consumer);
 /* The address in the @index-th record of a ring that holds only samples. */
 uint64_t counting_sample(const struct consumer *consumer, size_t index);
 

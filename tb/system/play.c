@@ -34,7 +34,7 @@ struct report play_with(const struct run_options *options, const char *format, .
 	return report;
 }
 
-struct figures play(const char *format, ...)
+struct run_stats play(const char *format, ...)
 {
 	struct report report;
 	va_list args;
@@ -42,5 +42,5 @@ struct figures play(const char *format, ...)
 	va_start(args, format);
 	report = run(NULL, true, format, args);
 	va_end(args);
-	return report.figures;
+	return report.stats;
 }

@@ -9,6 +9,6 @@
 struct report play_with(const struct run_options *options, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* The scenario must pass. */
-struct figures play(const char *format, ...) __attribute__((format(printf, 1, 2)));
+struct run_stats play(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

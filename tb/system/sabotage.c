@@ -41,7 +41,7 @@ static void come_between(void *context, struct os *os)
 	ops = os_host_ops;
 	ops.rdmsr = broken_rdmsr;
 	ops.wrmsr = broken_wrmsr;
-	os->host.ops = &ops;
+	os->base.host.ops = &ops;
 }
 
 struct run_options sabotaged_run(struct sabotage sabotage)

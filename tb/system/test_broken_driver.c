@@ -29,7 +29,7 @@ static void no_stop_marker_overwrites_unread_data(void **state)
 		"set source=raw pmi.skid=2000\n" RING "enable\nfeed 30000\nwait 5000\n");
 
 	(void)state;
-	assert_true(report.figures.check.bytes.overwritten > 0);
+	assert_true(report.stats.check.bytes.overwritten > 0);
 	assert_contains(report.failure, "unread-overwritten at cycle ");
 	assert_contains(report.failure, "\nring: 16K, head ");
 	assert_contains(report.failure, "\ndriver: last in ");
@@ -191,12 +191,12 @@ static void a_first_start_without_a_psb_cannot_be_decoded(void **state)
 		RULE_DECODE_MISMATCH, (struct sabotage){ .on_wrmsr = stale_byte_count }, TRACED);
 
 	(void)state;
-	assert_int_equal(report.figures.check.decode_errors, 1);
+	assert_int_equal(report.stats.check.decode.errors, 1);
 }
 
 static void write_status(const struct sabotaged *driver)
 {
-	driver->os->host.ops->wrmsr(&driver->os->host, MSR_RTIT_STATUS, 0);
+	driver->os->base.host.ops->wrmsr(&driver->os->base.host, MSR_RTIT_STATUS, 0);
 }
 
 static void a_write_while_tracing_faults(void **state)
@@ -234,7 +234,7 @@ static uint64_t keep_pmi_pending(const struct sabotaged *driver, uint32_t msr, u
 
 static void unmask_early(const struct sabotaged *driver)
 {
-	driver->os->host.ops->wrmsr(&driver->os->host, MSR_X2APIC_LVT_PMI, LVT_NMI);
+	driver->os->base.host.ops->wrmsr(&driver->os->base.host, MSR_X2APIC_LVT_PMI, LVT_NMI);
 }
 
 static void a_pmi_that_raises_itself_makes_no_progress(void **state)

@@ -38,12 +38,14 @@ static int set_up(void **state)
 
 	settings.source = SOURCE_RAW;
 	assert_int_equal(os_create(&settings, &rig.os, &error), 0);
-	assert_int_equal(consumer_open(rig.os, &attr, 0, -1, NULL, &rig.consumer, &error), 0);
-	assert_int_equal(
-		consumer_map(rig.consumer,
-			     &(struct consumer_layout){ 1, RING_SIZE / PAGE_BYTES, true, true },
-			     &error),
-		0);
+	assert_int_equal(consumer_open(rig.os, (struct open_request){ &attr, 0, -1, NULL, NULL },
+				       &rig.consumer, &error),
+			 0);
+	assert_int_equal(consumer_map(rig.consumer,
+				      &(struct consumer_layout){
+					      1, RING_SIZE / PAGE_BYTES, true, true, { 0 } },
+				      &error),
+			 0);
 	rig.control = consumer_control_page(rig.consumer);
 	rig.ledger = perf_file_ledger(consumer_file(rig.consumer));
 	rig.aux = consumer_aux_buffer(rig.consumer).bytes;
@@ -117,94 +119,6 @@ static void reading_past_the_head_is_caught(void **state)
 	assert_broken(rig, RULE_READER_TAIL);
 }
 
-/* Hardware faults, made by changing what the checker is shown. */
-
-enum fault {
-	FAULT_ADDRESS,
-	FAULT_DATA,
-	FAULT_WRITE_WHEN_OFF,
-	FAULT_BRANCH_RESULT,
-	FAULT_MISSED_GROUP,
-	FAULT_EXTRA_GROUP,
-};
-
-static struct {
-	enum fault fault;
-	struct cpu *cpu;
-	struct observer checker;
-	uint32_t (*checker_retire)(void *context, const struct retire_group *group);
-	uint64_t writes, groups;
-} hardware;
-
-static void faulty_write(void *context, uint64_t address, uint64_t word, uint8_t strobe)
-{
-	bool now = ++hardware.writes == 100;
-
-	hardware.checker.trace_write(context,
-				     address + (now && hardware.fault == FAULT_ADDRESS ? 8 : 0),
-				     now && hardware.fault == FAULT_DATA ? ~word : word, strobe);
-}
-
-static uint32_t faulty_retire(void *context, const struct retire_group *group)
-{
-	struct retire_group seen = *group;
-
-	if (group->flow != FLOW_TAKEN || group->cpl != CPL_USER || ++hardware.groups != 1000)
-		return hardware.checker_retire(context, group);
-	if (hardware.fault == FAULT_BRANCH_RESULT)
-		seen.ip += 0x40;
-	else if (hardware.fault == FAULT_MISSED_GROUP)
-		hardware.checker_retire(context, group);
-	else if (hardware.fault == FAULT_EXTRA_GROUP)
-		seen.count = 0;
-	return hardware.checker_retire(context, &seen);
-}
-
-static void faulty_msr_end(void *context, const struct msr_access *access)
-{
-	struct observer *observer = &hardware.cpu->observer;
-
-	hardware.checker.msr_end(context, access);
-	if (observer->retire && observer->retire != faulty_retire) {
-		hardware.checker_retire = observer->retire;
-		observer->retire = faulty_retire;
-	}
-	if (hardware.fault == FAULT_WRITE_WHEN_OFF && hardware.writes && access->write &&
-	    access->msr == MSR_RTIT_CTL)
-		hardware.checker.trace_write(context, 0x1000, 0, 0xff);
-}
-
-static void break_hardware(void *context, struct os *os)
-{
-	hardware.fault = *(enum fault *)context;
-	hardware.writes = hardware.groups = 0;
-	hardware.cpu = os_machine(os)->cpus;
-	hardware.checker = hardware.cpu->observer;
-	hardware.cpu->observer.trace_write = faulty_write;
-	hardware.cpu->observer.msr_end = faulty_msr_end;
-}
-
-static void faulty_hardware_is_caught(void **state)
-{
-	static const enum rule_id expected[] = {
-		[FAULT_ADDRESS] = RULE_WRITE_OUTSIDE_REGION,
-		[FAULT_DATA] = RULE_BYTES_DIFFER,
-		[FAULT_WRITE_WHEN_OFF] = RULE_WRITE_AFTER_STOP,
-		[FAULT_BRANCH_RESULT] = RULE_DECODE_MISMATCH,
-		[FAULT_MISSED_GROUP] = RULE_DECODE_MISMATCH,
-		[FAULT_EXTRA_GROUP] = RULE_DECODE_MISMATCH,
-	};
-
-	(void)state;
-	for (enum fault fault = 0; fault < COUNT_OF(expected); fault++) {
-		struct report report = play_with(
-			&(struct run_options){ .prepare = break_hardware, .context = &fault },
-			"open pt aux=64K\nenable\nexecute 100000\ndisable\ndrain\n");
-
-		assert_ptr_equal(report.rule, rules[expected[fault]].name);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -216,7 +130,6 @@ int main(void)
 						set_up, tear_down),
 		cmocka_unit_test_setup_teardown(reading_twice_is_caught, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(reading_past_the_head_is_caught, set_up, tear_down),
-		cmocka_unit_test(faulty_hardware_is_caught),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -32,8 +32,10 @@ static int set_up(void **state)
 
 	settings.mlock_limit = MIB;
 	return !rig || os_create(&settings, &rig->os, &rig->error) ||
-	       consumer_open(rig->os, &trace_attr, 0, -1, NULL, &rig->trace, &rig->error) ||
-	       consumer_open(rig->os, &switch_attr, 0, -1, NULL, &rig->switches, &rig->error);
+	       consumer_open(rig->os, (struct open_request){ &trace_attr, 0, -1, NULL, NULL },
+			     &rig->trace, &rig->error) ||
+	       consumer_open(rig->os, (struct open_request){ &switch_attr, 0, -1, NULL, NULL },
+			     &rig->switches, &rig->error);
 }
 
 static int tear_down(void **state)
@@ -41,7 +43,7 @@ static int tear_down(void **state)
 	struct rig *rig = *state;
 	const struct finding *finding;
 
-	checker_figures(os_checker(rig->os));
+	checker_stats(os_checker(rig->os));
 	finding = checker_failure(os_checker(rig->os));
 	if (finding)
 		give_up("%s", finding->text);
@@ -60,7 +62,7 @@ static void map(struct rig *rig, struct consumer *consumer, struct consumer_layo
 
 static void execute(struct rig *rig, uint64_t instructions)
 {
-	while (instructions && !os_machine(rig->os)->halted)
+	while (instructions && !os_machine(rig->os)->sim.halted)
 		assert_true(os_execute(rig->os, &instructions, &rig->error) >= 0);
 }
 
@@ -72,9 +74,9 @@ static void switch_tasks(struct rig *rig, unsigned times)
 	}
 }
 
-static struct check_figures figures(struct rig *rig)
+static struct check_stats stats(struct rig *rig)
 {
-	return checker_figures(os_checker(rig->os));
+	return checker_stats(os_checker(rig->os));
 }
 
 static void collect(void *context, const uint8_t *bytes, size_t count)
@@ -89,10 +91,13 @@ static void a_refused_open_names_its_cause(void **state)
 	struct rig *rig = *state;
 
 	attr.config = 1 << 12;
-	assert_int_equal(consumer_open(rig->os, &attr, -1, 0, NULL, &consumer, &rig->error),
+	assert_int_equal(consumer_open(rig->os, (struct open_request){ &attr, -1, 0, NULL, NULL },
+				       &consumer, &rig->error),
 			 -EINVAL);
 	assert_contains(rig->error.text, "no ptw");
-	assert_int_equal(consumer_open(rig->os, &trace_attr, 77, -1, NULL, &consumer, &rig->error),
+	assert_int_equal(consumer_open(rig->os,
+				       (struct open_request){ &trace_attr, 77, -1, NULL, NULL },
+				       &consumer, &rig->error),
 			 -ESRCH);
 	assert_null(consumer);
 	consumer_close(consumer);
@@ -105,7 +110,7 @@ static void the_control_page_describes_both_buffers(void **state)
 
 	assert_null(consumer_control_page(rig->trace));
 	assert_int_equal(consumer_effective_data_size(rig->trace), 0);
-	map(rig, rig->trace, (struct consumer_layout){ 2, 4, true, true });
+	map(rig, rig->trace, (struct consumer_layout){ 2, 4, true, true, { 0 } });
 	control = consumer_control_page(rig->trace);
 	assert_ptr_equal(consumer_data_buffer(rig->trace).bytes,
 			 (const uint8_t *)control + control->data_offset);
@@ -127,12 +132,16 @@ static void a_refused_map_leaves_nothing_mapped(void **state)
 		int err;
 		const char *cause;
 	} cases[] = {
-		{ { 3, 4, true, true }, -EINVAL, "data buffer takes 0 pages or a power of two" },
-		{ { 4, 3, true, true }, -EINVAL, "AUX buffer takes 0 pages or a power of two" },
-		{ { 1, (size_t)1 << 52, true, true }, -EINVAL, "up to 2G in all" },
-		{ { 1, 512, true, true }, -EPERM, "mlock.limit" },
+		{ { 3, 4, true, true, { 0 } },
+		  -EINVAL,
+		  "data buffer takes 0 pages or a power of two" },
+		{ { 4, 3, true, true, { 0 } },
+		  -EINVAL,
+		  "AUX buffer takes 0 pages or a power of two" },
+		{ { 1, (size_t)1 << 52, true, true, { 0 } }, -EINVAL, "up to 2G in all" },
+		{ { 1, 512, true, true, { 0 } }, -EPERM, "mlock.limit" },
 	};
-	const struct consumer_layout good = { 1, 128, true, true };
+	const struct consumer_layout good = { 1, 128, true, true, { 0 } };
 	struct rig *rig = *state;
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -151,7 +160,7 @@ static void only_what_runs_while_enabled_is_traced(void **state)
 {
 	struct rig *rig = *state;
 
-	map(rig, rig->trace, (struct consumer_layout){ 1, 16, true, true });
+	map(rig, rig->trace, (struct consumer_layout){ 1, 16, true, true, { 0 } });
 	assert_false(consumer_is_enabled(rig->trace));
 	execute(rig, 1000);
 	for (int i = 0; i < 2; i++) {
@@ -165,7 +174,7 @@ static void only_what_runs_while_enabled_is_traced(void **state)
 		execute(rig, 1000);
 	}
 	consumer_drain_aux(rig->trace, UINT64_MAX, NULL, NULL);
-	assert_int_equal(figures(rig).decoded, 6000);
+	assert_int_equal(stats(rig).decode.instructions, 6000);
 }
 
 static void enable_and_disable_reach_the_whole_group(void **state)
@@ -173,8 +182,11 @@ static void enable_and_disable_reach_the_whole_group(void **state)
 	struct rig *rig = *state;
 	struct consumer *member;
 
-	assert_int_equal(
-		consumer_open(rig->os, &switch_attr, 0, -1, rig->trace, &member, &rig->error), 0);
+	assert_int_equal(consumer_open(rig->os,
+				       (struct open_request){ &switch_attr, 0, -1,
+							      consumer_file(rig->trace), NULL },
+				       &member, &rig->error),
+			 0);
 	map(rig, member, (struct consumer_layout){ .data_pages = 1 });
 	consumer_disable(rig->trace);
 	assert_false(consumer_is_enabled(member));
@@ -255,8 +267,8 @@ static void a_read_only_aux_buffer_is_paused_for_the_read_and_restored(void **st
 	execute(rig, 5000);
 	copy = read_aux(rig);
 	/* Only a pause flushes the last instructions and moves the head. */
-	assert_int_equal(figures(rig).decoded, 5000);
-	written = figures(rig).bytes.delivered;
+	assert_int_equal(stats(rig).decode.instructions, 5000);
+	written = stats(rig).bytes.delivered;
 	assert_memory_equal(copy + 16 * KIB - written, "\x02\x82\x02\x82", 4);
 	for (size_t i = 0; i < 16 * KIB - written; i++)
 		assert_int_equal(copy[i], 0);
@@ -269,7 +281,7 @@ static void a_read_only_aux_buffer_is_paused_for_the_read_and_restored(void **st
 	assert_false(consumer_is_enabled(rig->trace));
 	execute(rig, 5000);
 	free(read_aux(rig));
-	assert_int_equal(figures(rig).decoded, 10000);
+	assert_int_equal(stats(rig).decode.instructions, 10000);
 }
 
 /* The checker compares each copy with the bytes that entered the FIFO, in their order. */
@@ -282,10 +294,10 @@ static void a_wrapped_aux_buffer_is_read_oldest_first(void **state)
 	for (uint64_t round = 1; round <= 3; round++) {
 		execute(rig, 300000);
 		free(read_aux(rig));
-		assert_int_equal(figures(rig).bytes.delivered, round * 8 * KIB);
+		assert_int_equal(stats(rig).bytes.delivered, round * 8 * KIB);
 	}
-	assert_true(figures(rig).bytes.overwritten > 0);
-	assert_true(figures(rig).decoded > 0);
+	assert_true(stats(rig).bytes.overwritten > 0);
+	assert_true(stats(rig).decode.instructions > 0);
 }
 
 static void each_way_of_reading_keeps_to_its_kind_of_buffer(void **state)
@@ -295,7 +307,7 @@ static void each_way_of_reading_keeps_to_its_kind_of_buffer(void **state)
 	size_t size;
 
 	assert_int_equal(consumer_read_aux(rig->trace, &copy, &size, &rig->error), -EINVAL);
-	map(rig, rig->trace, (struct consumer_layout){ 1, 4, true, true });
+	map(rig, rig->trace, (struct consumer_layout){ 1, 4, true, true, { 0 } });
 	assert_int_equal(consumer_read_aux(rig->trace, &copy, &size, &rig->error), -EINVAL);
 	assert_contains(rig->error.text, "no read-only AUX buffer");
 	assert_int_equal(consumer_read_data(rig->trace, &copy, &size, &rig->error), -EINVAL);
@@ -328,11 +340,11 @@ static void a_truncated_event_resumes_once_it_is_drained_and_enabled(void **stat
 	struct deque bytes = DEQUE_OF(uint8_t);
 	struct rig *rig = *state;
 
-	map(rig, rig->trace, (struct consumer_layout){ 1, 4, true, true });
+	map(rig, rig->trace, (struct consumer_layout){ 1, 4, true, true, { 0 } });
 	consumer_enable(rig->trace);
 	for (uint64_t round = 1; round <= 2; round++) {
 		execute(rig, 500000);
-		assert_int_equal(figures(rig).rings.truncated, round);
+		assert_int_equal(stats(rig).rings.truncated, round);
 		assert_int_equal(consumer_drain_aux(rig->trace, 100, collect, &bytes), 100);
 		consumer_drain_aux(rig->trace, UINT64_MAX, collect, &bytes);
 		assert_int_equal(bytes.count, round * 16 * KIB);

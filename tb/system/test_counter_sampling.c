@@ -112,25 +112,25 @@ struct race {
 static void watch_requests(struct cpu *cpu, uint64_t fill_after, struct race *race)
 {
 	static const uint8_t bytes[4 * KIB];
-	uint64_t start = cpu->now;
+	uint64_t start = cpu->pmu.now;
 
-	cpu_hold_pmi(cpu);
+	lvt_hold(&cpu->lvt);
 	cpu_feed(cpu, bytes, sizeof(bytes) - 8, NEVER);
-	while (cpu->now < start + NEAR + NEAR / 2) {
-		if (*cpu->ports.pmi_o && !race->requests++)
-			race->first_request = cpu->now;
-		if (cpu->now == start + fill_after)
+	while (cpu->pmu.now < start + NEAR + NEAR / 2) {
+		if (*cpu->pmu.ports.pmi_o && !race->requests++)
+			race->first_request = cpu->pmu.now;
+		if (cpu->pmu.now == start + fill_after)
 			cpu_feed(cpu, bytes, 8, NEVER);
 		else
 			cpu_spend(cpu, 1);
 	}
 	assert_true(cpu_rdmsr(cpu, MSR_PERF_GLOBAL_STATUS, &race->status));
-	cpu_release_pmi(cpu, 0);
+	lvt_release(&cpu->lvt, 0, cpu->pmu.now);
 }
 
 static struct race run_race(const uint64_t delays[CAUSES])
 {
-	const struct consumer_layout layout = { 1, 4, true, true };
+	const struct consumer_layout layout = { 1, 4, true, true, { 0 } };
 	const struct perf_event_attr pt = { .type = PT_PMU_TYPE,
 					    .size = sizeof(pt),
 					    .aux_watermark = 4 * KIB };
@@ -197,7 +197,7 @@ static void every_period_is_a_sample_or_a_loss_in_any_weather(void **state)
 	for (unsigned seed = 0; seed < 96; seed++) {
 		struct random random = random_stream(seed, "weather", 0);
 		const char *precise = seed & 4 ? "precise" : "";
-		struct figures figures = play(
+		struct run_stats stats = play(
 			"set seed=%u profile=%s cpus=2 synthetic.tasks=2 pmi.skid=0..%u mem.stall=0..50 mem.stall_gap=10..900\n"
 			"set sched.slice=300..9000 sched.tick=4000 sample.throttle=%u\n"
 			"open pt aux=16K watermark=4K enabled\nreader auto delay=500\n"
@@ -210,22 +210,22 @@ static void every_period_is_a_sample_or_a_loss_in_any_weather(void **state)
 			events[random_below(&random, 4)], 20 + random_below(&random, 300),
 			2 + random_below(&random, 200), precise, seed & 64 ? "kernel" : "");
 
-		samples += figures.event.ledger.samples;
-		lost += figures.event.reading.lost;
+		samples += stats.event.ledger.samples;
+		lost += stats.event.reading.lost;
 	}
 	assert_true(samples > 1000 && lost > 1000);
 }
 
 static void a_frequency_is_approached(void **state)
 {
-	struct figures figures =
+	struct run_stats stats =
 		play("set profile=broadwell\nopen instructions freq=100000 enabled\nexecute 2M\n"
 		     "drain\nexecute 8M\n");
 	/* The part runs at 1.1 GHz. */
-	uint64_t wanted = figures.cycles / 11000;
+	uint64_t wanted = stats.cycles / 11000;
 
 	(void)state;
-	assert_in_range(figures.event.ledger.samples, wanted - wanted / 10,
+	assert_in_range(stats.event.ledger.samples, wanted - wanted / 10,
 			wanted + wanted / 10 + 20);
 }
 

@@ -50,15 +50,15 @@ static void counts_are_the_workloads_own_across_switches_migration_and_forks(voi
 	(void)state;
 	walk_synthetic(5, 400000, &instructions, &branches);
 	for (unsigned i = 0; i < PROFILE_COUNT; i++) {
-		struct figures figures = play(
+		struct run_stats stats = play(
 			"set profile=%s cpus=%u synthetic.tasks=5 sched.slice=500..5000 sched.tick=3000\n"
 			"open instructions inherit as=all\nopen branch-misses inherit kernel\n"
 			"open instructions inherit kernel-only\nopen branches inherit\n"
 			"prctl enable\nexecute %lu\nexpect count == instructions on=all\n",
 			profiles[i].name, i ? 5 + i : 1, instructions);
 
-		assert_int_equal(figures.event.reading.count, branches);
-		assert_true(figures.os.switches > 10 && (!i || figures.os.migrations > 10));
+		assert_int_equal(stats.event.reading.count, branches);
+		assert_true(stats.os.switches > 10 && (!i || stats.os.migrations > 10));
 	}
 }
 
@@ -126,7 +126,7 @@ static void two_full_groups_run_half_the_time_and_scale_within_one_percent(void 
 {
 	(void)state;
 	for (int first = 0; first < 2; first++) {
-		struct count_figures event =
+		struct count_stats event =
 			play("set sched.tick=2000\n" FOUR_BRANCHES("a")
 				     FOUR_BRANCHES("b") "prctl enable\n"
 							"execute 4M\nprctl disable\n%s",

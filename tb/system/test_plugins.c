@@ -193,7 +193,9 @@ static struct os *probed_machine(void)
 	if (settings_assign(&settings, "driver=" BUILD_DIR "/tb/plugins/faulty.so", &error) ||
 	    os_create(&settings, &os, &error))
 		give_up("%s", error.text);
-	assert_int_equal(sys_perf_event_open(os, &attr, 0, -1, NULL, &file), 0);
+	assert_int_equal(
+		sys_perf_event_open(os, (struct open_request){ .attr = &attr, .cpu = -1 }, &file),
+		0);
 	return os;
 }
 

@@ -70,13 +70,13 @@ static void a_real_program_repeats_exactly(void **state)
 
 static void execute_retires_exactly_its_count(void **state)
 {
-	struct figures figures =
+	struct run_stats stats =
 		play(PROMPT_RING "\nreader auto\nenable\nrepeat 300\nexecute 1\nexecute 7\n"
 				 "execute 0\nexecute 13\nend\ndisable\ndrain\n");
 
 	(void)state;
-	assert_int_equal(figures.cpus.instructions, 300 * 21);
-	assert_int_equal(figures.check.decoded, 300 * 21);
+	assert_int_equal(stats.instructions, 300 * 21);
+	assert_int_equal(stats.check.decode.instructions, 300 * 21);
 }
 
 /* With 4 KiB regions and a watermark of 6 KiB, the boundaries are 8, 12, 20 and 24 KiB. */
@@ -86,40 +86,39 @@ static void the_reader_wakes_at_the_first_boundary_at_or_after_each_watermark(vo
 
 	(void)state;
 	for (size_t page = 0; page < COUNT_OF(wakeups_by_page); page++) {
-		struct figures figures = play(
+		struct run_stats stats = play(
 			"set source=raw\nopen pt aux=64K watermark=6K chunks=4K\nreader auto\nenable\n"
 			"repeat %zu\nfeed 4K\nwait 1000\nend\n",
 			page + 1);
 
-		assert_int_equal(figures.check.rings.wakeups, wakeups_by_page[page]);
+		assert_int_equal(stats.check.rings.wakeups, wakeups_by_page[page]);
 	}
 }
 
 /* Which driver functions a PMI was seen to interrupt. */
 static struct landing {
-	const struct cpu *cpu;
-	void (*checker_msr_end)(void *context, const struct msr_access *access);
+	struct observer observer;
 	bool in_stop, in_start;
 } landing;
 
-static void watch_msr(void *context, const struct msr_access *access)
+static void watch_msr(void *context, const struct device *device, const struct sim_event *event)
 {
-	const struct cpu *cpu = landing.cpu;
+	const struct cpu *cpu = context;
 
-	for (unsigned i = 0; cpu->in_pmi && i < cpu->frame_count && i < MAX_FRAMES; i++) {
-		landing.in_stop |= !strcmp(cpu->frames[i], "pt_event_stop");
-		landing.in_start |= !strcmp(cpu->frames[i], "pt_event_start");
+	(void)device;
+	(void)event;
+	for (unsigned i = 0; cpu->in_pmi && i < cpu->stack.depth && i < MAX_FRAMES; i++) {
+		landing.in_stop |= !strcmp(cpu->stack.frames[i], "pt_event_stop");
+		landing.in_start |= !strcmp(cpu->stack.frames[i], "pt_event_start");
 	}
-	landing.checker_msr_end(context, access);
 }
 
 static void watch_landings(void *context, struct os *os)
 {
-	struct cpu *cpu = &os_machine(os)->cpus[0];
-
 	(void)context;
-	landing = (struct landing){ .cpu = cpu, .checker_msr_end = cpu->observer.msr_end };
-	cpu->observer.msr_end = watch_msr;
+	landing = (struct landing){ .observer = { .on[EVENT_MSR] = watch_msr,
+						  .context = os_machine(os)->cpus } };
+	simulation_add_observer(&os_machine(os)->sim, &landing.observer);
 }
 
 static const struct run_options WATCHING = { .prepare = watch_landings };
@@ -217,12 +216,12 @@ static void a_filter_traces_part_of_a_program_and_a_stop_range_ends_it(void **st
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(actions); i++) {
 		/* The second page of the program's code. */
-		struct figures figures =
+		struct run_stats stats =
 			play("program %s\n" PROMPT_RING " filter=\"%s 0x402000/0x1000\"\n"
 			     "reader auto\nenable\nexecute\ndrain\nexpect aux.truncated 0\n",
 			     shell_ok("printf %%s \"$BUILT\"/tb/programs/branches"), actions[i]);
 
-		assert_in_range(figures.check.decoded, 1, figures.cpus.instructions - 1);
+		assert_in_range(stats.check.decode.instructions, 1, stats.instructions - 1);
 	}
 }
 

@@ -22,34 +22,24 @@ void recording_store_table(struct memory *memory)
 	table[4] = RECORDED_TABLE | ENTRY_END;
 }
 
-static uint32_t on_retire(void *context, const struct retire_group *group)
+static void on_event(void *context, const struct device *device, const struct sim_event *event)
 {
-	const struct tap *tap = context;
+	const struct recorder *recorder = ((struct tap *)context)->recorder;
 
-	tap->recorder->retire(tap->cpu->now, group);
-	return 0;
-}
-
-static void on_write(void *context, uint64_t address, uint64_t word, uint8_t strobe)
-{
-	const struct tap *tap = context;
-
-	for (unsigned lane = 0; lane < 8; lane++)
-		if (strobe >> lane & 1)
-			tap->recorder->byte(tap->cpu->now, address + lane,
-					    (uint8_t)(word >> 8 * lane));
-}
-
-static void on_pmi(void *context)
-{
-	const struct tap *tap = context;
-
-	tap->recorder->pmi(tap->cpu->now);
+	if (event->kind == EVENT_RETIRE)
+		recorder->retire(device->now, event->group);
+	if (event->kind == EVENT_PMI_RAISED)
+		recorder->pmi(device->now);
+	for (unsigned lane = 0; event->kind == EVENT_TRACE_WRITE && lane < 8; lane++)
+		if (event->values[2] >> lane & 1)
+			recorder->byte(device->now, event->values[0] + lane,
+				       (uint8_t)(event->values[1] >> 8 * lane));
 }
 
 static void write_msr(const struct tap *tap, uint32_t msr, uint64_t value)
 {
-	tap->recorder->wrmsr(tap->cpu->now + tap->cpu->machine->settings.msr_cycles, msr, value);
+	tap->recorder->wrmsr(tap->cpu->pmu.now + tap->cpu->pmu.sim->settings.msr_cycles, msr,
+			     value);
 	assert_true(cpu_wrmsr(tap->cpu, msr, value));
 }
 
@@ -76,15 +66,19 @@ void recording_make(const struct recorder *recorder)
 	struct machine *machine;
 	struct error error;
 	struct tap tap;
+	struct observer observer = {
+		.on = { [EVENT_RETIRE] = on_event,
+			[EVENT_TRACE_WRITE] = on_event,
+			[EVENT_PMI_RAISED] = on_event },
+		.context = &tap,
+	};
 
 	settings.mem_latency = (struct range){ RECORDED_LATENCY, RECORDED_LATENCY };
 	if (machine_create(&settings, &machine, &error) ||
 	    os_open_synthetic(&settings, &workload, &error))
 		give_up("%s", error.text);
 	tap = (struct tap){ &machine->cpus[0], recorder };
-	tap.cpu->observer = (struct observer){
-		.context = &tap, .retire = on_retire, .trace_write = on_write, .pmi_request = on_pmi
-	};
+	simulation_add_observer(&machine->sim, &observer);
 	recording_store_table(machine->memory);
 	write_msr(&tap, MSR_RTIT_OUTPUT_BASE, RECORDED_TABLE);
 	write_msr(&tap, MSR_RTIT_CTL,

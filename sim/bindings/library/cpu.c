@@ -9,28 +9,30 @@ int topasim_cpuid(const struct topasim *sim, uint32_t leaf, uint32_t subleaf, ui
 
 	if (!sim || !regs)
 		return refuse_null();
-	answer = profile_cpuid(sim->machine->profile, leaf, subleaf);
+	answer = profile_cpuid(sim->simulation->profile, leaf, subleaf);
 	memcpy(regs, &answer, sizeof(answer));
 	return 0;
 }
 
-static int access_msr(struct topasim *sim, unsigned index, struct msr_access *access, bool safe)
+static int access_msr(struct topasim *sim, unsigned cpu, struct msr_access *access, bool safe)
 {
-	int err = admit_cpu(sim, FROM_MAIN | FROM_PMI, index);
+	int err = admit_cpu(sim, FROM_MAIN | FROM_PMI | FROM_HOST, cpu);
 	struct error why;
-	struct cpu *cpu;
 
 	if (err)
 		return err;
-	cpu = &sim->machine->cpus[index];
+	if (sim->hosted && !device_serves_msr(access->msr))
+		return refuse(-ENOENT, "MSR %#x is not the PMU's", access->msr);
 	if (sim->caller == FROM_MAIN)
-		os_move_to(sim->os, cpu);
-	access->fault = access->write ? !cpu_wrmsr(cpu, access->msr, access->value)
-				      : !cpu_rdmsr(cpu, access->msr, &access->value);
+		os_move_to(sim->os, &sim->machine->cpus[cpu]);
+	if (sim->hosted)
+		device_access_msr(sim->simulation->devices[cpu], access);
+	else
+		cpu_access_msr(&sim->machine->cpus[cpu], access);
 	if (access->fault) {
-		why = checker_explain_fault(sim->checker, index, access);
+		why = checker_explain_fault(sim->checker, cpu, access);
 		if (!safe)
-			checker_report_fault(sim->checker, index, access);
+			checker_report_fault(sim->checker, cpu, access);
 	}
 	if (sim->caller == FROM_MAIN)
 		os_service(sim->os);
@@ -96,10 +98,10 @@ static void call_handler(struct cpu *cpu, uint64_t ip, bool user, void *context)
 	struct topasim *sim = context;
 	enum caller interrupted = sim->caller;
 
-	if (sim->machine->halted)
+	if (sim->simulation->halted)
 		return;
 	sim->caller = FROM_PMI;
-	sim->handler(sim, &(struct topasim_pmi){ ip, cpu->index, user }, sim->handler_context);
+	sim->handler(sim, &(struct topasim_pmi){ ip, cpu->pmu.index, user }, sim->handler_context);
 	sim->caller = interrupted;
 }
 
@@ -113,7 +115,7 @@ int topasim_on_pmi(struct topasim *sim, topasim_pmi_handler *handler, void *cont
 		return refuse(-EBUSY, "opening an event has loaded a driver, which takes the PMIs");
 	sim->handler = handler;
 	sim->handler_context = context;
-	for (unsigned i = 0; i < sim->machine->cpu_count; i++) {
+	for (unsigned i = 0; i < sim->simulation->device_count; i++) {
 		sim->machine->cpus[i].pmi_handler = handler ? call_handler : NULL;
 		sim->machine->cpus[i].pmi_context = sim;
 	}
@@ -125,7 +127,7 @@ int topasim_hold_pmi(struct topasim *sim, unsigned cpu)
 	int err = sim ? admit_cpu(sim, FROM_MAIN, cpu) : refuse_null();
 
 	if (!err)
-		cpu_hold_pmi(&sim->machine->cpus[cpu]);
+		lvt_hold(&sim->machine->cpus[cpu].lvt);
 	return err;
 }
 
@@ -134,6 +136,7 @@ int topasim_release_pmi(struct topasim *sim, unsigned cpu, unsigned accesses)
 	int err = sim ? admit_cpu(sim, FROM_MAIN, cpu) : refuse_null();
 
 	if (!err)
-		cpu_release_pmi(&sim->machine->cpus[cpu], accesses);
+		lvt_release(&sim->machine->cpus[cpu].lvt, accesses,
+			    sim->machine->cpus[cpu].pmu.now);
 	return err;
 }

@@ -34,9 +34,11 @@ int topasim_event_open(struct topasim *sim, const struct perf_event_attr *attr, 
 			      "this machine has a PMI handler or a ring of your own driver");
 	opened = calloc(1, sizeof(*opened));
 	if (!opened)
-		return refuse_no_room();
-	err = consumer_open(sim->os, attr, pid, cpu, leader ? leader->consumer : NULL,
-			    &opened->consumer, last_error());
+		return refuse_no_memory();
+	err = consumer_open(
+		sim->os,
+		(struct open_request){ attr, pid, cpu, leader ? leader->file : NULL, NULL },
+		&opened->consumer, last_error());
 	/* The driver stays loaded, even if it refused the event. */
 	sim->driver_loaded = sim->machine->cpus[0].pmi_handler;
 	if (err) {
@@ -143,8 +145,10 @@ int topasim_event_mmap(struct topasim_event *event, uint64_t offset, size_t leng
 	int err = event && address ? admit_own_mapping(event) : refuse_null();
 
 	return err ? err
-		   : result_of(event,
-			       sys_perf_mmap(event->file, offset, length, writable, address));
+		   : result_of(event, sys_perf_mmap(event->file,
+						    (struct map_request){
+							    offset, length, writable, { 0 } },
+						    address));
 }
 
 int topasim_event_munmap(struct topasim_event *event, void *address)

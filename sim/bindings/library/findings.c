@@ -5,11 +5,12 @@
 int topasim_figure(struct topasim *sim, const char *key, uint64_t *value)
 {
 	struct names keys = { report_keys, report_key_count, sizeof(report_keys[0]) };
-	struct figures figures;
+	struct run_stats stats;
 	int found;
 
-	if (!sim || !key || !value)
-		return refuse_null();
+	found = sim && key && value ? admit(sim, FROM_ANYWHERE | FROM_HOST) : refuse_null();
+	if (found)
+		return found;
 	found = names_find(keys, "report key", key, last_error());
 	if (found < 0)
 		return found;
@@ -18,8 +19,11 @@ int topasim_figure(struct topasim *sim, const char *key, uint64_t *value)
 			-ENOENT,
 			"%s describes one event, not the machine: use topasim_event_read(), or its ring",
 			report_keys[found].name);
-	figures = figures_gather(sim->os, NULL);
-	*value = figures_get(&figures, &report_keys[found]);
+	stats = sim->hosted ? stats_of_hardware(sim->simulation, sim->checker)
+			    : stats_gather(sim->os, NULL);
+	for (unsigned i = 0; sim->hosted && i < sim->simulation->device_count; i++)
+		stats.cpus.pmis += sim->simulation->devices[i]->pmis_raised;
+	*value = stats_get(&stats, &report_keys[found]);
 	return 0;
 }
 
@@ -35,12 +39,13 @@ static const struct finding *finding_at(const struct checker *checker, unsigned 
 
 int topasim_check(struct topasim *sim)
 {
+	int err = sim ? admit(sim, FROM_ANYWHERE | FROM_HOST) : refuse_null();
 	unsigned count = 0;
 
-	if (!sim)
-		return refuse_null();
+	if (err)
+		return err;
 	checker_inspect_tables(sim->checker);
-	checker_figures(sim->checker);
+	checker_stats(sim->checker);
 	while (finding_at(sim->checker, count))
 		count++;
 	return (int)count;

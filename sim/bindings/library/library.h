@@ -7,6 +7,7 @@
 
 #include "sim/base/map.h"
 #include "sim/base/util.h"
+#include "sim/check/scoreboard/ledger.h"
 #include "sim/include/topasim.h"
 #include "sim/kernel/os.h"
 
@@ -18,13 +19,18 @@ enum caller {
 	FROM_PMI = 1 << 1,
 	FROM_READER = 1 << 2,
 	FROM_SINK = 1 << 3,
+	/* A device has these two in place of those. */
+	FROM_HOST = 1 << 4,
+	FROM_CALLBACK = 1 << 5,
 };
 
 #define FROM_ANYWHERE (FROM_MAIN | FROM_PMI | FROM_READER | FROM_SINK)
 
 struct topasim {
-	struct os *os;
+	struct os *os; /* this and the machine, or else the devices */
 	struct machine *machine;
+	struct hosted_devices *hosted;
+	struct simulation *simulation;
 	struct checker *checker;
 	enum caller caller;
 
@@ -43,11 +49,11 @@ struct topasim {
 /* The calling thread's text for topasim_error(). */
 struct error *last_error(void);
 
-#define refuse(code, ...) error_set(last_error(), code, __VA_ARGS__)
-#define refuse_null()	  refuse(-EINVAL, "%s() was given a null pointer", __func__)
-#define refuse_no_room()  refuse(-ENOMEM, "out of memory")
+#define refuse(code, ...)  error_set(last_error(), code, __VA_ARGS__)
+#define refuse_null()	   refuse(-EINVAL, "%s() was given a null pointer", __func__)
+#define refuse_no_memory() refuse(-ENOMEM, "out of memory")
 
-/* Returns 0, or -EBUSY unless the call comes from one of @callers. */
+/* Returns 0, or -ENOTSUP or -EBUSY unless the call comes from one of @callers. */
 int admit(const struct topasim *sim, unsigned callers);
 /* The same for a call that needs the machine to be running. */
 int admit_running(const struct topasim *sim, unsigned callers);
@@ -61,5 +67,6 @@ int check_span(const struct topasim *sim, uint64_t address, uint64_t size);
 /* Free a machine's handles, ahead of os_destroy(). */
 void rings_forget(struct topasim *sim);
 void events_close(struct topasim *sim);
+void devices_destroy(struct topasim *sim);
 
 #endif

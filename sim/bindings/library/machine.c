@@ -29,8 +29,12 @@ int admit(const struct topasim *sim, unsigned callers)
 {
 	if (sim->caller & callers)
 		return 0;
+	if (!(callers & (sim->hosted ? FROM_HOST : FROM_ANYWHERE)))
+		return refuse(-ENOTSUP, "this call needs a handle from %s",
+			      sim->hosted ? "topasim_create()" : "topasim_create_device()");
 	return refuse(-EBUSY, "this call cannot be made from inside %s",
-		      sim->caller == FROM_PMI	   ? "a PMI handler"
+		      sim->hosted		   ? "a callback"
+		      : sim->caller == FROM_PMI	   ? "a PMI handler"
 		      : sim->caller == FROM_READER ? "a reader"
 						   : "a sink");
 }
@@ -51,9 +55,9 @@ int admit_running(const struct topasim *sim, unsigned callers)
 
 int admit_cpu(const struct topasim *sim, unsigned callers, unsigned cpu)
 {
-	if (cpu >= sim->machine->cpu_count)
+	if (cpu >= sim->simulation->device_count)
 		return refuse(-EINVAL, "there is no CPU %u: the last is CPU %u", cpu,
-			      sim->machine->cpu_count - 1);
+			      sim->simulation->device_count - 1);
 	if (sim->caller == FROM_PMI && !sim->machine->cpus[cpu].in_pmi)
 		return refuse(-EBUSY, "a PMI handler can act only on its own CPU, not on CPU %u",
 			      cpu);
@@ -73,13 +77,14 @@ int topasim_create(const char *const *settings, struct topasim **sim)
 			return -EINVAL;
 	created = calloc(1, sizeof(*created));
 	if (!created)
-		return refuse_no_room();
+		return refuse_no_memory();
 	err = os_create(&chosen, &created->os, last_error());
 	if (err) {
 		free(created);
 		return err;
 	}
 	created->machine = os_machine(created->os);
+	created->simulation = &created->machine->sim;
 	created->checker = os_checker(created->os);
 	created->caller = FROM_MAIN;
 	*sim = created;
@@ -103,14 +108,18 @@ static int close_waves(struct topasim *sim)
 
 int topasim_destroy(struct topasim *sim)
 {
-	int err = sim ? admit(sim, FROM_MAIN) : refuse_null();
+	int err = sim ? admit(sim, FROM_MAIN | FROM_HOST) : refuse_null();
 
 	if (err)
 		return err;
-	os_end_run(sim->os);
-	events_close(sim);
 	rings_forget(sim);
-	os_destroy(sim->os);
+	if (sim->hosted) {
+		devices_destroy(sim);
+	} else {
+		os_end_run(sim->os);
+		events_close(sim);
+		os_destroy(sim->os);
+	}
 	map_free(&sim->allocations);
 	err = close_waves(sim);
 	free(sim);
@@ -119,7 +128,7 @@ int topasim_destroy(struct topasim *sim)
 
 int topasim_cpus(const struct topasim *sim)
 {
-	return sim ? (int)sim->machine->cpu_count : refuse_null();
+	return sim ? (int)sim->simulation->device_count : refuse_null();
 }
 
 /* The FST writer seeks, and keeps temporary files beside its output. */
@@ -147,20 +156,15 @@ static int check_wave_path(const struct topasim *sim, const char *path)
 
 int topasim_record_waves(struct topasim *sim, unsigned cpu, const char *path)
 {
-	int err = sim && path ? admit_cpu(sim, FROM_MAIN, cpu) : refuse_null();
-	struct range window;
+	int err = sim && path ? admit_cpu(sim, FROM_MAIN | FROM_HOST, cpu) : refuse_null();
 
 	if (err)
 		return err;
-	if (sim->machine->cpus[cpu].waves)
+	if (sim->simulation->devices[cpu]->waves)
 		return refuse(-EBUSY, "CPU %u is writing waves already", cpu);
 	err = check_wave_path(sim, path);
-	if (err)
+	if (err || (err = device_record_waves(sim->simulation->devices[cpu], path, last_error())))
 		return err;
-	window = sim->machine->settings.wave_cycles;
-	if (!model_record_waves(sim->machine->cpus[cpu].model, path, window.low, window.high))
-		return refuse(-EIO, "cannot write %s, or a temporary file beside it", path);
-	sim->machine->cpus[cpu].waves = true;
 	sim->waves[cpu] = fopen(path, "re");
 	return 0;
 }

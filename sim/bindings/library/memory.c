@@ -1,6 +1,5 @@
 /* Physical memory. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "sim/bindings/library/library.h"
 
@@ -23,10 +22,10 @@ int topasim_alloc(struct topasim *sim, size_t size, void **pages, uint64_t *addr
 			      size);
 	taken = memory_alloc(sim->machine->memory, order_of(size));
 	if (!taken)
-		return refuse_no_room();
+		return refuse_no_memory();
 	if (!map_put(&sim->allocations, (uintptr_t)taken, size)) {
 		memory_free(sim->machine->memory, taken, order_of(size));
-		return refuse_no_room();
+		return refuse_no_memory();
 	}
 	*pages = taken;
 	*address = memory_phys(sim->machine->memory, taken);
@@ -55,7 +54,7 @@ int topasim_free(struct topasim *sim, void *pages)
 
 int check_span(const struct topasim *sim, uint64_t address, uint64_t size)
 {
-	unsigned bits = sim->machine->profile->phys_bits;
+	unsigned bits = sim->simulation->profile->phys_bits;
 	uint64_t end = UINT64_C(1) << bits;
 
 	if (address < end && size <= end - address)
@@ -67,14 +66,10 @@ int check_span(const struct topasim *sim, uint64_t address, uint64_t size)
 
 int topasim_read_memory(const struct topasim *sim, uint64_t address, void *bytes, size_t count)
 {
-	int err = sim && bytes ? check_span(sim, address, count) : refuse_null();
+	int err = sim && bytes ? admit(sim, FROM_ANYWHERE) : refuse_null();
 
-	for (size_t done = 0, run; !err && done < count; done += run) {
-		uint64_t at = address + done, word = memory_load(sim->machine->memory, at);
-
-		run = min_u64(count - done, 8 - at % 8);
-		memcpy((char *)bytes + done, (char *)&word + at % 8, run);
-	}
+	if (!err && !(err = check_span(sim, address, count)))
+		memory_read(sim->machine->memory, address, bytes, count);
 	return err;
 }
 
@@ -84,14 +79,5 @@ int topasim_write_memory(struct topasim *sim, uint64_t address, const void *byte
 
 	if (err || (err = check_span(sim, address, count)))
 		return err;
-	/* Every page is made to exist first, so that a failure stores nothing. */
-	for (uint64_t at = address; at < address + count; at += PAGE_BYTES - at % PAGE_BYTES)
-		if (!memory_at(sim->machine->memory, at))
-			return refuse_no_room();
-	for (size_t done = 0, run; done < count; done += run) {
-		run = min_u64(count - done, PAGE_BYTES - (address + done) % PAGE_BYTES);
-		memmove(memory_at(sim->machine->memory, address + done), (const char *)bytes + done,
-			run);
-	}
-	return 0;
+	return memory_write(sim->machine->memory, address, bytes, count) ? 0 : refuse_no_memory();
 }

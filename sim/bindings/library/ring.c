@@ -41,7 +41,7 @@ static int list_pages(const struct topasim *sim, struct topasim_region region, s
 		if (ring_at(sim->checker, at) || map_get(seen, at / PAGE_BYTES))
 			return refuse(-EINVAL, "the page at %#" PRIx64 " is in a ring already", at);
 		if (!map_put(seen, at / PAGE_BYTES, 1) || !deque_append(pages, &at, 1))
-			return refuse_no_room();
+			return refuse_no_memory();
 	}
 	return 0;
 }
@@ -61,7 +61,7 @@ static int open_ledger(struct topasim_ring *ring, const struct topasim_region *r
 					      .snapshot = overwrite };
 
 		ring->ledger = checker_add_ring(ring->sim->checker, &layout);
-		err = ring->ledger ? 0 : refuse_no_room();
+		err = ring->ledger ? 0 : refuse_no_memory();
 	}
 	map_free(&seen);
 	deque_free(&pages);
@@ -71,7 +71,8 @@ static int open_ledger(struct topasim_ring *ring, const struct topasim_region *r
 int topasim_ring_declare(struct topasim *sim, const struct topasim_region *regions, size_t count,
 			 unsigned flags, struct topasim_ring **ring)
 {
-	int err = sim && regions && ring ? admit_running(sim, FROM_MAIN) : refuse_null();
+	int err =
+		sim && regions && ring ? admit_running(sim, FROM_MAIN | FROM_HOST) : refuse_null();
 	struct topasim_ring *declared;
 
 	if (err || (err = check_regions(sim, regions, count)))
@@ -84,7 +85,7 @@ int topasim_ring_declare(struct topasim *sim, const struct topasim_region *regio
 		return refuse(-EBUSY, "a ring cannot be declared while TraceEn is set");
 	declared = malloc(sizeof(*declared));
 	if (!declared)
-		return refuse_no_room();
+		return refuse_no_memory();
 	*declared = (struct topasim_ring){ .sim = sim, .next = sim->rings };
 	err = open_ledger(declared, regions, count, flags & TOPASIM_RING_OVERWRITE);
 	if (err) {
@@ -98,7 +99,8 @@ int topasim_ring_declare(struct topasim *sim, const struct topasim_region *regio
 
 int topasim_ring_consume(struct topasim_ring *ring, const void *bytes, size_t count)
 {
-	int err = ring && bytes ? admit_running(ring->sim, FROM_MAIN | FROM_PMI) : refuse_null();
+	int err = ring && bytes ? admit_running(ring->sim, FROM_MAIN | FROM_PMI | FROM_HOST)
+				: refuse_null();
 
 	if (err)
 		return err;
@@ -117,7 +119,7 @@ static int require_rest(const struct topasim_ring *ring)
 
 int topasim_ring_rewind(struct topasim_ring *ring)
 {
-	int err = ring ? admit_running(ring->sim, FROM_MAIN | FROM_PMI) : refuse_null();
+	int err = ring ? admit_running(ring->sim, FROM_MAIN | FROM_PMI | FROM_HOST) : refuse_null();
 
 	if (err || (err = require_rest(ring)))
 		return err;
@@ -127,12 +129,12 @@ int topasim_ring_rewind(struct topasim_ring *ring)
 
 int topasim_ring_release(struct topasim_ring *ring)
 {
-	int err = ring ? admit(ring->sim, FROM_MAIN) : refuse_null();
+	int err = ring ? admit(ring->sim, FROM_MAIN | FROM_HOST) : refuse_null();
 	struct topasim_ring **link;
 
 	if (err || (err = require_rest(ring)))
 		return err;
-	ring_retire(ring->ledger);
+	ring_close(ring->ledger);
 	for (link = &ring->sim->rings; *link != ring;)
 		link = &(*link)->next;
 	*link = ring->next;

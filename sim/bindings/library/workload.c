@@ -16,8 +16,8 @@ static int open_program(const struct topasim *sim, const char *const *argv,
 		&(struct program_options){
 			.path = path,
 			.argv = (char *const *)argv,
-			.front_end = (enum front_end)sim->machine->settings.program_front_end,
-			.ptwrite = sim->machine->profile->trace.ebx & PT_EBX_PTWRITE,
+			.front_end = (enum front_end)sim->simulation->settings.program_front_end,
+			.ptwrite = sim->simulation->profile->trace.ebx & PT_EBX_PTWRITE,
 		},
 		workload, last_error());
 	free(path);
@@ -71,7 +71,7 @@ int topasim_feed(struct topasim *sim, unsigned cpu, const void *bytes, size_t co
 
 	if (err)
 		return err;
-	if (sim->machine->settings.source != SOURCE_RAW)
+	if (sim->simulation->settings.source != SOURCE_RAW)
 		return refuse(
 			-EINVAL,
 			"feeding needs source=raw, or the bytes would break up the encoder's packets");

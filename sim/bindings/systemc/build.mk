@@ -10,7 +10,7 @@ $(call objects,$(SYSTEMC_SOURCES)): $(BUILD)/obj/%.o: %.cpp | deps
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(SYSTEMC_CXXFLAGS) -MMD -MP -c $< -o $@
 
-$(SYSTEMC_LIBRARY): $(call objects,sim/bindings/systemc/pmu.cpp sim/bindings/systemc/unit.c) $(SIM_LIBRARY)
+$(SYSTEMC_LIBRARY): $(LIBRARY_OBJECTS) $(BUILD)/obj/sim/bindings/library/folder.o $(SIM_LIBRARY)
 	$(Q)cp $(SIM_LIBRARY) $@ && $(AR) q $@ $(filter %.o,$^) && $(AR) s $@
 
 $(SYSTEMC_PLATFORM): $(call objects,sim/bindings/systemc/platform.cpp sim/bindings/systemc/kernel.c) $(SYSTEMC_LIBRARY)
@@ -27,7 +27,7 @@ $(LINT_SYSTEMC): $(BUILD)/lint/%: % .clang-tidy | deps
 	$(call check_source,$(CXX),$(SYSTEMC_CXXFLAGS) -Werror)
 
 lint-systemc: $(LINT_SYSTEMC) | deps
-	@clang-format --dry-run -Werror $(SYSTEMC_SOURCES) $(wildcard sim/bindings/systemc/*.hpp)
+	@clang-format --dry-run -Werror $(SYSTEMC_SOURCES) $(call sources,sim,*.hpp)
 
 lint: lint-systemc
 

@@ -8,9 +8,11 @@
 #include <tlm_utils/tlm_quantumkeeper.h>
 
 #include "sim/bindings/systemc/kernel.h"
-#include "sim/bindings/systemc/pmu.hpp"
+#include "sim/include/topasim_systemc.hpp"
 
 extern "C" {
+#include "sim/hw/machine/lvt.h"
+#include "sim/hw/machine/stub.h"
 #include "sim/hw/msr.h"
 }
 
@@ -20,7 +22,7 @@ struct core : sc_core::sc_module {
 	sc_core::sc_in<bool> pmi{ "pmi" };
 
 	kernel *software = nullptr;
-	kernel_figures figures = {};
+	kernel_stats stats = {};
 	error cause = {};
 	int result = 0;
 
@@ -28,6 +30,7 @@ struct core : sc_core::sc_module {
 	     const kernel_job &job)
 	    : sc_module(name), cycle_(cycle), job_(job)
 	{
+		lvt_init(&lvt_, &job.settings, 0);
 		SC_THREAD(boot);
 		set_stack_size(1 << 20);
 		SC_METHOD(latch_pmi);
@@ -45,8 +48,11 @@ struct core : sc_core::sc_module {
 		spend(job_.settings.msr_cycles);
 		take_pmis();
 		if (number == MSR_X2APIC_LVT_PMI) {
-			*value = lvt_ = write ? *value : lvt_;
-			return true;
+			msr_access access = { number, write, false, *value };
+
+			lvt_access(&lvt_, &access);
+			*value = access.value;
+			return !access.fault;
 		}
 
 		tlm::tlm_generic_payload payload;
@@ -70,16 +76,16 @@ struct core : sc_core::sc_module {
 	void enter_kernel()
 	{
 		if (ip_ != KERNEL_STUB_IP)
-			transfer(FLOW_EVENT, 0, KERNEL_STUB_IP, CPL_KERNEL);
+			transfer(FLOW_EVENT, KERNEL_STUB_IP, CPL_KERNEL);
 	}
 
 	size_t run(const retire_group *groups, size_t count)
 	{
 		size_t done = 0;
 
-		while (done < count && now() < due_) {
+		while (done < count && now() < lvt_.due) {
 			if (ip_ == KERNEL_STUB_IP)
-				transfer(FLOW_FAR, IRETQ_BYTES, groups[done].ip, groups[done].cpl);
+				transfer(FLOW_FAR, groups[done].ip, groups[done].cpl);
 			done += offer(groups + done, batch(groups + done, count - done));
 		}
 		take_pmis();
@@ -88,13 +94,11 @@ struct core : sc_core::sc_module {
 
       private:
 	SC_HAS_PROCESS(core);
-	static constexpr uint64_t NO_PMI = UINT64_MAX, PMI_ENTRY_CYCLES = 40;
-	static constexpr uint32_t IRETQ_BYTES = 2;
 
 	void boot()
 	{
 		keeper_.reset();
-		result = kernel_run(this, &job_, &figures, &cause);
+		result = kernel_run(this, &job_, &stats, &cause);
 		keeper_.sync();
 	}
 
@@ -111,7 +115,8 @@ struct core : sc_core::sc_module {
 		const sc_core::sc_time quantum_end =
 			sc_core::sc_time_stamp() +
 			tlm::tlm_global_quantum::instance().compute_local_quantum();
-		const uint64_t end = std::min<uint64_t>(due_, quantum_end.value() / cycle_.value());
+		const uint64_t end =
+			std::min<uint64_t>(lvt_.due, quantum_end.value() / cycle_.value());
 		const size_t limit = std::min<uint64_t>(count, end - std::min(end, now()));
 		size_t size = 1;
 
@@ -135,10 +140,9 @@ struct core : sc_core::sc_module {
 		return taken.groups;
 	}
 
-	// One instruction of that length, or with length 0 an interrupt.
-	void transfer(uint8_t flow, uint32_t length, uint64_t to, uint8_t cpl)
+	void transfer(enum flow flow, uint64_t to, uint8_t cpl)
 	{
-		const retire_group group = { ip_, to, 0, length, length != 0, flow, cpl_, cpl };
+		const retire_group group = stub_group(flow, ip_, cpl_, to, cpl);
 
 		while (!offer(&group, 1))
 			continue;
@@ -146,25 +150,22 @@ struct core : sc_core::sc_module {
 
 	void latch_pmi()
 	{
-		if (!(lvt_ & LVT_MASKED) && due_ == NO_PMI)
-			due_ = sc_core::sc_time_stamp().value() / cycle_.value() +
-			       job_.settings.pmi_skid.low;
+		lvt_request(&lvt_, sc_core::sc_time_stamp().value() / cycle_.value());
 	}
 
 	void take_pmis()
 	{
-		while (now() >= due_ && !in_pmi_ && software) {
-			const uint64_t struck = ip_;
+		while (now() >= lvt_.due && !in_pmi_ && software) {
+			const uint64_t interrupted = ip_;
 			const bool user = cpl_ != CPL_KERNEL;
 
-			due_ = NO_PMI;
-			lvt_ |= LVT_MASKED;
+			lvt_accept(&lvt_);
 			in_pmi_ = true;
-			transfer(FLOW_EVENT, 0, KERNEL_STUB_IP, CPL_KERNEL);
+			transfer(FLOW_EVENT, KERNEL_STUB_IP, CPL_KERNEL);
 			spend(PMI_ENTRY_CYCLES);
-			kernel_pmi(software, struck, user);
-			if (struck == KERNEL_STUB_IP)
-				transfer(FLOW_FAR, IRETQ_BYTES, KERNEL_STUB_IP, CPL_KERNEL);
+			kernel_pmi(software, interrupted, user);
+			if (interrupted == KERNEL_STUB_IP)
+				transfer(FLOW_FAR, KERNEL_STUB_IP, CPL_KERNEL);
 			in_pmi_ = false;
 		}
 	}
@@ -172,7 +173,8 @@ struct core : sc_core::sc_module {
 	const sc_core::sc_time cycle_;
 	const kernel_job &job_;
 	tlm_utils::tlm_quantumkeeper keeper_;
-	uint64_t ip_ = KERNEL_STUB_IP, lvt_ = LVT_MASKED, due_ = NO_PMI;
+	lvt lvt_ = {};
+	uint64_t ip_ = topasim_sc::RESET_IP;
 	uint8_t cpl_ = CPL_KERNEL;
 	bool in_pmi_ = false;
 };

@@ -1,30 +1,30 @@
 #include "sim/bindings/systemc/kernel.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "driver/pt/pt.h"
 #include "sim/base/util.h"
 #include "sim/hw/msr.h"
 #include "sim/kernel/file.h"
+#include "sim/kernel/memory_hooks.h"
+#include "sim/tools/client/drain.h"
 
 #define DATA_BYTES (8 * PAGE_BYTES)
 #define AUX_BYTES  (64 * KIB)
 #define WATERMARK  (16 * KIB)
 #define TASK_ID	   1000
 
-struct mapping {
+struct mapped_buffer {
 	struct perf_mmap map;
 	uint8_t *bytes;
 };
 
 struct kernel {
-	struct host host; /* first, so that a hook can cast its argument */
+	struct memory_host base; /* first, so that a hook can cast its argument */
 	struct core *core;
 	const struct kernel_job *job;
-	struct kernel_figures *figures;
+	struct kernel_stats *stats;
 	struct error *error;
 	bool faulted, deferring, woken;
 
@@ -32,7 +32,7 @@ struct kernel {
 	struct perf_task *task;
 	struct perf_event *event;
 	struct perf_account account;
-	struct mapping data, aux;
+	struct mapped_buffer data, aux;
 };
 
 #define KERNEL(host) ((struct kernel *)(host))
@@ -64,14 +64,6 @@ static unsigned only_cpu(struct host *host)
 	return 0;
 }
 
-static struct cpuid_leaf cpuid(struct host *host, uint32_t leaf, uint32_t subleaf)
-{
-	const struct profile *profile = settings_profile(&KERNEL(host)->job->settings);
-	struct cpuid_regs regs = profile_cpuid(profile, leaf, subleaf);
-
-	return (struct cpuid_leaf){ regs.eax, regs.ebx, regs.ecx, regs.edx };
-}
-
 static void barrier(struct host *host)
 {
 	core_barrier(KERNEL(host)->core);
@@ -87,35 +79,6 @@ static void call_here(struct host *host, unsigned cpu, void (*function)(void *),
 	(void)host;
 	(void)cpu;
 	function(arg);
-}
-
-static void *allocate(struct host *host, size_t size)
-{
-	(void)host;
-	return calloc(1, size);
-}
-
-static void release(struct host *host, void *memory)
-{
-	(void)host;
-	free(memory);
-}
-
-static void *allocate_pages(struct host *host, unsigned order, enum host_page_use use)
-{
-	(void)use;
-	return memory_alloc(KERNEL(host)->job->memory, order);
-}
-
-static void release_pages(struct host *host, void *pages, unsigned order)
-{
-	if (pages)
-		memory_free(KERNEL(host)->job->memory, pages, order);
-}
-
-static uint64_t physical(struct host *host, const void *address)
-{
-	return memory_phys(KERNEL(host)->job->memory, address);
 }
 
 static void defer(struct host *host)
@@ -155,18 +118,13 @@ static void ignore_return(struct host *host)
 }
 
 static const struct host_ops hooks = {
+	MEMORY_HOOKS,
 	.cpu = only_cpu,
 	.rdmsr = read_msr,
 	.wrmsr = write_msr,
-	.cpuid = cpuid,
 	.barrier = barrier,
 	.now = now,
 	.call_on_cpu = call_here,
-	.alloc = allocate,
-	.free = release,
-	.alloc_pages = allocate_pages,
-	.free_pages = release_pages,
-	.virt_to_phys = physical,
 	.defer = defer,
 	.wakeup = wake,
 	.task_mapping = no_mappings,
@@ -177,39 +135,36 @@ static const struct host_ops hooks = {
 
 void kernel_pmi(struct kernel *kernel, uint64_t ip, bool user)
 {
-	kernel->figures->pmis++;
+	kernel->stats->pmis++;
 	perf_pmi(kernel->perf, &(struct perf_regs){ ip, user });
 }
 
 /* The reader */
 
-static uint64_t data_word(const struct kernel *kernel, uint64_t position)
+static void save_trace(void *aux, const uint8_t *bytes, size_t count)
 {
-	return *(const uint64_t *)(kernel->data.bytes + PAGE_BYTES + position % DATA_BYTES);
+	if (aux)
+		fwrite(bytes, 1, count, aux);
+}
+
+static void count_truncations(void *total, const uint8_t *record, size_t size)
+{
+	const uint64_t *words = (const uint64_t *)record;
+
+	if (size > 24 && (uint32_t)words[0] == PERF_RECORD_AUX)
+		*(uint64_t *)total += words[3] & PERF_AUX_FLAG_TRUNCATED;
 }
 
 static void drain(struct kernel *kernel)
 {
 	struct perf_event_mmap_page *control = (struct perf_event_mmap_page *)kernel->data.bytes;
 
-	while (control->aux_tail < control->aux_head) {
-		uint64_t offset = control->aux_tail % AUX_BYTES;
-		uint64_t count = min_u64(control->aux_head - control->aux_tail, AUX_BYTES - offset);
-
-		if (kernel->job->aux)
-			fwrite(kernel->aux.bytes + offset, 1, count, kernel->job->aux);
-		control->aux_tail += count;
-	}
-	while (control->data_tail < control->data_head) {
-		uint64_t header = data_word(kernel, control->data_tail);
-
-		if ((uint32_t)header == PERF_RECORD_AUX)
-			kernel->figures->truncated += data_word(kernel, control->data_tail + 24) &
-						      PERF_AUX_FLAG_TRUNCATED;
-		control->data_tail += header >> 48;
-	}
-	kernel->figures->delivered = control->aux_tail;
-	kernel->figures->wraps = control->aux_tail / AUX_BYTES;
+	kernel->stats->delivered +=
+		drain_aux(control, (struct buffer){ kernel->aux.bytes, AUX_BYTES }, AUX_BYTES, NULL,
+			  save_trace, kernel->job->aux);
+	kernel->stats->wraps = kernel->stats->delivered / AUX_BYTES;
+	drain_records(control, (struct buffer){ kernel->data.bytes + PAGE_BYTES, DATA_BYTES },
+		      count_truncations, &kernel->stats->truncated);
 }
 
 static void run_deferred(struct kernel *kernel)
@@ -233,7 +188,7 @@ static void serve_reader(struct kernel *kernel)
 
 /* The task */
 
-static int map_buffer(struct kernel *kernel, struct mapping *mapping, uint64_t offset,
+static int map_buffer(struct kernel *kernel, struct mapped_buffer *mapping, uint64_t offset,
 		      uint64_t length)
 {
 	struct perf_mmap_request request = { offset, length, true, true, &kernel->account };
@@ -246,7 +201,7 @@ static int map_buffer(struct kernel *kernel, struct mapping *mapping, uint64_t o
 	return mapping->bytes ? 0 : -ENOMEM;
 }
 
-static void unmap_buffer(struct kernel *kernel, struct mapping *mapping)
+static void unmap_buffer(struct kernel *kernel, struct mapped_buffer *mapping)
 {
 	if (mapping->bytes)
 		munmap(mapping->bytes, mapping->map.nr_pages * PAGE_BYTES);
@@ -275,7 +230,7 @@ static int open_event(struct kernel *kernel)
 
 static void run_groups(struct kernel *kernel, const struct retire_group *groups, size_t count)
 {
-	uint64_t *instructions = &kernel->figures->instructions;
+	uint64_t *instructions = &kernel->stats->instructions;
 	size_t wanted = 0;
 
 	for (; wanted < count && *instructions < kernel->job->instructions; wanted++)
@@ -293,7 +248,7 @@ static int trace_workload(struct kernel *kernel)
 	int err = os_open_synthetic(&kernel->job->settings, &workload, kernel->error);
 
 	perf_event_enable(kernel->event, false);
-	while (!err && kernel->figures->instructions < kernel->job->instructions) {
+	while (!err && kernel->stats->instructions < kernel->job->instructions) {
 		err = workload_next(workload, &item, kernel->error);
 		if (!err && item.kind == WORKLOAD_RUN)
 			run_groups(kernel, item.run.groups, item.run.count);
@@ -324,19 +279,22 @@ static int run_task(struct kernel *kernel)
 	return err;
 }
 
-int kernel_run(struct core *core, const struct kernel_job *job, struct kernel_figures *figures,
+int kernel_run(struct core *core, const struct kernel_job *job, struct kernel_stats *stats,
 	       struct error *error)
 {
-	struct kernel kernel = { .host = { &hooks },
-				 .core = core,
-				 .job = job,
-				 .figures = figures,
-				 .error = error,
-				 .account = { .privileged = true } };
+	struct kernel kernel = {
+		.base = { { &hooks }, job->memory, settings_profile(&job->settings) },
+		.core = core,
+		.job = job,
+		.stats = stats,
+		.error = error,
+		.account = { .privileged = true }
+	};
 	int err;
 
 	error_format(error, "out of memory");
-	err = perf_core_create(&kernel.host, 1, &(struct perf_clock){ .mult = 1 }, &kernel.perf);
+	err = perf_core_create(&kernel.base.host, 1, &(struct perf_clock){ .mult = 1 },
+			       &kernel.perf);
 	if (err)
 		return err;
 	core_attach(core, &kernel);

@@ -23,17 +23,17 @@ struct kernel_job {
 	FILE *aux;	       /* for the bytes that the reader receives; may be NULL */
 };
 
-struct kernel_figures {
+struct kernel_stats {
 	uint64_t instructions, pmis, wraps, delivered, truncated;
 };
 
 /* Runs on the core's thread. Returns 0, or a negative errno with the cause. */
-int kernel_run(struct core *core, const struct kernel_job *job, struct kernel_figures *figures,
+int kernel_run(struct core *core, const struct kernel_job *job, struct kernel_stats *stats,
 	       struct error *error);
 /* The core calls this for each PMI. */
 void kernel_pmi(struct kernel *kernel, uint64_t ip, bool user);
 
-/* What the software needs of the core. A PMI can land in an access, a barrier or a run. */
+/* What the software needs of the core. A PMI can be delivered in an access, a barrier or a run. */
 void core_attach(struct core *core, struct kernel *kernel);
 uint64_t core_now(const struct core *core);
 /* Returns false for #GP. */

@@ -108,11 +108,13 @@ int simulate(const options &chosen, error *cause)
 		*cause = cpu.cause;
 		return cpu.result;
 	}
+	if (topasim_check(pmu.device()))
+		return error_set(cause, -EIO, "the checker has findings");
 	printf("instructions     %" PRIu64 "\npmis             %" PRIu64 "\n"
 	       "aux.wraps        %" PRIu64 "\naux.truncated    %" PRIu64 "\n"
 	       "aux.tail         %" PRIu64 "\ncycles           %" PRIu64 "\n",
-	       cpu.figures.instructions, cpu.figures.pmis, cpu.figures.wraps, cpu.figures.truncated,
-	       cpu.figures.delivered, cpu.now());
+	       cpu.stats.instructions, cpu.stats.pmis, cpu.stats.wraps, cpu.stats.truncated,
+	       cpu.stats.delivered, cpu.now());
 	return 0;
 }
 

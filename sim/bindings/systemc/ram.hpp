@@ -1,4 +1,4 @@
-// A TLM-2.0 target over sparse physical memory. An access must stay inside one page.
+// A TLM-2.0 target over sparse physical memory, which keeps to the base protocol.
 #ifndef SIM_BINDINGS_SYSTEMC_RAM_HPP
 #define SIM_BINDINGS_SYSTEMC_RAM_HPP
 
@@ -21,24 +21,35 @@ struct ram : sc_core::sc_module {
 	    : sc_module(name), pages(contents), read_latency(latency)
 	{
 		socket.register_b_transport(this, &ram::serve);
+		socket.register_transport_dbg(this, &ram::copy);
 	}
 
+	// What it does not support gets the error response that the protocol names for it.
 	virtual void serve(tlm::tlm_generic_payload &payload, sc_core::sc_time &delay)
 	{
-		void *place = memory_at(pages, payload.get_address());
+		if (payload.get_byte_enable_ptr())
+			payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+		else if (payload.get_streaming_width() < payload.get_data_length())
+			payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+		else if (copy(payload) < payload.get_data_length())
+			payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+		else
+			payload.set_response_status(tlm::TLM_OK_RESPONSE);
+		if (payload.is_read() && payload.is_response_ok())
+			delay += read_latency;
+	}
+
+	// Returns the bytes that it has served. TLM_IGNORE_COMMAND touches none of them.
+	unsigned copy(tlm::tlm_generic_payload &payload)
+	{
 		const unsigned size = payload.get_data_length();
 
-		if (!place || payload.get_address() % PAGE_BYTES + size > PAGE_BYTES) {
-			payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
-			return;
-		}
-		if (payload.is_write()) {
-			std::memcpy(place, payload.get_data_ptr(), size);
-		} else if (payload.is_read()) {
-			std::memcpy(payload.get_data_ptr(), place, size);
-			delay += read_latency;
-		}
-		payload.set_response_status(tlm::TLM_OK_RESPONSE);
+		if (payload.is_read())
+			memory_read(pages, payload.get_address(), payload.get_data_ptr(), size);
+		return !payload.is_write() || memory_write(pages, payload.get_address(),
+							   payload.get_data_ptr(), size)
+			       ? size
+			       : 0;
 	}
 };
 

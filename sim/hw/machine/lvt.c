@@ -1,82 +1,71 @@
-#include "sim/hw/machine/clock.h"
+#include "sim/hw/machine/lvt.h"
+
 #include "sim/hw/msr.h"
 
 #define LVT_WRITABLE UINT64_C(0x107ff)
 
-void lvt_init(struct cpu *cpu)
+void lvt_init(struct lvt *lvt, const struct settings *settings, unsigned cpu)
 {
-	cpu->lvt = (struct lvt){
+	*lvt = (struct lvt){
 		.entry = LVT_MASKED,
 		.due = NEVER,
-		.random = random_stream(cpu->machine->settings.seed, "skid", cpu->index),
+		.skid = settings->pmi_skid,
+		.random = random_stream(settings->seed, "skid", cpu),
 	};
 }
 
-static void start_skid(struct cpu *cpu)
+bool lvt_request(struct lvt *lvt, uint64_t now)
 {
-	cpu->lvt.due = cpu->now + random_in(&cpu->lvt.random, cpu->machine->settings.pmi_skid);
-}
-
-/* A request that finds the entry masked is lost (OPEN-15); one that finds another merges. */
-void lvt_request(struct cpu *cpu)
-{
-	struct lvt *lvt = &cpu->lvt;
-
-	announce(cpu, PMI_REQUEST, (lvt->entry & LVT_MASKED) != 0);
-	if (cpu->observer.pmi_request)
-		cpu->observer.pmi_request(cpu->observer.context);
-	if (lvt->entry & LVT_MASKED) {
-		cpu->counts.pmis_masked++;
-	} else if (!lvt->pending) {
+	if (lvt->entry & LVT_MASKED)
+		return false;
+	if (!lvt->pending) {
 		lvt->pending = true;
-		lvt->requested_at = cpu->now;
+		lvt->requested_at = now;
 		if (!lvt->held)
-			start_skid(cpu);
+			lvt->due = now + random_in(&lvt->random, lvt->skid);
 	}
+	return true;
 }
 
-void lvt_accept(struct cpu *cpu)
+void lvt_accept(struct lvt *lvt)
 {
-	announce(cpu, PMI_TAKEN, cpu->now - cpu->lvt.requested_at, cpu->ip);
-	cpu->lvt.pending = false;
-	cpu->lvt.due = NEVER;
-	cpu->lvt.entry |= LVT_MASKED;
+	lvt->pending = false;
+	lvt->due = NEVER;
+	lvt->entry |= LVT_MASKED;
 }
 
-void lvt_access(struct cpu *cpu, struct msr_access *access)
+void lvt_access(struct lvt *lvt, struct msr_access *access)
 {
 	if (!access->write)
-		access->value = cpu->lvt.entry | (cpu->lvt.pending ? LVT_PENDING : 0);
+		access->value = lvt->entry | (lvt->pending ? LVT_PENDING : 0);
 	else if (access->value & ~(LVT_WRITABLE | LVT_PENDING))
 		access->fault = true;
 	else
-		cpu->lvt.entry = access->value & LVT_WRITABLE;
+		lvt->entry = access->value & LVT_WRITABLE;
 }
 
-void lvt_pass_window(struct cpu *cpu)
+void lvt_hold(struct lvt *lvt)
 {
-	struct lvt *lvt = &cpu->lvt;
+	lvt->held = true;
+	lvt->windows_left = 0;
+	lvt->due = NEVER;
+}
 
+void lvt_release(struct lvt *lvt, uint64_t windows, uint64_t now)
+{
+	if (!lvt->held)
+		return;
+	lvt->windows_left = windows;
+	lvt->held = windows > 0;
+	if (!windows && lvt->pending)
+		lvt->due = now + random_in(&lvt->random, lvt->skid);
+}
+
+void lvt_pass_window(struct lvt *lvt, uint64_t now)
+{
 	if (!lvt->windows_left || --lvt->windows_left)
 		return;
 	lvt->held = false;
 	if (lvt->pending)
-		lvt->due = cpu->now;
-}
-
-void cpu_hold_pmi(struct cpu *cpu)
-{
-	cpu->lvt.held = true;
-	cpu->lvt.windows_left = 0;
-	cpu->lvt.due = NEVER;
-}
-
-void cpu_release_pmi(struct cpu *cpu, uint64_t windows)
-{
-	if (!cpu->lvt.held)
-		return;
-	cpu->lvt.windows_left = windows;
-	cpu->lvt.held = windows > 0;
-	if (!windows && cpu->lvt.pending)
-		start_skid(cpu);
+		lvt->due = now;
 }

@@ -6,6 +6,68 @@
 
 #include "sim/base/util.h"
 
+/* There is no paging: a linear address without its sign extension is the physical one. */
+static uint64_t translate(enum address_space space, uint64_t address)
+{
+	return space == ADDRESS_LINEAR ? address << 16 >> 16 : address;
+}
+
+static uint64_t read_word(struct device *pmu, enum address_space space, uint64_t address,
+			  uint64_t *latency)
+{
+	(void)latency;
+	return memory_load(pmu->context, translate(space, address));
+}
+
+static void write_word(struct device *pmu, enum address_space space, uint64_t address,
+		       uint64_t word, uint8_t strobe)
+{
+	uint8_t *target = memory_at(pmu->context, translate(space, address));
+
+	if (unlikely(!target)) {
+		device_give_up(pmu, "the host has no memory left for a simulated page");
+	} else if (likely(strobe == 0xff)) {
+		*(uint64_t *)target = word;
+	} else {
+		for (unsigned lane = 0; lane < 8; lane++)
+			if (strobe >> lane & 1)
+				target[lane] = (uint8_t)(word >> 8 * lane);
+	}
+}
+
+static void request_pmi(struct device *pmu)
+{
+	struct cpu *cpu = (struct cpu *)pmu;
+	bool lost = !lvt_request(&cpu->lvt, pmu->now);
+
+	cpu->counts.pmis_masked += lost;
+	notify(pmu, PMI_REQUEST, .values = { lost });
+}
+
+/* The stub is the only code that the machine holds. */
+static bool peek(const struct device *pmu, enum address_space space, uint64_t address, void *bytes,
+		 size_t count)
+{
+	static const uint8_t stub[STUB_BYTES] = STUB_CODE;
+	uint64_t offset = address - KERNEL_STUB_IP;
+
+	if (space == ADDRESS_PHYSICAL)
+		memory_read(pmu->context, address, bytes, count);
+	else if (offset < STUB_BYTES && count <= STUB_BYTES - offset)
+		memcpy(bytes, stub + offset, count);
+	else
+		return false;
+	return true;
+}
+
+static void describe(const struct device *pmu, char *text, size_t size)
+{
+	call_stack_describe(&((const struct cpu *)pmu)->stack, text, size);
+}
+
+static const struct device_host machine_host = { read_word, write_word, request_pmi, peek,
+						 describe };
+
 int machine_create(const struct settings *settings, struct machine **result, struct error *error)
 {
 	struct machine *machine = calloc(1, sizeof(*machine) + settings->cpus * sizeof(struct cpu));
@@ -13,13 +75,16 @@ int machine_create(const struct settings *settings, struct machine **result, str
 
 	if (!machine)
 		return error_set(error, -ENOMEM, "out of memory");
-	machine->settings = *settings;
-	machine->profile = settings_profile(settings);
-	err = memory_create(machine->profile->phys_bits, settings->seed, &machine->memory);
-	while (!err && machine->cpu_count < settings->cpus) {
-		unsigned index = machine->cpu_count++;
+	machine->sim.settings = *settings;
+	machine->sim.profile = settings_profile(settings);
+	err = memory_create(machine->sim.profile->phys_bits, settings->seed, &machine->memory);
+	for (; !err && machine->cpu_count < settings->cpus; machine->cpu_count++) {
+		struct cpu *cpu = &machine->cpus[machine->cpu_count];
 
-		err = cpu_init(&machine->cpus[index], machine, index);
+		lvt_init(&cpu->lvt, settings, machine->cpu_count);
+		err = device_init(&cpu->pmu, &machine->sim, &machine_host, machine->memory);
+		if (!err)
+			cpu_enter_kernel(cpu);
 	}
 	if (err) {
 		machine_destroy(machine);
@@ -37,38 +102,7 @@ void machine_destroy(struct machine *machine)
 {
 	if (!machine)
 		return;
-	for (unsigned i = 0; i < machine->cpu_count; i++)
-		model_destroy(machine->cpus[i].model);
+	simulation_release(&machine->sim);
 	memory_destroy(machine->memory);
 	free(machine);
-}
-
-int machine_record_waves(struct machine *machine, char *const *paths, struct error *error)
-{
-	struct range window = machine->settings.wave_cycles;
-
-	for (unsigned i = 0; i < machine->cpu_count; i++) {
-		if (!model_record_waves(machine->cpus[i].model, paths[i], window.low, window.high))
-			return error_set(error, -EIO, "cannot write %s: %s", paths[i],
-					 strerror(errno));
-		machine->cpus[i].waves = true;
-	}
-	return 0;
-}
-
-void cpu_announce(const struct cpu *cpu, const struct happening *happening)
-{
-	const struct listener *listener = &cpu->machine->listener;
-
-	if (listener->hear && !cpu->machine->halted)
-		listener->hear(listener->context, cpu, happening);
-}
-
-uint64_t machine_now(const struct machine *machine)
-{
-	uint64_t now = 0;
-
-	for (unsigned i = 0; i < machine->cpu_count; i++)
-		now = max_u64(now, machine->cpus[i].now);
-	return now;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -86,8 +87,7 @@ static char *take_backing(struct memory *memory, unsigned order)
 		deque_drop(freed, 1);
 		return pages;
 	}
-	if (end > WINDOW_BYTES || !deque_make_room(slots, count) ||
-	    ftruncate(memory->fd, (off_t)end))
+	if (end > WINDOW_BYTES || !deque_reserve(slots, count) || ftruncate(memory->fd, (off_t)end))
 		return NULL;
 	slots->count += count;
 	return memory->window + end - count * PAGE_BYTES;
@@ -142,6 +142,28 @@ uint64_t memory_load(const struct memory *memory, uint64_t phys)
 	const uint64_t *page = (const uint64_t *)page_of(memory, phys / PAGE_BYTES);
 
 	return page ? page[phys % PAGE_BYTES / 8] : 0;
+}
+
+void memory_read(const struct memory *memory, uint64_t phys, void *bytes, size_t count)
+{
+	for (size_t done = 0, run; done < count; done += run) {
+		uint64_t at = phys + done, word = memory_load(memory, at);
+
+		run = min_u64(count - done, 8 - at % 8);
+		memcpy((char *)bytes + done, (char *)&word + at % 8, run);
+	}
+}
+
+bool memory_write(struct memory *memory, uint64_t phys, const void *bytes, size_t count)
+{
+	for (uint64_t at = phys; at < phys + count; at += PAGE_BYTES - at % PAGE_BYTES)
+		if (!memory_at(memory, at))
+			return false;
+	for (size_t done = 0, run; done < count; done += run) {
+		run = min_u64(count - done, PAGE_BYTES - (phys + done) % PAGE_BYTES);
+		memmove(memory_at(memory, phys + done), (const char *)bytes + done, run);
+	}
+	return true;
 }
 
 static bool frames_are_free(const struct memory *memory, uint64_t first, uint64_t count)

@@ -20,6 +20,10 @@ void *memory_at(struct memory *memory, uint64_t phys);
 void *memory_find(const struct memory *memory, uint64_t phys);
 /* The aligned word at @phys, without making its page exist. */
 uint64_t memory_load(const struct memory *memory, uint64_t phys);
+/* The same for any bytes. */
+void memory_read(const struct memory *memory, uint64_t phys, void *bytes, size_t count);
+/* Returns false, with nothing stored, when memory runs out. */
+bool memory_write(struct memory *memory, uint64_t phys, const void *bytes, size_t count);
 
 /*
  * 2^@order pages, aligned to their size, at a seeded physical address that is as likely above

@@ -21,9 +21,9 @@ static const int signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned users;
 static struct sigaction previous[NSIG];
-static _Thread_local struct call *current;
+static _Thread_local struct guarded_call *current;
 
-struct call *guard_current(void)
+struct guarded_call *guard_current(void)
 {
 	return current;
 }
@@ -34,7 +34,7 @@ void guard_escape(void)
 }
 
 /* The innermost function of the plug-in, also when the crash is in a library that it called. */
-static const char *find_culprit(const struct call *call, const mcontext_t *context)
+static const char *find_culprit(const struct guarded_call *call, const mcontext_t *context)
 {
 	uintptr_t ip = (uintptr_t)context->gregs[REG_RIP];
 	const char *name = symbols_function_at(call->plugin, ip);
@@ -68,7 +68,7 @@ static void pass_on(int signal, siginfo_t *info, void *context)
 }
 
 /* Only the plug-in's own code counts, and only there can a call be left at any instruction. */
-static void on_bark(struct call *call, const mcontext_t *context)
+static void on_bark(struct guarded_call *call, const mcontext_t *context)
 {
 	const char *name = symbols_function_at(call->plugin, (uintptr_t)context->gregs[REG_RIP]);
 
@@ -81,7 +81,7 @@ static void on_bark(struct call *call, const mcontext_t *context)
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-	struct call *call = current;
+	struct guarded_call *call = current;
 
 	if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &users) {
 		if (call)
@@ -142,7 +142,7 @@ void guard_release(void)
 	pthread_mutex_unlock(&lock);
 }
 
-static bool run_until_escape(struct call *call, void (*body)(void *), void *argument)
+static bool run_until_escape(struct guarded_call *call, void (*body)(void *), void *argument)
 {
 	if (sigsetjmp(call->escape, 0))
 		return false;
@@ -165,7 +165,7 @@ static bool start_watchdog(timer_t *timer)
 	return true;
 }
 
-bool guard_run(struct call *call, void (*body)(void *), void *argument)
+bool guard_run(struct guarded_call *call, void (*body)(void *), void *argument)
 {
 	/* The handler needs a stack of its own, for a plug-in that has used up the thread's. */
 	stack_t ours = { .ss_sp = call->plugin->signal_stack,
@@ -187,7 +187,7 @@ bool guard_run(struct call *call, void (*body)(void *), void *argument)
 	return finished;
 }
 
-void guard_describe(const struct call *call, struct error *text)
+void guard_describe(const struct guarded_call *call, struct error *text)
 {
 	error_format(text, "SIG%s", sigabbrev_np(call->signal));
 	if (call->signal == SIGSEGV || call->signal == SIGBUS)

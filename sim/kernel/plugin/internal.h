@@ -32,10 +32,10 @@ struct plugin {
 };
 
 /* One call into a plug-in. They nest, since a PMI can land inside one. */
-struct call {
+struct guarded_call {
 	struct plugin *plugin;
 	const char *operation;
-	struct call *outer;
+	struct guarded_call *outer;
 	sigjmp_buf escape;
 	unsigned windows, frames, barks;
 
@@ -50,12 +50,12 @@ struct call {
 void guard_acquire(void);
 void guard_release(void);
 /* Returns false if @body crashed, spun or called guard_escape(). */
-bool guard_run(struct call *call, void (*body)(void *argument), void *argument);
+bool guard_run(struct guarded_call *call, void (*body)(void *argument), void *argument);
 /* The innermost call on this thread. */
-struct call *guard_current(void);
+struct guarded_call *guard_current(void);
 _Noreturn void guard_escape(void);
 /* For instance "SIGSEGV at address 0x10 in my_start". */
-void guard_describe(const struct call *call, struct error *text);
+void guard_describe(const struct guarded_call *call, struct error *text);
 
 /* symbols.c */
 /* A file without symbols has no names; that is no error. */

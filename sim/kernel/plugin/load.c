@@ -73,7 +73,7 @@ static void run_dlclose(void *library)
 
 static int link_copy(struct plugin *plugin, struct error *error)
 {
-	struct call call = { .plugin = plugin, .operation = "loading" };
+	struct guarded_call call = { .plugin = plugin, .operation = "loading" };
 	struct short_text name = name_of_copy(plugin);
 	struct link_map *map;
 	struct error crash;
@@ -100,7 +100,7 @@ static int link_copy(struct plugin *plugin, struct error *error)
 
 static int unlink_copy(struct plugin *plugin, struct error *error)
 {
-	struct call call = { .plugin = plugin, .operation = "unloading" };
+	struct guarded_call call = { .plugin = plugin, .operation = "unloading" };
 	struct error crash;
 	int err = 0;
 

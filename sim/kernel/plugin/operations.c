@@ -86,13 +86,14 @@ static void refresh(struct plugin_event *state)
 
 int plugin_perform(struct plugin *plugin, struct request *request)
 {
-	struct call call = { .plugin = plugin, .operation = operation_names[request->operation] };
+	struct guarded_call call = { .plugin = plugin,
+				     .operation = operation_names[request->operation] };
 	struct os *os = plugin->os;
 	struct cpu *cpu = os->cpu;
-	unsigned depth = cpu->frame_count;
+	unsigned depth = cpu->stack.depth;
 	struct error crash;
 
-	if (os->machine->halted)
+	if (os->machine->sim.halted)
 		return -EIO;
 	if (request->event)
 		refresh(request->event);
@@ -100,18 +101,18 @@ int plugin_perform(struct plugin *plugin, struct request *request)
 		return request->result;
 
 	if (call.signal == SPIN_SIGNAL) {
-		checker_report(os->checker, os->cpu->index, RULE_NO_PROGRESS,
+		checker_report(os->checker, os->cpu->pmu.index, RULE_NO_PROGRESS,
 			       "in %s(), the driver has spun for %d s, and is now in %s",
 			       call.operation, SPIN_SECONDS, call.function);
 	} else if (call.signal) {
 		guard_describe(&call, &crash);
-		checker_report(os->checker, os->cpu->index, RULE_DRIVER_CRASH,
+		checker_report(os->checker, os->cpu->pmu.index, RULE_DRIVER_CRASH,
 			       "in %s(), the driver crashed: %s", call.operation, crash.text);
 	}
 	if (checker_failure(os->checker))
-		os_host_ops.log(&os->host, checker_failure(os->checker)->text);
+		os_host_ops.log(&os->base.host, checker_failure(os->checker)->text);
 	os->cpu = cpu;
-	cpu->frame_count = depth;
+	cpu->stack.depth = depth;
 	return -EIO;
 }
 
@@ -121,7 +122,7 @@ static struct plugin_event *started_event(const struct topasim_plugin_event *eve
 					  const char *service)
 {
 	struct plugin *plugin = guard_current()->plugin;
-	struct plugin_event *state = plugin->started[plugin->os->cpu->index];
+	struct plugin_event *state = plugin->started[plugin->os->cpu->pmu.index];
 
 	if (!state || event != &state->shown)
 		plugin_misuse("called %s() for an event that is not started on this CPU", service);

@@ -57,7 +57,7 @@ static struct plugin_event **started_here(struct perf_event *event)
 {
 	struct plugin *plugin = plugin_of(event->pmu);
 
-	return &plugin->started[plugin->os->cpu->index];
+	return &plugin->started[plugin->os->cpu->pmu.index];
 }
 
 static int pmu_add(struct perf_event *event)
@@ -209,7 +209,7 @@ int plugin_register(struct plugin *plugin, struct os *os, uint32_t type)
 		return err;
 	err = plugin_read_table(plugin, &error);
 	if (err) {
-		checker_report(os->checker, os->cpu->index, RULE_PLUGIN_MISUSE,
+		checker_report(os->checker, os->cpu->pmu.index, RULE_PLUGIN_MISUSE,
 			       "probe() spoilt the driver's table: %s", error.text);
 		return err;
 	}

@@ -23,7 +23,7 @@ static _Noreturn void end_run(enum rule_id rule, const char *what)
 {
 	struct os *os = this_os();
 
-	checker_report(os->checker, os->cpu->index, rule, "in %s(), the driver %s",
+	checker_report(os->checker, os->cpu->pmu.index, rule, "in %s(), the driver %s",
 		       guard_current()->operation, what);
 	guard_escape();
 }
@@ -41,7 +41,7 @@ void plugin_misuse(const char *format, ...)
 
 void plugin_resume(void)
 {
-	if (this_os()->machine->halted)
+	if (this_os()->machine->sim.halted)
 		guard_escape();
 	if (++guard_current()->windows > MAX_WINDOWS)
 		end_run(RULE_NO_PROGRESS, "keeps polling, and does not return");
@@ -51,12 +51,12 @@ void plugin_resume(void)
 
 static unsigned serve_cpu(void)
 {
-	return this_os()->cpu->index;
+	return this_os()->cpu->pmu.index;
 }
 
 static uint64_t serve_rdmsr(uint32_t msr)
 {
-	uint64_t value = os_host_ops.rdmsr(&this_os()->host, msr);
+	uint64_t value = os_host_ops.rdmsr(&this_os()->base.host, msr);
 
 	plugin_resume();
 	return value;
@@ -64,13 +64,13 @@ static uint64_t serve_rdmsr(uint32_t msr)
 
 static void serve_wrmsr(uint32_t msr, uint64_t value)
 {
-	os_host_ops.wrmsr(&this_os()->host, msr, value);
+	os_host_ops.wrmsr(&this_os()->base.host, msr, value);
 	plugin_resume();
 }
 
 static void serve_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4])
 {
-	struct cpuid_leaf result = os_host_ops.cpuid(&this_os()->host, leaf, subleaf);
+	struct cpuid_leaf result = os_host_ops.cpuid(&this_os()->base.host, leaf, subleaf);
 
 	registers[0] = result.eax;
 	registers[1] = result.ebx;
@@ -88,7 +88,7 @@ static void serve_call_on_cpu(unsigned cpu, void (*function)(void *), void *argu
 {
 	if (cpu >= this_os()->machine->cpu_count)
 		plugin_misuse("called on CPU %u, which does not exist", cpu);
-	os_host_ops.call_on_cpu(&this_os()->host, cpu, function, argument);
+	os_host_ops.call_on_cpu(&this_os()->base.host, cpu, function, argument);
 	plugin_resume();
 }
 
@@ -140,7 +140,7 @@ static void *serve_phys_to_virt(uint64_t address)
 
 static void serve_log(const char *line)
 {
-	os_host_ops.log(&this_os()->host, line);
+	os_host_ops.log(&this_os()->base.host, line);
 }
 
 static void serve_fail(const char *why)

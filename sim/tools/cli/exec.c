@@ -181,7 +181,7 @@ static int conclude(struct execution *execution)
 	if (json->stream &&
 	    (!report_write_json(report, json->stream) || output_commit(json, &error)))
 		return refuse(EXIT_CANNOT_RECORD, &error);
-	return report->failed ? EXIT_CANNOT_RECORD : (int)report->figures.program_status;
+	return report->failed ? EXIT_CANNOT_RECORD : (int)report->stats.program_status;
 }
 
 int command_exec(int argc, char **argv)

@@ -26,7 +26,7 @@ bool junit_write_case(FILE *stream, const struct junit_case *test)
 	fprintf(stream, "      <system-out>seed %" PRIu64 "\n", report->seed);
 	for (size_t i = 0; !test->broke && i < report_key_count; i++)
 		fprintf(stream, "%s %" PRIu64 "\n", report_keys[i].name,
-			figures_get(&report->figures, &report_keys[i]));
+			stats_get(&report->stats, &report_keys[i]));
 	fputs("</system-out>\n    </testcase>\n", stream);
 	return whole;
 }

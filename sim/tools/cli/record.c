@@ -83,7 +83,7 @@ static int execute(struct recording *recording, struct error *error)
 
 static int trace_program(struct recording *recording, struct error *error)
 {
-	struct figures *figures = &recording->report.figures;
+	struct run_stats *stats = &recording->report.stats;
 	int err = os_attach_workload(recording->os, recording->workload, error);
 
 	if (!err)
@@ -97,9 +97,9 @@ static int trace_program(struct recording *recording, struct error *error)
 		return err;
 	recording->report.name = recording->request.argv[0];
 	report_complete(&recording->report, recording->os, NULL);
-	figures->check.rings.lost += recording->counts.lost_at_end;
+	stats->check.rings.lost += recording->counts.lost_at_end;
 	if (!recording->ended && recording->watch.signal)
-		figures->program_status = 128 + (uint64_t)recording->watch.signal;
+		stats->program_status = 128 + (uint64_t)recording->watch.signal;
 	return 0;
 }
 
@@ -122,7 +122,7 @@ static int conclude(struct recording *recording, struct error *error)
 	if (!recording->ended && !report->failed)
 		complain("note: the program was still running after SIG%s, and was killed",
 			 sigabbrev_np(recording->watch.signal));
-	record_print_summary(&recording->request, &report->figures, &recording->counts);
+	record_print_summary(&recording->request, &report->stats, &recording->counts);
 	if (report->failed) {
 		complain("a check failed, and the recording ends there:");
 		print_failure(stderr, report);
@@ -153,7 +153,7 @@ static int record(struct recording *recording)
 	if (err)
 		complain("%s", error.text);
 	else if (!recording->report.failed)
-		status = (int)recording->report.figures.program_status;
+		status = (int)recording->report.stats.program_status;
 	return status;
 }
 

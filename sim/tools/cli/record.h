@@ -53,7 +53,7 @@ bool record_watch_poll(struct record_watch *watch, struct workload *workload,
 void record_watch_clear(struct record_watch *watch);
 
 /* record_summary.c: to standard error. A quiet one has only the losses and warnings. */
-void record_print_summary(const struct record_request *request, const struct figures *figures,
+void record_print_summary(const struct record_request *request, const struct run_stats *stats,
 			  const struct recorder_counts *counts);
 
 #endif

@@ -36,22 +36,22 @@ __attribute__((format(printf, 2, 3))) static void line(const char *label, const 
 	fprintf(stderr, "  %-10s %s\n", label, text);
 }
 
-static void print_totals(const struct record_request *request, const struct figures *figures)
+static void print_totals(const struct record_request *request, const struct run_stats *stats)
 {
-	const struct check_figures *check = &figures->check;
+	const struct check_stats *check = &stats->check;
 
-	line("ran", "%s in %s, on %s of %s", amount(figures->cpus.instructions, "instruction").text,
-	     amount(figures->cycles, "cycle").text, amount(request->settings.cpus, "CPU").text,
+	line("ran", "%s in %s, on %s of %s", amount(stats->instructions, "instruction").text,
+	     amount(stats->cycles, "cycle").text, amount(request->settings.cpus, "CPU").text,
 	     settings_profile(&request->settings)->name);
 	line("trace", "%s written and %s saved, with %s and %s",
 	     amount(check->bytes.written, "byte").text, amount(check->bytes.delivered, "byte").text,
-	     amount(check->rings.wraps, "wrap").text, amount(figures->cpus.pmis, "PMI").text);
+	     amount(check->rings.wraps, "wrap").text, amount(stats->cpus.pmis, "PMI").text);
 	if (request->settings.check_decode)
-		line("checked", "libipt rebuilt %s", amount(check->decoded, "instruction").text);
+		line("checked", "libipt rebuilt %s",
+		     amount(check->decode.instructions, "instruction").text);
 }
 
-static void print_truncations(const struct check_figures *check,
-			      const struct recorder_counts *counts)
+static void print_truncations(const struct check_stats *check, const struct recorder_counts *counts)
 {
 	line("TRUNCATED", "the AUX ring filled %s, and tracing stayed off until the reader came",
 	     amount(check->rings.truncated, "time").text);
@@ -61,19 +61,18 @@ static void print_truncations(const struct check_figures *check,
 	line("", "a larger ring (-m ,SIZE) gives the reader more time");
 }
 
-static bool lost_something(const struct figures *figures, const struct recorder_counts *counts)
+static bool lost_something(const struct run_stats *stats, const struct recorder_counts *counts)
 {
-	const struct check_figures *check = &figures->check;
+	const struct check_stats *check = &stats->check;
 
-	return check->rings.truncated || check->overflows || check->rings.lost ||
-	       figures->dropped || check->bytes.unread || check->bytes.overwritten ||
-	       counts->bytes_before_sync;
+	return check->rings.truncated || check->overflows || check->rings.lost || stats->dropped ||
+	       check->bytes.unread || check->bytes.overwritten || counts->bytes_before_sync;
 }
 
-static void print_losses(const struct figures *figures, const struct recorder_counts *counts)
+static void print_losses(const struct run_stats *stats, const struct recorder_counts *counts)
 {
-	const struct check_figures *check = &figures->check;
-	const struct byte_figures *bytes = &check->bytes;
+	const struct check_stats *check = &stats->check;
+	const struct byte_stats *bytes = &check->bytes;
 
 	if (check->rings.truncated || bytes->dropped[DROP_STOP])
 		print_truncations(check, counts);
@@ -119,16 +118,16 @@ static void warn_of_blind_spots(const struct recorder_options *options,
 			 amount(counts->anonymous_mappings, "anonymous mapping").text);
 }
 
-void record_print_summary(const struct record_request *request, const struct figures *figures,
+void record_print_summary(const struct record_request *request, const struct run_stats *stats,
 			  const struct recorder_counts *counts)
 {
-	bool lost = lost_something(figures, counts);
+	bool lost = lost_something(stats, counts);
 
 	if (lost || !request->quiet) {
 		complain("wrote %s, %s", request->output, amount(counts->file_size, "byte").text);
-		print_totals(request, figures);
+		print_totals(request, stats);
 		if (lost)
-			print_losses(figures, counts);
+			print_losses(stats, counts);
 		else
 			line("lost", "nothing");
 	}

@@ -170,7 +170,7 @@ static bool take_seed(void *context, uint64_t index, const struct verdict *verdi
 	regression->done++;
 	for (size_t i = 0; i < report_key_count; i++)
 		*(uint64_t *)((char *)&regression->sums + report_keys[i].offset) +=
-			figures_get(&verdict->report.figures, &report_keys[i]);
+			stats_get(&verdict->report.stats, &report_keys[i]);
 	regression->out_of_memory =
 		!report_seed(regression, seed, verdict) ||
 		(verdict->report.failed && !note_failure(regression, seed, verdict));
@@ -196,7 +196,7 @@ static int finish_junit(struct regression *regression, struct error *error)
 
 static void print_summary(const struct regression *regression)
 {
-	const struct figures *sums = &regression->sums;
+	const struct run_stats *sums = &regression->sums;
 	double seconds = host_seconds() - regression->started_at;
 	FILE *console = regression->console;
 
@@ -212,7 +212,7 @@ static void print_summary(const struct regression *regression)
 		"%" PRIu64 " bytes written, %" PRIu64 " instructions decoded, %" PRIu64
 		" wraps, %" PRIu64 " truncations, %" PRIu64 " PMIs (%" PRIu64
 		" inside the driver)\n",
-		sums->check.bytes.written, sums->check.decoded, sums->check.rings.wraps,
+		sums->check.bytes.written, sums->check.decode.instructions, sums->check.rings.wraps,
 		sums->check.rings.truncated, sums->cpus.pmis, sums->cpus.pmis_in_driver);
 }
 

@@ -30,7 +30,7 @@ struct regression {
 	FILE *junit_cases;
 	struct junit_totals junit_totals;
 	struct deque groups; /* struct group, by first seed */
-	struct figures sums;
+	struct run_stats sums;
 	uint64_t done, failed;
 	double started_at, shown_at;
 	bool out_of_memory;

@@ -13,7 +13,7 @@
 #include "sim/tools/cli/folder.h"
 #include "sim/tools/cli/junit.h"
 #include "sim/tools/cli/table.h"
-#include "sim/tools/cli/watch.h"
+#include "sim/tools/cli/views.h"
 #include "sim/tools/cli/waves.h"
 #include "sim/tools/scenario/scenario.h"
 
@@ -224,8 +224,8 @@ static int run_one(struct command *command, size_t index, int name_width)
 	struct error error;
 
 	result->broke =
-		run_watched(command->scenarios[index], how, command->outputs[FILE_LOG].stream,
-			    command->outputs[FILE_PLOT].stream, &result->report, &error) != 0;
+		run_with_views(command->scenarios[index], how, command->outputs[FILE_LOG].stream,
+			       command->outputs[FILE_PLOT].stream, &result->report, &error) != 0;
 	result->seconds = host_seconds() - start;
 	if (result->broke) {
 		result->report.failed = true;

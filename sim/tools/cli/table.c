@@ -5,7 +5,7 @@
 
 #include "sim/base/util.h"
 
-#define AT(field) offsetof(struct figures, field)
+#define AT(field) offsetof(struct run_stats, field)
 
 static const struct {
 	struct report_key key;
@@ -18,8 +18,8 @@ static const struct {
 	{ { "unread", AT(check.bytes.unread), NULL }, 7 },
 	{ { "overwritten", AT(check.bytes.overwritten), NULL }, 11 },
 	{ { "dropped", AT(dropped), NULL }, 7 },
-	{ { "retired", AT(cpus.instructions), NULL }, 9 },
-	{ { "decoded", AT(check.decoded), NULL }, 9 },
+	{ { "retired", AT(instructions), NULL }, 9 },
+	{ { "decoded", AT(check.decode.instructions), NULL }, 9 },
 };
 
 void table_print_heading(FILE *stream, int name_width)
@@ -38,7 +38,7 @@ void table_print_row(FILE *stream, int name_width, const struct report *report)
 	fprintf(stream, "%-*s %-6s", name_width, name.text, report->failed ? "FAIL" : "pass");
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
 		fprintf(stream, " %*" PRIu64, columns[i].width,
-			figures_get(&report->figures, &columns[i].key));
+			stats_get(&report->stats, &columns[i].key));
 	fputc('\n', stream);
 }
 

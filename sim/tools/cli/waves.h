@@ -14,7 +14,7 @@
 /* All zero is none. */
 struct wave_files {
 	size_t count;
-	char **paths; /* for machine_record_waves() */
+	char **paths; /* for device_record_waves() */
 	char *folder;
 	char *names[MAX_CPUS], *scratch[MAX_CPUS];
 	struct output outputs[MAX_CPUS];

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 
 #include "sim/base/util.h"
@@ -17,16 +16,15 @@ struct consumer {
 	struct consumer_layout layout;
 };
 
-int consumer_open(struct os *os, const struct perf_event_attr *attr, int pid, int cpu,
-		  struct consumer *leader, struct consumer **result, struct error *error)
+int consumer_open(struct os *os, struct open_request request, struct consumer **result,
+		  struct error *error)
 {
 	struct consumer *consumer = calloc(1, sizeof(*consumer));
 	int err;
 
 	if (!consumer)
 		return error_set(error, -ENOMEM, "out of memory");
-	err = sys_perf_event_open(os, attr, pid, cpu, leader ? leader->file : NULL,
-				  &consumer->file);
+	err = sys_perf_event_open(os, request, &consumer->file);
 	if (err) {
 		free(consumer);
 		return error_set(error, err, "cannot open the event: %s", os_refusal(os, err));
@@ -43,15 +41,15 @@ void consumer_close(struct consumer *consumer)
 	free(consumer);
 }
 
-static int map_part(struct consumer *consumer, uint64_t offset, uint64_t size, bool writable,
-		    void **address, struct error *error)
+static int map_part(struct consumer *consumer, struct map_request request, void **address,
+		    struct error *error)
 {
-	int err = sys_perf_mmap(consumer->file, offset, size, writable, address);
+	int err = sys_perf_mmap(consumer->file, request, address);
 
 	if (!err)
 		return 0;
-	return error_set(error, err, "cannot map %s for the %s: %s", size_text(size).text,
-			 offset ? "AUX buffer" : "control page and the data buffer",
+	return error_set(error, err, "cannot map %s for the %s: %s", size_text(request.length).text,
+			 request.offset ? "AUX buffer" : "control page and the data buffer",
 			 err == -EPERM ? "that is more than mlock.limit allows"
 				       : os_refusal(consumer->os, err));
 }
@@ -83,16 +81,20 @@ int consumer_map(struct consumer *consumer, const struct consumer_layout *layout
 	int err = check_layout(consumer, layout, error);
 
 	if (!err)
-		err = map_part(consumer, 0, PAGE_BYTES + data_size, layout->data_writable, &base,
-			       error);
+		err = map_part(consumer,
+			       (struct map_request){ .length = PAGE_BYTES + data_size,
+						     .writable = layout->data_writable },
+			       &base, error);
 	if (err)
 		return err;
 	control = base;
 	if (aux_size) {
 		control->aux_offset = PAGE_BYTES + data_size;
 		control->aux_size = aux_size;
-		err = map_part(consumer, control->aux_offset, aux_size, layout->aux_writable, &aux,
-			       error);
+		err = map_part(consumer,
+			       (struct map_request){ control->aux_offset, aux_size,
+						     layout->aux_writable, layout->aux_chunks },
+			       &aux, error);
 	}
 	if (err) {
 		sys_perf_munmap(consumer->file, base);
@@ -107,7 +109,7 @@ int consumer_map(struct consumer *consumer, const struct consumer_layout *layout
 
 struct perf_file *consumer_file(const struct consumer *consumer)
 {
-	return consumer->file;
+	return consumer ? consumer->file : NULL;
 }
 
 struct perf_event_mmap_page *consumer_control_page(const struct consumer *consumer)
@@ -151,15 +153,6 @@ bool consumer_is_enabled(const struct consumer *consumer)
 	return perf_file_is_enabled(consumer->file);
 }
 
-/* Copies @count bytes from @position on, undoing the wrap. */
-static void copy_out(struct buffer ring, uint64_t position, uint8_t *to, size_t count)
-{
-	size_t offset = position & (ring.size - 1), first = min_u64(count, ring.size - offset);
-
-	memcpy(to, ring.bytes + offset, first);
-	memcpy(to + first, ring.bytes, count - first);
-}
-
 static int read_paused(struct consumer *consumer, bool aux, uint8_t **copy, size_t *size,
 		       struct error *error)
 {
@@ -176,8 +169,9 @@ static int read_paused(struct consumer *consumer, bool aux, uint8_t **copy, size
 	if (was_enabled)
 		consumer_disable(consumer);
 	*size = aux ? ring.size : consumer_effective_data_size(consumer);
-	copy_out(ring, (aux ? consumer->control->aux_head : consumer->control->data_head) - *size,
-		 *copy, *size);
+	buffer_copy_out(ring,
+			(aux ? consumer->control->aux_head : consumer->control->data_head) - *size,
+			*copy, *size);
 	if (aux)
 		ring_snapshot_delivered(perf_file_ledger(consumer->file), *copy, *size);
 	if (was_enabled)
@@ -198,51 +192,15 @@ int consumer_read_data(struct consumer *consumer, uint8_t **copy, size_t *size, 
 uint64_t consumer_drain_aux(struct consumer *consumer, uint64_t limit, consumer_sink *sink,
 			    void *context)
 {
-	struct perf_event_mmap_page *control = consumer->control;
-	uint64_t tail, count;
-
 	if (!consumer->aux.size || !consumer->layout.aux_writable)
 		return 0;
-	tail = control->aux_tail;
-	count = __atomic_load_n(&control->aux_head, __ATOMIC_ACQUIRE) - tail;
-	/* Only a broken driver publishes more than the ring holds, and the checker has said so. */
-	if (count > consumer->aux.size)
-		return 0;
-	count = min_u64(count, limit);
-	for (uint64_t done = 0, piece; done < count; done += piece) {
-		uint64_t offset = (tail + done) % consumer->aux.size;
-
-		piece = min_u64(count - done, consumer->aux.size - offset);
-		ring_delivered(perf_file_ledger(consumer->file), tail + done,
-			       consumer->aux.bytes + offset, piece);
-		if (sink)
-			sink(context, consumer->aux.bytes + offset, piece);
-	}
-	__atomic_store_n(&control->aux_tail, tail + count, __ATOMIC_SEQ_CST);
-	return count;
+	return drain_aux(consumer->control, consumer->aux, limit, perf_file_ledger(consumer->file),
+			 sink, context);
 }
 
 uint64_t consumer_drain_records(struct consumer *consumer, consumer_sink *sink, void *context)
 {
-	struct perf_event_mmap_page *control = consumer->control;
-	uint64_t head, tail;
-
 	if (!consumer->data.size || !consumer->layout.data_writable)
 		return 0;
-	head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
-	tail = control->data_tail;
-	for (uint64_t at = tail; sink && at < head;) {
-		uint64_t record[(UINT16_MAX + 1) / 8];
-		struct perf_event_header header;
-
-		copy_out(consumer->data, at, (uint8_t *)&header, sizeof(header));
-		if (header.size < sizeof(header) ||
-		    header.size > min_u64(head - at, consumer->data.size))
-			break;
-		copy_out(consumer->data, at, (uint8_t *)record, header.size);
-		sink(context, (uint8_t *)record, header.size);
-		at += header.size;
-	}
-	__atomic_store_n(&control->data_tail, head, __ATOMIC_SEQ_CST);
-	return head - tail;
+	return drain_records(consumer->control, consumer->data, sink, context);
 }

@@ -7,20 +7,12 @@
 #define SIM_TOOLS_CLIENT_CONSUMER_H
 
 #include "sim/kernel/file.h"
+#include "sim/tools/client/drain.h"
 
 struct consumer;
 
-struct buffer {
-	const uint8_t *bytes;
-	size_t size;
-};
-
-/* Takes bytes that hold only during the call. A record always comes whole. */
-typedef void consumer_sink(void *context, const uint8_t *bytes, size_t count);
-
-/* @pid and @cpu are as for sys_perf_event_open(); @leader may be NULL. */
-int consumer_open(struct os *os, const struct perf_event_attr *attr, int pid, int cpu,
-		  struct consumer *leader, struct consumer **result, struct error *error);
+int consumer_open(struct os *os, struct open_request request, struct consumer **result,
+		  struct error *error);
 /* Call it before os_destroy(). Takes NULL. */
 void consumer_close(struct consumer *consumer);
 
@@ -28,12 +20,14 @@ struct consumer_layout {
 	size_t data_pages, aux_pages; /* each 0 or a power of two */
 	/* A read-only buffer is overwritten as it wraps; a writable one waits for its reader. */
 	bool data_writable, aux_writable;
+	struct chunk_plan aux_chunks;
 };
 
 /* Maps the control page with both buffers. After a failure nothing is mapped. */
 int consumer_map(struct consumer *consumer, const struct consumer_layout *layout,
 		 struct error *error);
 
+/* NULL gives NULL. */
 struct perf_file *consumer_file(const struct consumer *consumer);
 /* NULL, or empty, until mapped. */
 struct perf_event_mmap_page *consumer_control_page(const struct consumer *consumer);

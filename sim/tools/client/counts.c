@@ -7,13 +7,13 @@ static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
 		    : 0;
 }
 
-struct count_figures count_figures_read(struct perf_file *file)
+struct count_stats count_stats_read(struct perf_file *file)
 {
 	uint64_t words[4] = { 0 };
 	long length = sys_perf_read(file, words, sizeof(words));
 	struct count_reading reading = count_reading_parse(COUNT_READ_FORMAT, words, 0);
 
-	return (struct count_figures){
+	return (struct count_stats){
 		.reading = reading,
 		.scaled = scale(reading.count, reading.enabled, reading.running),
 		.percent = scale(100, reading.running, reading.enabled),

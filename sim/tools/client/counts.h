@@ -7,13 +7,13 @@
 #define COUNT_READ_FORMAT \
 	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST)
 
-struct count_figures {
+struct count_stats {
 	struct count_reading reading;
 	uint64_t scaled, percent, end_of_file;
-	struct sample_figures ledger;
+	struct sample_stats ledger;
 };
 
 /* Reads an event that was opened with COUNT_READ_FORMAT. That takes time, and can break a rule. */
-struct count_figures count_figures_read(struct perf_file *file);
+struct count_stats count_stats_read(struct perf_file *file);
 
 #endif

@@ -87,9 +87,12 @@ static int open_events(struct ring *ring, struct error *error)
 	char terms[256];
 
 	for (size_t i = 0; i < PERF_DATA_EVENTS; i++) {
-		int err = consumer_open(recorder->os, &session->events[i].attr, 0,
-					session->per_cpu ? (int)ring->index : -1, NULL,
-					&ring->events[i], error);
+		int err = consumer_open(
+			recorder->os,
+			(struct open_request){ &session->events[i].attr, 0,
+					       session->per_cpu ? (int)ring->index : -1, NULL,
+					       NULL },
+			&ring->events[i], error);
 
 		if (err) {
 			pt_terms_offered(session->profile, terms, sizeof(terms));
@@ -106,8 +109,9 @@ static int open_ring(struct ring *ring, struct error *error)
 {
 	const struct recorder_options *options = &ring->recorder->options;
 	const struct profile *profile = ring->recorder->session.profile;
-	const struct consumer_layout layout = { options->data_pages, options->aux_pages, true,
-						!options->snapshot };
+	const struct consumer_layout layout = {
+		options->data_pages, options->aux_pages, true, !options->snapshot, { 0 }
+	};
 	struct os *os = ring->recorder->os;
 	struct perf_file *trace;
 	int err = open_events(ring, error);
@@ -142,7 +146,7 @@ static int create(struct os *os, const struct recorder_options *options, struct 
 	recorder->options = *options;
 	recorder->trace = DEQUE_OF(uint8_t);
 	recorder->session = (struct perf_data_session){
-		.profile = machine->profile,
+		.profile = machine->sim.profile,
 		.cpus = machine->cpu_count,
 		.rings = options->per_thread ? 1 : machine->cpu_count,
 		.per_cpu = !options->per_thread,
@@ -201,7 +205,7 @@ static void add_trace(struct ring *ring, uint64_t offset, const uint8_t *bytes, 
 
 	if (count)
 		perf_data_add_trace(&recorder->file, ring->index, offset,
-				    machine_now(os_machine(recorder->os)), bytes, count);
+				    simulation_now(&os_machine(recorder->os)->sim), bytes, count);
 }
 
 static void gather(void *context, const uint8_t *bytes, size_t count)
@@ -317,7 +321,7 @@ static void announce_last_loss(struct ring *ring)
 	const struct perf_event_mmap_page *clock = &session->clock;
 	uint64_t lost = perf_file_pending_lost(consumer_file(ring->events[PERF_DATA_TRACE]));
 	uint64_t id = session->events[PERF_DATA_TRACE].ids[ring->index];
-	uint64_t ticks = machine_now(os_machine(recorder->os));
+	uint64_t ticks = simulation_now(&os_machine(recorder->os)->sim);
 	struct {
 		struct perf_event_header header;
 		uint64_t id, lost;

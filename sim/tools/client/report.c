@@ -9,11 +9,11 @@
 #include "sim/base/utf8.h"
 #include "sim/base/util.h"
 
-#define AT(field) offsetof(struct figures, field)
+#define AT(field) offsetof(struct run_stats, field)
 
 const struct report_key report_keys[] = {
 	{ "cycles", AT(cycles), "Simulated cycles, on the CPU that got furthest" },
-	{ "instructions", AT(cpus.instructions), "User-mode instructions retired" },
+	{ "instructions", AT(instructions), "User-mode instructions retired" },
 	{ "pmis", AT(cpus.pmis), "PMIs delivered" },
 	{ "pmis.in_driver", AT(cpus.pmis_in_driver), "Those that landed inside a driver function" },
 	{ "pmis.masked", AT(cpus.pmis_masked), "Requests lost to a masked LVT entry" },
@@ -38,11 +38,11 @@ const struct report_key report_keys[] = {
 	{ "bytes.dropped.off", AT(check.bytes.dropped[DROP_OFF]), "Because tracing was off" },
 	{ "bytes.padded", AT(check.bytes.padded),
 	  "Zeros that a driver stored to finish a region; counted in no other figure" },
-	{ "decode.instructions", AT(check.decoded),
+	{ "decode.instructions", AT(check.decode.instructions),
 	  "Instructions that libipt rebuilt and that matched" },
-	{ "decode.errors", AT(check.decode_errors),
+	{ "decode.errors", AT(check.decode.errors),
 	  "Decode errors that no recorded loss explains" },
-	{ "decode.pebs", AT(check.decoded_pebs), "Whole PEBS records in the decoded trace" },
+	{ "decode.pebs", AT(check.decode.pebs_records), "Whole PEBS records in the decoded trace" },
 	{ "count", AT(event.reading.count), "The event's count, with its inherited copies" },
 	{ "count.scaled", AT(event.scaled), "The count times time.enabled over time.running" },
 	{ "count.retired", AT(event.ledger.retired),
@@ -72,53 +72,58 @@ const struct report_key report_keys[] = {
 
 const size_t report_key_count = COUNT_OF(report_keys);
 
-struct figures figures_gather(struct os *os, const struct ring_ledger *ring)
+struct run_stats stats_of_hardware(const struct simulation *sim, struct checker *checker)
+{
+	struct run_stats stats = { .cycles = simulation_now(sim), .check = checker_stats(checker) };
+
+	for (unsigned i = 0; i < sim->device_count; i++)
+		stats.instructions += sim->devices[i]->user_instructions;
+	for (int cause = 0; cause < DROP_CAUSES; cause++)
+		stats.dropped += stats.check.bytes.dropped[cause];
+	return stats;
+}
+
+struct run_stats stats_gather(struct os *os, const struct ring_ledger *ring)
 {
 	const struct machine *machine = os_machine(os);
+	struct run_stats stats = stats_of_hardware(&machine->sim, os_checker(os));
 	int status = os_wait_status(os);
-	struct figures figures = {
-		.cycles = machine_now(machine),
-		.os = os_counts(os),
-		.check = checker_figures(os_checker(os)),
-		.program_status = (uint64_t)(WIFSIGNALED(status) ? 128 + WTERMSIG(status)
-								 : WEXITSTATUS(status)),
-	};
 
+	stats.os = os_counts(os);
+	stats.program_status =
+		(uint64_t)(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 	for (unsigned i = 0; i < machine->cpu_count; i++) {
 		const struct cpu_counts *counts = &machine->cpus[i].counts;
 
-		figures.cpus.instructions += counts->instructions;
-		figures.cpus.pmis += counts->pmis;
-		figures.cpus.pmis_in_driver += counts->pmis_in_driver;
-		figures.cpus.pmis_masked += counts->pmis_masked;
+		stats.cpus.pmis += counts->pmis;
+		stats.cpus.pmis_in_driver += counts->pmis_in_driver;
+		stats.cpus.pmis_masked += counts->pmis_masked;
 	}
-	for (int cause = 0; cause < DROP_CAUSES; cause++)
-		figures.dropped += figures.check.bytes.dropped[cause];
 	if (ring)
-		figures.check.rings = ring_figures(ring);
-	return figures;
+		stats.check.rings = ring_stats(ring);
+	return stats;
 }
 
 bool report_key_needs_read(const struct report_key *key)
 {
-	return key && key->offset - AT(event) < sizeof(struct count_figures);
+	return key && key->offset - AT(event) < sizeof(struct count_stats);
 }
 
-uint64_t figures_get(const struct figures *figures, const struct report_key *key)
+uint64_t stats_get(const struct run_stats *stats, const struct report_key *key)
 {
-	return *(const uint64_t *)((const char *)figures + key->offset);
+	return *(const uint64_t *)((const char *)stats + key->offset);
 }
 
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring)
 {
-	report->seed = os_machine(os)->settings.seed;
-	report->figures = figures_gather(os, ring);
-	report_take_failure(report, os);
+	report->seed = os_machine(os)->sim.settings.seed;
+	report->stats = stats_gather(os, ring);
+	report_take_failure(report, os_checker(os));
 }
 
-void report_take_failure(struct report *report, struct os *os)
+void report_take_failure(struct report *report, const struct checker *checker)
 {
-	const struct finding *finding = checker_failure(os_checker(os));
+	const struct finding *finding = checker_failure(checker);
 
 	if (!finding)
 		return;
@@ -160,7 +165,7 @@ bool report_write_json(const struct report *report, FILE *stream)
 		report->failed ? "fail" : "pass");
 	for (size_t i = 0; i < report_key_count; i++)
 		fprintf(stream, ", \"%s\": %" PRIu64, report_keys[i].name,
-			figures_get(&report->figures, &report_keys[i]));
+			stats_get(&report->stats, &report_keys[i]));
 	if (report->failed)
 		whole &= write_text(stream, "failure.rule",
 				    report->rule ? report->rule : "expectation") &&

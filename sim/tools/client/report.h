@@ -8,19 +8,19 @@
 
 #define REPORT_FORMAT 1
 
-struct figures {
-	uint64_t cycles;
+struct run_stats {
+	uint64_t cycles, instructions;
 	struct cpu_counts cpus; /* summed */
 	struct os_counts os;
-	struct check_figures check;
-	struct count_figures event; /* zeros, unless the caller reads one */
-	uint64_t dropped;	    /* for any cause */
+	struct check_stats check;
+	struct count_stats event; /* zeros, unless the caller reads one */
+	uint64_t dropped;	  /* for any cause */
 	uint64_t program_status;
 };
 
 struct report_key {
 	const char *name;
-	size_t offset; /* in struct figures */
+	size_t offset; /* in struct run_stats */
 	const char *help;
 };
 
@@ -30,7 +30,7 @@ extern const size_t report_key_count;
 struct report {
 	const char *name; /* of the scenario or the program */
 	uint64_t seed;
-	struct figures figures;
+	struct run_stats stats;
 	bool failed;
 	const char *rule; /* that was broken; NULL for a failed expectation */
 	char failure[1280];
@@ -38,14 +38,16 @@ struct report {
 	unsigned cpu;
 };
 
+/* What any host of the devices has. The host adds its own counts of PMIs and tasks. */
+struct run_stats stats_of_hardware(const struct simulation *sim, struct checker *checker);
 /* The aux.* figures are those of @ring or, given NULL, sums over every ring. */
-struct figures figures_gather(struct os *os, const struct ring_ledger *ring);
+struct run_stats stats_gather(struct os *os, const struct ring_ledger *ring);
 /* Whether @key, which may be NULL, is among those of figures.event. */
 bool report_key_needs_read(const struct report_key *key);
-uint64_t figures_get(const struct figures *figures, const struct report_key *key);
+uint64_t stats_get(const struct run_stats *stats, const struct report_key *key);
 
 /* Takes over the checker's failure, if it has one. */
-void report_take_failure(struct report *report, struct os *os);
+void report_take_failure(struct report *report, const struct checker *checker);
 /* Gathers the figures, and takes over the checker's failure if it has one. */
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring);
 /* Writes one line. Returns false when memory runs out; the stream keeps its own errors. */

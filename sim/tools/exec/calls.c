@@ -79,8 +79,9 @@ static void allow_for_perfs_guess(struct server *server, uint64_t config, const 
 	struct recorder_options options = { .config = config, .filter = filter };
 	struct machine *machine = os_machine(server->os);
 
-	machine->settings.sched_rest = max_u64(machine->settings.sched_rest,
-					       recorder_rest_needed(machine->profile, &options));
+	machine->sim.settings.sched_rest =
+		max_u64(machine->sim.settings.sched_rest,
+			recorder_rest_needed(machine->sim.profile, &options));
 }
 
 /* Tools probe with opens that they expect to fail, so only what a user asked for gets a note. */
@@ -102,8 +103,11 @@ static int open_file(const struct request *request, pid_t tid, const struct even
 	uint64_t flags = request->arguments[4];
 	struct perf_file *file;
 	int err = sys_perf_event_open(
-		server->os, attr, tid, (int)request->arguments[2],
-		leader && !(flags & PERF_FLAG_FD_NO_GROUP) ? leader->file : NULL, &file);
+		server->os,
+		(struct open_request){
+			attr, tid, (int)request->arguments[2],
+			leader && !(flags & PERF_FLAG_FD_NO_GROUP) ? leader->file : NULL, NULL },
+		&file);
 
 	explain_open(server, attr, err);
 	if (err)
@@ -261,8 +265,8 @@ static long adjust_cpuid(const struct request *request)
 	struct cpuid_regs regs;
 
 	memcpy(&regs, request->call->data, sizeof(regs));
-	processor_adjust(os_machine(request->server->os)->profile, (uint32_t)request->arguments[0],
-			 (uint32_t)request->arguments[1], &regs);
+	processor_adjust(os_machine(request->server->os)->sim.profile,
+			 (uint32_t)request->arguments[0], (uint32_t)request->arguments[1], &regs);
 	memcpy(request->call->data, &regs, sizeof(regs));
 	request->call->size = sizeof(regs);
 	return 0;
@@ -271,7 +275,7 @@ static long adjust_cpuid(const struct request *request)
 static long read_clock(const struct request *request)
 {
 	os_wait(request->server->os, RDTSC_CYCLES);
-	return (long)machine_now(os_machine(request->server->os));
+	return (long)simulation_now(&os_machine(request->server->os)->sim);
 }
 
 /* 0 unless it is one of the command's. */

@@ -82,7 +82,7 @@ struct server {
 
 static inline const struct settings *server_settings(const struct server *server)
 {
-	return &os_machine(server->os)->settings;
+	return &os_machine(server->os)->sim.settings;
 }
 
 /* server.c */

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "sim/check/foreign.h"
+#include "sim/check/perf/foreign.h"
 #include "sim/tools/exec/internal.h"
 
 static struct memory *memory_of(const struct event *event)
@@ -56,11 +56,15 @@ void ring_take_tails(struct event *event)
 	}
 }
 
+static struct map_request request_for(const struct ring *ring)
+{
+	return (struct map_request){ ring->offset, ring->length, ring->writable, { 0 } };
+}
+
 static int map_data(struct event *event, uint32_t pid, struct ring ring)
 {
 	struct perf_event_mmap_page *mirror = memory_alloc(memory_of(event), 0);
-	int err = mirror ? sys_perf_mmap(event->file, 0, ring.length, ring.writable, &ring.address)
-			 : -ENOMEM;
+	int err = mirror ? sys_perf_mmap(event->file, request_for(&ring), &ring.address) : -ENOMEM;
 
 	if (err) {
 		if (mirror)
@@ -84,7 +88,7 @@ static int map_aux(struct event *event, uint32_t pid, struct ring ring)
 		return -EINVAL;
 	control->aux_offset = event->mirror->aux_offset;
 	control->aux_size = event->mirror->aux_size;
-	err = sys_perf_mmap(event->file, ring.offset, ring.length, ring.writable, &ring.address);
+	err = sys_perf_mmap(event->file, request_for(&ring), &ring.address);
 	if (err)
 		return err;
 	event->aux = ring;
@@ -101,7 +105,7 @@ int ring_map(struct event *event, uint32_t pid, uint64_t address, const struct r
 				   address };
 	int err;
 
-	if (!deque_make_room(&server->mappings, 1))
+	if (!deque_reserve(&server->mappings, 1))
 		return -ENOMEM;
 	if (!mapping.ring->address)
 		err = (wanted->offset ? map_aux : map_data)(event, pid, *wanted);

@@ -160,7 +160,7 @@ static int find_library(const char *name, char *path, int *fd, struct error *err
 static int prepare_interception(struct server *server, struct error *error)
 {
 	struct interception *interception = &server->interception;
-	struct cpu_name name = cpu_name_of(os_machine(server->os)->profile);
+	struct cpu_name name = cpu_name_of(os_machine(server->os)->sim.profile);
 	int err;
 
 	if (server->options.front_end == FRONT_END_STEP)

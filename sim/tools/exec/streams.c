@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "sim/check/foreign.h"
+#include "sim/check/perf/foreign.h"
 #include "sim/tools/exec/internal.h"
 
 /* Once the streams hold this much, copies go unchecked until they have been freed. */

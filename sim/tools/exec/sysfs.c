@@ -92,7 +92,7 @@ __attribute__((format(printf, 4, 5))) static void put(struct tree *tree, const c
 
 static void put_capabilities(struct tree *tree)
 {
-	const struct profile *profile = tree->machine->profile;
+	const struct profile *profile = tree->machine->sim.profile;
 	const struct cpuid_regs *leaf = &profile->trace, *more = &profile->trace_1;
 	const struct {
 		const char *name;
@@ -126,7 +126,7 @@ static void put_capabilities(struct tree *tree)
 
 static void put_trace_pmu(struct tree *tree)
 {
-	const struct profile *profile = tree->machine->profile;
+	const struct profile *profile = tree->machine->sim.profile;
 
 	put(tree, PT_FOLDER, "type", "%d", PT_PMU_TYPE);
 	put(tree, PT_FOLDER, "nr_addr_filters", "%u", profile_address_ranges(profile));
@@ -177,7 +177,7 @@ static void put_topology(struct tree *tree)
 
 static void put_cpuinfo(struct tree *tree)
 {
-	const struct profile *profile = tree->machine->profile;
+	const struct profile *profile = tree->machine->sim.profile;
 	struct cpu_name name = cpu_name_of(profile);
 
 	for (unsigned cpu = 0; cpu < tree->machine->cpu_count; cpu++)
@@ -200,7 +200,7 @@ static void put_kernel(struct tree *tree)
 	note(tree, !modules || fclose(modules));
 	put(tree, "proc", "kallsyms",
 	    "%" PRIx64 " T _text\n%" PRIx64 " T _stext\n%" PRIx64 " T _etext", KERNEL_STUB_IP,
-	    KERNEL_STUB_IP, KERNEL_STUB_IP + KERNEL_STUB_BYTES);
+	    KERNEL_STUB_IP, KERNEL_STUB_IP + STUB_BYTES);
 }
 
 int sysfs_write(const char *root, const struct machine *machine, struct error *error)
@@ -209,7 +209,7 @@ int sysfs_write(const char *root, const struct machine *machine, struct error *e
 
 	for (size_t i = 0; i < COUNT_OF(FIXED); i++)
 		put(&tree, ".", FIXED[i].path, "%s", FIXED[i].text);
-	put(&tree, "sys/devices/cpu/caps", "pmu_name", "%s", machine->profile->name);
+	put(&tree, "sys/devices/cpu/caps", "pmu_name", "%s", machine->sim.profile->name);
 	put_trace_pmu(&tree);
 	put_bus(&tree);
 	put_topology(&tree);

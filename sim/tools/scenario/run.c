@@ -64,8 +64,8 @@ int run_fail(struct run *run, const struct step *step, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	report->failed = true;
-	report->cycle = os_current_cpu(run->os)->now;
-	report->cpu = os_current_cpu(run->os)->index;
+	report->cycle = os_current_cpu(run->os)->pmu.now;
+	report->cpu = os_current_cpu(run->os)->pmu.index;
 	snprintf(report->failure, sizeof(report->failure), "%s:%u: %s", run->scenario->path,
 		 step->line, text);
 	return 0;
@@ -75,20 +75,20 @@ int run_fail(struct run *run, const struct step *step, const char *format, ...)
 static void complete_report(struct run *run)
 {
 	const struct ring_ledger *ring = NULL;
-	struct count_figures counts = { 0 };
+	struct count_stats counts = { 0 };
 
 	for (size_t i = 0; i < run->scenario->plans.count; i++) {
 		const struct open_event *event = &run->events[i];
 
 		if (event->consumer && event->plan->attr.type == PT_PMU_TYPE)
 			ring = perf_file_ledger(consumer_file(event->consumer));
-		else if (event->consumer && !os_machine(run->os)->halted)
-			counts = count_figures_read(consumer_file(event->consumer));
+		else if (event->consumer && !os_machine(run->os)->sim.halted)
+			counts = count_stats_read(consumer_file(event->consumer));
 	}
 	if (run->options->conclude)
 		run->options->conclude(run->options->context, run->os);
 	report_complete(run->report, run->os, ring);
-	run->report->figures.event = counts;
+	run->report->stats.event = counts;
 }
 
 static int run_steps(struct run *run)
@@ -97,13 +97,13 @@ static int run_steps(struct run *run)
 	const struct step *step = NULL;
 	struct report *report = run->report;
 
-	while (run->next_step < steps->count && !report->failed && !os_machine(run->os)->halted) {
+	while (run->next_step < steps->count && !report->failed &&
+	       !os_machine(run->os)->sim.halted) {
 		int err;
 
 		step = deque_at(steps, run->next_step++);
-		cpu_announce(
-			os_current_cpu(run->os),
-			&(struct happening){ HAPPENING_STEP, step->kind->name, { step->line } });
+		notify(&os_current_cpu(run->os)->pmu, STEP, .text = step->kind->name,
+		       .values = { step->line });
 		err = step->kind->run(run, step);
 		/* A step that fails because a rule was broken is a verdict, not bad input. */
 		if (err && !checker_failure(os_checker(run->os)))
@@ -154,8 +154,9 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 			 : error_set(error, -ENOMEM, "out of memory");
 
 	*report = (struct report){ .name = scenario->name, .seed = settings.seed };
-	if (!err && options->waves)
-		err = machine_record_waves(os_machine(run.os), options->waves, error);
+	for (unsigned i = 0; !err && options->waves && i < settings.cpus; i++)
+		err = device_record_waves(&os_machine(run.os)->cpus[i].pmu, options->waves[i],
+					  error);
 	if (!err && options->prepare)
 		options->prepare(options->context, run.os);
 	if (!err)
@@ -170,7 +171,7 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	free(run.events);
 	if (!err && !report->failed) {
 		os_shut_down(run.os);
-		report_take_failure(report, run.os);
+		report_take_failure(report, os_checker(run.os));
 	}
 	os_destroy(run.os);
 	return err;

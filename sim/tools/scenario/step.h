@@ -23,8 +23,6 @@ struct event_plan {
 	int cpu;
 	bool whole_cpu;
 	const char *filter;
-	const uint8_t *chunk_orders;
-	size_t chunk_count;
 	size_t leader; /* index of a plan, or NO_EVENT */
 	const char *format;
 	bool gone; /* while loading: its open is to fail, or it has been closed */

@@ -11,7 +11,7 @@
 
 static const struct range ANY = { 0, UINT64_MAX };
 
-static const struct event_kind {
+static const struct counter_kind {
 	const char *name;
 	uint32_t type;
 	uint64_t config;

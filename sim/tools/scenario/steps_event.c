@@ -43,7 +43,7 @@ static int load_chunks(struct loader *loader, struct event_plan *plan, char *lis
 	uint8_t *orders = keep(loader, malloc(strlen(list) + 1));
 	uint64_t total = 0, size = plan->layout.aux_pages * PAGE_BYTES;
 
-	plan->chunk_orders = orders;
+	plan->layout.aux_chunks.orders = orders;
 	if (!orders)
 		return -ENOMEM;
 	for (char *word; (word = strsep(&list, ","));) {
@@ -60,7 +60,8 @@ static int load_chunks(struct loader *loader, struct event_plan *plan, char *lis
 				loader,
 				"a chunk of %s cannot arise: this ring asks for at most %s at a time, as its watermark decides",
 				word, size_text(largest_chunk(plan)).text);
-		orders[plan->chunk_count++] = (uint8_t)__builtin_ctzll(chunk / PAGE_BYTES);
+		orders[plan->layout.aux_chunks.count++] =
+			(uint8_t)__builtin_ctzll(chunk / PAGE_BYTES);
 		total += chunk;
 	}
 	if (!total || size % total)
@@ -191,10 +192,14 @@ int run_open(struct run *run, const struct step *step)
 	int err;
 
 	*event = (struct open_event){ .run = run, .plan = plan };
-	os_use_format(run->os, plan->format);
-	err = consumer_open(run->os, &plan->attr, plan->whole_cpu ? -1 : 0, plan->cpu,
-			    plan->leader == NO_EVENT ? NULL : run->events[plan->leader].consumer,
-			    &event->consumer, run->error);
+	err = consumer_open(
+		run->os,
+		(struct open_request){ &plan->attr, plan->whole_cpu ? -1 : 0, plan->cpu,
+				       plan->leader == NO_EVENT
+					       ? NULL
+					       : consumer_file(run->events[plan->leader].consumer),
+				       plan->format },
+		&event->consumer, run->error);
 	if (step->refusal)
 		return judge_refusal(run, step, err);
 	if (err || !(plan->layout.data_pages || plan->layout.aux_pages))
@@ -205,10 +210,7 @@ int run_open(struct run *run, const struct step *step)
 	if (err)
 		return error_set(run->error, err, "cannot set the filter: %s",
 				 os_refusal(run->os, err));
-	os_force_chunks(run->os, plan->chunk_orders, plan->chunk_count);
-	err = consumer_map(event->consumer, &plan->layout, run->error);
-	os_force_chunks(run->os, NULL, 0);
-	return err;
+	return consumer_map(event->consumer, &plan->layout, run->error);
 }
 
 static void save_aux(void *context, const uint8_t *bytes, size_t count)
@@ -243,11 +245,11 @@ static int read_snapshot(struct open_event *event)
 	if (err)
 		return err;
 	/* Before the first wrap, only the part behind the leading zeros is trace. */
-	if (ring_figures(ledger).wraps)
+	if (ring_stats(ledger).wraps)
 		save_aux(event->run, copy, size);
 	else
-		save_aux(event->run, copy + size - ring_figures(ledger).head,
-			 ring_figures(ledger).head);
+		save_aux(event->run, copy + size - ring_stats(ledger).head,
+			 ring_stats(ledger).head);
 	free(copy);
 	return 0;
 }

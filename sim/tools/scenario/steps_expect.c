@@ -92,15 +92,15 @@ static int expect_figure(struct run *run, const struct step *step)
 {
 	struct consumer *consumer =
 		step->event == NO_EVENT ? NULL : run->events[step->event].consumer;
-	struct count_figures counts = needs_read(step) ? count_figures_read(consumer_file(consumer))
-						       : (struct count_figures){ 0 };
-	struct figures figures = figures_gather(
-		run->os, consumer ? perf_file_ledger(consumer_file(consumer)) : NULL);
+	struct count_stats counts = needs_read(step) ? count_stats_read(consumer_file(consumer))
+						     : (struct count_stats){ 0 };
+	struct run_stats stats =
+		stats_gather(run->os, consumer ? perf_file_ledger(consumer_file(consumer)) : NULL);
 	uint64_t actual, wanted;
 
-	figures.event = counts;
-	actual = figures_get(&figures, step->key);
-	wanted = step->other_key ? figures_get(&figures, step->other_key) : step->value;
+	stats.event = counts;
+	actual = stats_get(&stats, step->key);
+	wanted = step->other_key ? stats_get(&stats, step->other_key) : step->value;
 	if (holds(actual, step->comparison, wanted))
 		return 0;
 	return run_fail(run, step, "expected %s %s %" PRIu64 ", but it is %" PRIu64,

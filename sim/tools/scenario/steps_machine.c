@@ -60,14 +60,13 @@ static int run_access(struct run *run, const struct step *step, bool write)
 	struct cpu *cpu = os_enter_kernel(run->os);
 	struct msr_access access = { (uint32_t)step->address, write, false, step->value };
 
-	access.fault = write ? !cpu_wrmsr(cpu, access.msr, access.value)
-			     : !cpu_rdmsr(cpu, access.msr, &access.value);
-	if (access.fault == step->fault || os_machine(run->os)->halted)
+	cpu_access_msr(cpu, &access);
+	if (access.fault == step->fault || os_machine(run->os)->sim.halted)
 		return 0;
 	if (access.fault)
 		return run_fail(
 			run, step, "%s",
-			checker_explain_fault(os_checker(run->os), cpu->index, &access).text);
+			checker_explain_fault(os_checker(run->os), cpu->pmu.index, &access).text);
 	return run_fail(run, step, "%s %s should have raised #GP, and did not", step->kind->name,
 			msr_name(access.msr).text);
 }
@@ -96,7 +95,7 @@ int run_wait(struct run *run, const struct step *step)
 
 int run_stall(struct run *run, const struct step *step)
 {
-	cpu_stall_memory(os_enter_kernel(run->os), step->value);
+	device_stall_memory(&os_enter_kernel(run->os)->pmu, step->value);
 	return 0;
 }
 
@@ -108,16 +107,15 @@ int run_dump(struct run *run, const struct step *step)
 	if (!console)
 		return 0;
 	fprintf(console, "%s:%u: CPU %u at cycle %" PRIu64 "\n", run->scenario->path, step->line,
-		cpu->index, cpu->now);
-	tables_dump(console, cpu->machine->memory,
-		    checker_pointers(os_checker(run->os), cpu->index));
+		cpu->pmu.index, cpu->pmu.now);
+	tables_dump(console, &cpu->pmu, checker_pointers(os_checker(run->os), cpu->pmu.index));
 	return 0;
 }
 
 int run_hold_pmi(struct run *run, const struct step *step)
 {
 	(void)step;
-	cpu_hold_pmi(os_enter_kernel(run->os));
+	lvt_hold(&os_enter_kernel(run->os)->lvt);
 	return 0;
 }
 
@@ -128,6 +126,8 @@ int load_release_pmi(struct loader *loader, struct step *step)
 
 int run_release_pmi(struct run *run, const struct step *step)
 {
-	cpu_release_pmi(os_enter_kernel(run->os), step->value);
+	struct cpu *cpu = os_enter_kernel(run->os);
+
+	lvt_release(&cpu->lvt, step->value, cpu->pmu.now);
 	return 0;
 }

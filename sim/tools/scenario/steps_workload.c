@@ -54,7 +54,7 @@ static int feed_file(struct run *run, const char *path)
 	size_t count;
 	int err = 0;
 
-	while (file && !os_machine(run->os)->halted &&
+	while (file && !os_machine(run->os)->sim.halted &&
 	       (count = fread(block, 1, sizeof(block), file)))
 		os_feed(run->os, (uint8_t *)block, count);
 	if (!file || ferror(file))
@@ -68,7 +68,7 @@ static void feed_random(struct run *run, uint64_t size)
 {
 	uint64_t block[FEED_BLOCK_WORDS];
 
-	for (size_t count; size && !os_machine(run->os)->halted; size -= count) {
+	for (size_t count; size && !os_machine(run->os)->sim.halted; size -= count) {
 		count = min_u64(size, sizeof(block));
 		for (size_t i = 0; 8 * i < count; i++)
 			block[i] = random_next(&run->feed);

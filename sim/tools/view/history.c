@@ -1,21 +1,6 @@
 #include "sim/tools/view/history.h"
 
-#include "sim/base/util.h"
-#include "sim/hw/msr.h"
-#include "sim/tools/view/tables.h"
-
-void history_start(struct history *history, struct machine *machine, struct checker *checker)
-{
-	*history = (struct history){
-		.checker = checker,
-		.machine = machine,
-		.whole.cycles_each = 1,
-		.fifo_depth = machine->settings.fifo_depth,
-	};
-	machine->listener.alarm = 1;
-	for (unsigned i = 0; i < machine->cpu_count; i++)
-		machine->cpus[i].next_timer = 0;
-}
+#include "sim/check/scoreboard/tables.h"
 
 static struct column merge(struct column earlier, struct column later)
 {
@@ -35,44 +20,47 @@ static void halve(struct series *series)
 	series->cycles_each *= 2;
 }
 
-static unsigned new_losses(const struct pulse *before, const struct pulse *now)
+static unsigned new_losses(const struct check_stats *before, const struct check_stats *now)
 {
-	return (unsigned)(now->dropped[DROP_STOP] != before->dropped[DROP_STOP]) << LOSS_STOP |
-	       (unsigned)(now->dropped[DROP_OFF] != before->dropped[DROP_OFF]) << LOSS_OFF |
-	       (unsigned)(now->dropped[DROP_ERROR] != before->dropped[DROP_ERROR]) << LOSS_ERROR |
+	return (unsigned)(now->bytes.dropped[DROP_STOP] != before->bytes.dropped[DROP_STOP])
+		       << LOSS_STOP |
+	       (unsigned)(now->bytes.dropped[DROP_OFF] != before->bytes.dropped[DROP_OFF])
+		       << LOSS_OFF |
+	       (unsigned)(now->bytes.dropped[DROP_ERROR] != before->bytes.dropped[DROP_ERROR])
+		       << LOSS_ERROR |
 	       (unsigned)(now->overflows != before->overflows) << LOSS_OVERFLOW |
-	       (unsigned)(now->overwritten != before->overwritten) << LOSS_OVERWRITTEN |
-	       (unsigned)(now->lost != before->lost) << LOSS_RECORDS;
+	       (unsigned)(now->bytes.overwritten != before->bytes.overwritten) << LOSS_OVERWRITTEN |
+	       (unsigned)(now->rings.lost != before->rings.lost) << LOSS_RECORDS;
 }
 
-static uint64_t find_marker(const struct history *history, const struct pulse *pulse,
+static uint64_t find_marker(const struct history *history, const struct check_sample *sample,
 			    uint64_t marker)
 {
-	uint64_t distance = tables_distance_to(history->machine->memory,
-					       checker_pointers(history->checker, pulse->cpu),
-					       marker, pulse->ring_size);
+	struct output_pointers at = checker_pointers(history->checker, sample->cpu);
+	struct span region = tables_find_marker(history->sim->devices[sample->cpu], at, marker,
+						sample->ring_size);
 
-	return distance ? pulse->position + distance : 0;
+	return region.end > at.offset ? sample->position + region.end - at.offset : 0;
 }
 
 /* Brings the open column up to the present. */
 static void observe(struct history *history)
 {
-	struct pulse pulse = checker_pulse(history->checker);
+	struct check_sample sample = checker_sample(history->checker);
 	struct column *open = &history->open;
 
-	if (history->markers_moved && pulse.tracing) {
-		open->int_at = find_marker(history, &pulse, ENTRY_INT);
-		open->stop_at = find_marker(history, &pulse, ENTRY_STOP);
+	if (history->markers_moved && sample.tracing) {
+		open->int_at = find_marker(history, &sample, ENTRY_INT);
+		open->stop_at = find_marker(history, &sample, ENTRY_STOP);
 		history->markers_moved = false;
 	}
-	open->position = pulse.position;
-	open->head = pulse.head;
-	open->consumed = pulse.consumed;
-	open->unread_peak = max_u64(open->unread_peak, pulse.position - pulse.consumed);
-	open->fifo_peak = max_u64(open->fifo_peak, pulse.fifo_peak);
-	open->losses |= new_losses(&history->last, &pulse);
-	history->last = pulse;
+	open->position = sample.position;
+	open->head = sample.head;
+	open->consumed = sample.consumed;
+	open->unread_peak = max_u64(open->unread_peak, sample.position - sample.consumed);
+	open->fifo_peak = max_u64(open->fifo_peak, sample.fifo_peak);
+	open->losses |= new_losses(&history->last.so_far, &sample.so_far);
+	history->last = sample;
 }
 
 static void close_column(struct history *history)
@@ -104,31 +92,34 @@ static void advance_to(struct history *history, uint64_t now)
 		close_column(history);
 }
 
-void history_hear(struct history *history, const struct cpu *cpu, const struct happening *happening)
+static void on_event(void *context, const struct device *device, const struct sim_event *event)
 {
-	switch (happening->kind) {
-	case HAPPENING_ALARM:
-		advance_to(history, cpu->now);
-		history->machine->listener.alarm = open_column_end(history);
+	struct history *history = context;
+
+	switch (event->kind) {
+	case EVENT_ALARM:
+		advance_to(history, device->now);
+		history->observer.alarm = open_column_end(history);
 		break;
-	case HAPPENING_PMI_TAKEN:
+	case EVENT_PMI_TAKEN:
 		history->pmis++;
 		history->open.has_pmi = true;
 		history->open.pmi_latency_peak =
-			max_u64(history->open.pmi_latency_peak, happening->values[0]);
+			max_u64(history->open.pmi_latency_peak, event->values[0]);
 		break;
-	case HAPPENING_STOP:
+	case EVENT_STOP:
 		history->stops++;
 		history->stopped = true;
 		history->open.losses |= 1U << LOSS_STOP;
 		break;
-	case HAPPENING_WRMSR:
-		if (happening->values[0] == MSR_RTIT_CTL && happening->values[1] & CTL_TRACE_EN) {
+	case EVENT_MSR:
+		if (event->access->write && event->access->msr == MSR_RTIT_CTL &&
+		    event->access->value & CTL_TRACE_EN) {
 			history->markers_moved = true;
 			history->stopped = false;
 		}
 		break;
-	case HAPPENING_READ:
+	case EVENT_READ:
 		observe(history);
 		break;
 	default:
@@ -136,10 +127,29 @@ void history_hear(struct history *history, const struct cpu *cpu, const struct h
 	}
 }
 
+void history_start(struct history *history, struct simulation *sim, struct checker *checker)
+{
+	*history = (struct history){
+		.checker = checker,
+		.sim = sim,
+		.observer = { .on = { [EVENT_ALARM] = on_event,
+				      [EVENT_PMI_TAKEN] = on_event,
+				      [EVENT_STOP] = on_event,
+				      [EVENT_MSR] = on_event,
+				      [EVENT_READ] = on_event },
+			      .context = history,
+			      .alarm = 1 },
+		.whole.cycles_each = 1,
+		.fifo_depth = sim->settings.fifo_depth,
+	};
+	simulation_add_observer(sim, &history->observer);
+}
+
 void history_finish(struct history *history)
 {
-	advance_to(history, machine_now(history->machine));
+	simulation_remove_observer(history->sim, &history->observer);
+	advance_to(history, simulation_now(history->sim));
 	close_column(history);
-	history->machine = NULL;
+	history->sim = NULL;
 	history->checker = NULL;
 }

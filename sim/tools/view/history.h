@@ -38,20 +38,18 @@ struct series {
 
 struct history {
 	struct checker *checker;
-	struct machine *machine;
+	struct simulation *sim;
+	struct observer observer;
 	struct series whole;
 	struct series close_up; /* the first laps; empty if the run had no more */
 	struct column open;	/* the one being filled */
-	struct pulse last;
+	struct check_sample last;
 	uint64_t pmis, stops, fifo_depth;
 	bool markers_moved, stopped;
 };
 
-/* Sets the machine's alarm. The caller passes every happening on to history_hear(). */
-void history_start(struct history *history, struct machine *machine, struct checker *checker);
-void history_hear(struct history *history, const struct cpu *cpu,
-		  const struct happening *happening);
-/* After this, the history no longer refers to the machine. */
+void history_start(struct history *history, struct simulation *sim, struct checker *checker);
+/* After this, the history no longer refers to the simulation. */
 void history_finish(struct history *history);
 
 #endif

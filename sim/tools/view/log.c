@@ -25,83 +25,100 @@ static void print_record(FILE *stream, uint64_t type, uint64_t size)
 	fprintf(stream, ", %" PRIu64 " bytes", size);
 }
 
-static void print_access(FILE *stream, bool write, const uint64_t *values)
+static void print_access(FILE *stream, const struct msr_access *access)
 {
-	fprintf(stream, "%s %s", write ? "wrmsr" : "rdmsr", msr_name((uint32_t)values[0]).text);
-	if (write || !values[2])
-		fprintf(stream, " %s 0x%" PRIx64, write ? "<-" : "->", values[1]);
-	fputs(values[2] ? " #GP" : "", stream);
+	fprintf(stream, "%s %s", access->write ? "wrmsr" : "rdmsr", msr_name(access->msr).text);
+	if (access->write || !access->fault)
+		fprintf(stream, " %s 0x%" PRIx64, access->write ? "<-" : "->", access->value);
+	fputs(access->fault ? " #GP" : "", stream);
 }
 
-static void print_text(FILE *stream, const struct happening *happening)
+static void print_text(FILE *stream, const struct sim_event *event)
 {
-	const uint64_t *values = happening->values;
+	const uint64_t *values = event->values;
 
-	switch (happening->kind) {
-	case HAPPENING_STEP:
-		fprintf(stream, "== line %" PRIu64 ": %s", values[0], happening->text);
+	switch (event->kind) {
+	case EVENT_STEP:
+		fprintf(stream, "== line %" PRIu64 ": %s", values[0], event->text);
 		break;
-	case HAPPENING_CALL:
-		fprintf(stream, "%s()", happening->text);
+	case EVENT_CALL:
+		fprintf(stream, "%s()", event->text);
 		break;
-	case HAPPENING_RDMSR:
-	case HAPPENING_WRMSR:
-		print_access(stream, happening->kind == HAPPENING_WRMSR, values);
+	case EVENT_MSR:
+		print_access(stream, event->access);
 		break;
-	case HAPPENING_ENTRY_FETCH:
+	case EVENT_ENTRY_FETCH:
 		fprintf(stream, "fetch entry 0x%" PRIx64 ": %s", values[0],
 			entry_describe(values[1]).text);
 		break;
-	case HAPPENING_PMI_REQUEST:
+	case EVENT_PMI_REQUEST:
 		fputs(values[0] ? "PMI requested, and lost: the LVT entry is masked"
 				: "PMI requested",
 		      stream);
 		break;
-	case HAPPENING_PMI_TAKEN:
+	case EVENT_PMI_TAKEN:
 		fprintf(stream, "PMI taken after %" PRIu64 " cycles, at 0x%" PRIx64, values[0],
 			values[1]);
 		break;
-	case HAPPENING_PMI_RETURN:
+	case EVENT_PMI_RETURN:
 		fputs("PMI handler returns", stream);
 		break;
-	case HAPPENING_WRAP:
+	case EVENT_WRAP:
 		fprintf(stream, "wrap %" PRIu64 ": output is back at the ring's start", values[0]);
 		break;
-	case HAPPENING_STOP:
-	case HAPPENING_ERROR:
+	case EVENT_STOP:
+	case EVENT_ERROR:
 		fprintf(stream, "%s: output halts, and the FIFO drops %" PRIu64 " bytes",
-			happening->kind == HAPPENING_STOP ? "STOP" : "operational error",
-			values[0]);
+			event->kind == EVENT_STOP ? "STOP" : "operational error", values[0]);
 		break;
-	case HAPPENING_OVERFLOW:
+	case EVENT_OVERFLOW:
 		fputs("OVF: the encoder has lost packets", stream);
 		break;
-	case HAPPENING_AUX_RECORD:
+	case EVENT_AUX_RECORD:
 		fprintf(stream, "record AUX, %" PRIu64 " bytes from %" PRIu64 "%s%s", values[1],
 			values[0], values[2] & PERF_AUX_FLAG_TRUNCATED ? " TRUNCATED" : "",
 			values[2] & PERF_AUX_FLAG_OVERWRITE ? " OVERWRITE" : "");
 		break;
-	case HAPPENING_RECORD:
+	case EVENT_RECORD:
 		print_record(stream, values[0], values[1]);
 		break;
-	case HAPPENING_WAKEUP:
+	case EVENT_WAKEUP:
 		fputs("reader woken", stream);
 		break;
-	case HAPPENING_READ:
+	case EVENT_READ:
 		fprintf(stream, "reader takes %" PRIu64 " bytes from %" PRIu64, values[1],
 			values[0]);
 		break;
-	case HAPPENING_ALARM:
+	default:
 		break;
 	}
 }
 
-void log_happening(FILE *stream, const struct cpu *cpu, const struct happening *happening)
+static void on_event(void *context, const struct device *device, const struct sim_event *event)
 {
-	if (happening->kind == HAPPENING_ALARM)
+	struct range window = device->sim->settings.wave_cycles;
+	struct event_log *log = context;
+	unsigned *depth = &log->depth[device->index];
+
+	if (event->kind == EVENT_RETURN) {
+		--*depth;
 		return;
-	fprintf(stream, "%10" PRIu64 " cpu%u %*s", cpu->now, cpu->index, 2 * (int)cpu->frame_count,
-		"");
-	print_text(stream, happening);
-	fputc('\n', stream);
+	}
+	if (!device->sim->halted && device->now >= window.low && device->now <= window.high) {
+		fprintf(log->stream, "%10" PRIu64 " cpu%u %*s", device->now, device->index,
+			2 * (int)*depth, "");
+		print_text(log->stream, event);
+		fputc('\n', log->stream);
+	}
+	*depth += event->kind == EVENT_CALL;
+}
+
+void log_start(struct event_log *log, struct simulation *sim, FILE *stream)
+{
+	*log = (struct event_log){ .observer.context = log, .stream = stream };
+	log->observer.on[EVENT_MSR] = log->observer.on[EVENT_ENTRY_FETCH] = on_event;
+	/* All that the host and the checker report. */
+	for (int kind = EVENT_PMI_REQUEST; kind < EVENT_KINDS; kind++)
+		log->observer.on[kind] = on_event;
+	simulation_add_observer(sim, &log->observer);
 }

@@ -1,11 +1,18 @@
-/* The event log: a line for each happening. */
+/* The event log: a line for each notable event within wave.cycles. */
 #ifndef SIM_TOOLS_VIEW_LOG_H
 #define SIM_TOOLS_VIEW_LOG_H
 
 #include <stdio.h>
 
-#include "sim/hw/machine/machine.h"
+#include "sim/hw/device.h"
 
-void log_happening(FILE *stream, const struct cpu *cpu, const struct happening *happening);
+struct event_log {
+	struct observer observer;
+	FILE *stream;
+	unsigned depth[MAX_CPUS]; /* of driver functions */
+};
+
+/* It ends when its observer is removed, or with the simulation. */
+void log_start(struct event_log *log, struct simulation *sim, FILE *stream);
 
 #endif

@@ -253,17 +253,18 @@ static void draw_loss(const struct panel *panel, enum loss loss, const char *sty
 
 static void draw_losses(const struct panel *panel, const struct history *history)
 {
-	const struct pulse *totals = &history->last;
+	const struct check_stats *totals = &history->last.so_far;
 	const struct {
 		const char *style, *cause, *unit;
 		uint64_t total;
 	} rows[LOSS_KINDS] = {
 		[LOSS_STOP] = { "full", "Ring full (STOP)", "times", history->stops },
-		[LOSS_OFF] = { "off", "Tracing off", "bytes", totals->dropped[DROP_OFF] },
-		[LOSS_ERROR] = { "error", "Bad table", "bytes", totals->dropped[DROP_ERROR] },
+		[LOSS_OFF] = { "off", "Tracing off", "bytes", totals->bytes.dropped[DROP_OFF] },
+		[LOSS_ERROR] = { "error", "Bad table", "bytes", totals->bytes.dropped[DROP_ERROR] },
 		[LOSS_OVERFLOW] = { "overflow", "Encoder overflow", "times", totals->overflows },
-		[LOSS_OVERWRITTEN] = { "overwritten", "Overwritten", "bytes", totals->overwritten },
-		[LOSS_RECORDS] = { "records", "Data ring full", "records", totals->lost },
+		[LOSS_OVERWRITTEN] = { "overwritten", "Overwritten", "bytes",
+				       totals->bytes.overwritten },
+		[LOSS_RECORDS] = { "records", "Data ring full", "records", totals->rings.lost },
 	};
 	unsigned seen = 0;
 

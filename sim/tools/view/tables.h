@@ -14,10 +14,6 @@ struct entry_text {
 struct entry_text entry_describe(uint64_t entry);
 
 /* Prints the chain of tables that @at points into, leaving out long runs of plain entries. */
-void tables_dump(FILE *stream, const struct memory *memory, struct output_pointers at);
-
-/* Bytes that can be written from @at until the first region with @marker fills; 0 past @limit. */
-uint64_t tables_distance_to(const struct memory *memory, struct output_pointers at, uint64_t marker,
-			    uint64_t limit);
+void tables_dump(FILE *stream, const struct device *device, struct output_pointers at);
 
 #endif

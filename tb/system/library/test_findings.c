@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "sim/check/faults.h"
+#include "sim/check/scoreboard/faults.h"
 #include "tb/system/library/bench.h"
 #include "tb/system/play.h"
 

@@ -32,7 +32,7 @@ struct pmc_bench pmc_open_profile(enum profile_id profile)
 
 void pmc_close(struct pmc_bench *bench)
 {
-	assert_false(bench->machine->halted);
+	assert_false(bench->machine->sim.halted);
 	machine_destroy(bench->machine);
 }
 
@@ -116,7 +116,7 @@ void pmc_group(struct pmc_bench *bench, unsigned count, enum flow flow)
 	for (unsigned i = 0; i < count; i++)
 		group.lengths |= (uint32_t)(bench->next++ % 5 + 1) << 4 * i;
 	while (!cpu_run(bench->cpu, &group, 1, NEVER))
-		assert_false(bench->machine->halted);
+		assert_false(bench->machine->sim.halted);
 }
 
 void pmc_run(struct pmc_bench *bench, uint64_t count)

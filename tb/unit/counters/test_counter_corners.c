@@ -24,11 +24,11 @@ static void records_trace_and_both_interrupts_survive_sharing_the_bus(void **sta
 		start_trace(&bench, 48 + round * 16);
 		pmc_pebs(&bench, 0, INSTRUCTIONS, 40);
 		pmc_count(&bench, 1, INSTRUCTIONS | USR | INT, MINUS(round % 2 ? 2 : 119));
-		cpu_stall_memory(bench.cpu, 60);
+		device_stall_memory(&bench.cpu->pmu, 60);
 		while (bench.next < 120) {
 			pmc_group(&bench, 1, FLOW_JUMP_INDIRECT);
 			if (bench.next % 40 == 10)
-				cpu_stall_memory(bench.cpu, 60);
+				device_stall_memory(&bench.cpu->pmu, 60);
 		}
 		assert_int_equal(pmc_recorded(&bench), 3 * RECORD_BYTES);
 		for (uint64_t n = 0; n < 3; n++)
@@ -47,7 +47,7 @@ static void an_overflow_during_a_flush_interrupts(void **state)
 
 	(void)state;
 	start_trace(&bench, PAGE_BYTES);
-	cpu_stall_memory(bench.cpu, 2000);
+	device_stall_memory(&bench.cpu->pmu, 2000);
 	pmc_group(&bench, 1, FLOW_JUMP_INDIRECT);
 	pmc_count(&bench, 0, CYCLES | USR | OS | INT, MINUS(1000));
 	assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS), 0);
@@ -88,10 +88,10 @@ static void a_wait_of_any_length_in_user_mode_is_counted_in_full(void **state)
 	pmc_group(&bench, 1, FLOW_NONE);
 	pmc_count(&bench, 0, CYCLES | USR, 0);
 	for (unsigned bit = 0; bit < 48; bit++) {
-		uint64_t before = pmc_read(&bench, MSR_A_PMC0), began = bench.cpu->now;
+		uint64_t before = pmc_read(&bench, MSR_A_PMC0), began = bench.cpu->pmu.now;
 
 		cpu_spend(bench.cpu, MSR_BIT(bit));
-		began = bench.cpu->now - began;
+		began = bench.cpu->pmu.now - began;
 		assert_in_range((pmc_read(&bench, MSR_A_PMC0) - before) & MINUS(1), began,
 				began + 8);
 	}
@@ -115,12 +115,12 @@ static void a_long_run_of_branches_is_counted_in_full_in_either_mode(void **stat
 		for (uint64_t end = total + 1000 + random_below(&random, 20000); total < end;
 		     total++) {
 			struct retire_group group = {
-				.ip = bench.cpu->ip,
+				.ip = bench.cpu->pmu.ip,
 				.next_ip = random_below(&random, MSR_BIT(40)),
 				.lengths = 1,
 				.count = 1,
-				.flow = cpl == bench.cpu->cpl ? FLOW_JUMP_INDIRECT : FLOW_FAR,
-				.cpl = bench.cpu->cpl,
+				.flow = cpl == bench.cpu->pmu.cpl ? FLOW_JUMP_INDIRECT : FLOW_FAR,
+				.cpl = bench.cpu->pmu.cpl,
 				.next_cpl = cpl,
 			};
 

@@ -34,12 +34,12 @@ static void fixed_counters_count_their_own_events(void **state)
 	pmc_write(&bench, MSR_FIXED_CTR0, MINUS(10));
 	pmc_write(&bench, MSR_FIXED_CTR_CTRL, 0x313a);
 	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, FIXED(4) - FIXED(0));
-	start = bench.cpu->now;
+	start = bench.cpu->pmu.now;
 	pmc_run(&bench, 30);
 	cpu_enter_kernel(bench.cpu);
 	cpu_spend(bench.cpu, 1000);
 	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
-	cycles = bench.cpu->now - start;
+	cycles = bench.cpu->pmu.now - start;
 
 	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0), 20);
 	assert_int_equal(pmc_read(&bench, MSR_FIXED_CTR0 + 1), cycles);
@@ -59,7 +59,7 @@ static void events_are_counted_or_marked_missing(void **state)
 	 * miss. */
 	static const uint64_t counts[] = { 13, 36, 13, 0, 0, 8, 4, 0 };
 	struct pmc_bench bench = pmc_open("profile=alderlake");
-	uint32_t missing = profile_cpuid(bench.machine->profile, 0xa, 0).ebx;
+	uint32_t missing = profile_cpuid(bench.machine->sim.profile, 0xa, 0).ebx;
 
 	(void)state;
 	for (unsigned n = 0; n < COUNT_OF(codes); n++)
@@ -224,11 +224,11 @@ static void cycles_pause_while_halted_and_a_fault_is_no_instruction(void **state
 	(void)state;
 	pmc_count(&bench, 1, INSTRUCTIONS | USR, 0);
 	pmc_count(&bench, 0, CYCLES | USR | OS, 0);
-	start = bench.cpu->now;
+	start = bench.cpu->pmu.now;
 	pmc_group(&bench, 0, FLOW_EVENT);
-	cpu_halt(bench.cpu, bench.cpu->now + GIB + 1);
+	cpu_halt(bench.cpu, bench.cpu->pmu.now + GIB + 1);
 	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
-	awake = bench.cpu->now - start - GIB;
+	awake = bench.cpu->pmu.now - start - GIB;
 	assert_int_equal(pmc_read(&bench, MSR_PMC0), awake);
 	assert_int_equal(pmc_read(&bench, MSR_PMC0 + 1), 0);
 	pmc_close(&bench);
@@ -242,10 +242,10 @@ static uint64_t pmi_delay(uint64_t select, uint64_t distance, uint64_t stride)
 
 	pmc_write(&bench, MSR_X2APIC_LVT_PMI, LVT_NMI);
 	pmc_count(&bench, 3, select | OS | INT, MINUS(distance));
-	start = bench.cpu->now;
+	start = bench.cpu->pmu.now;
 	while (!bench.cpu->counts.pmis)
-		cpu_wait(bench.cpu, bench.cpu->now + stride);
-	delay = bench.cpu->now - start;
+		cpu_wait(bench.cpu, bench.cpu->pmu.now + stride);
+	delay = bench.cpu->pmu.now - start;
 	pmc_close(&bench);
 	return delay;
 }
@@ -288,7 +288,7 @@ static uint64_t fingerprint(uint64_t seed, bool batched)
 			cpu_enter_kernel(bench.cpu);
 			cpu_spend(bench.cpu, random_below(&random, 500));
 		}
-		sum = sum * 31 + bench.cpu->counts.pmis_masked + bench.cpu->now;
+		sum = sum * 31 + bench.cpu->counts.pmis_masked + bench.cpu->pmu.now;
 	}
 	assert_true(pmc_pmis(&bench) >= 3);
 	for (uint64_t at = pmc_recorded(&bench); at; at -= 8)

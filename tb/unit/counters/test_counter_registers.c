@@ -35,7 +35,7 @@ static void counters_exist_as_cpuid_says_and_start_at_zero(struct pmc_bench *ben
 	static const uint32_t singles[] = { MSR_FIXED_CTR_CTRL,	    MSR_PERF_GLOBAL_CTRL,
 					    MSR_PERF_GLOBAL_STATUS, MSR_DEBUGCTL,
 					    MSR_PEBS_ENABLE,	    MSR_DS_AREA };
-	struct cpuid_regs leaf = profile_cpuid(bench->machine->profile, 0xa, 0);
+	struct cpuid_regs leaf = profile_cpuid(bench->machine->sim.profile, 0xa, 0);
 
 	assert_int_equal(leaf.eax & 0xffffff, 48 << 16 | part->general << 8 | part->version);
 	assert_int_equal(leaf.edx & 0x1fff, 48 << 5 | part->fixed);
@@ -191,15 +191,15 @@ static void rdpmc_reads_present_counters_when_allowed(struct pmc_bench *bench,
 
 	pmc_write(bench, MSR_A_PMC0 + 3, MINUS(3));
 	pmc_write(bench, MSR_FIXED_CTR0 + 2, 77);
-	assert_true(cpu_rdpmc(bench->cpu, 3, false, &value));
+	assert_true(device_rdpmc(&bench->cpu->pmu, 3, false, &value));
 	assert_int_equal(value, MINUS(3));
-	assert_false(cpu_rdpmc(bench->cpu, part->general, true, &value));
-	assert_false(cpu_rdpmc(bench->cpu, fixed + part->fixed, true, &value));
-	assert_false(cpu_rdpmc(bench->cpu, MSR_RTIT_CTL, true, &value));
+	assert_false(device_rdpmc(&bench->cpu->pmu, part->general, true, &value));
+	assert_false(device_rdpmc(&bench->cpu->pmu, fixed + part->fixed, true, &value));
+	assert_false(device_rdpmc(&bench->cpu->pmu, MSR_RTIT_CTL, true, &value));
 
 	pmc_run(bench, 1);
-	assert_false(cpu_rdpmc(bench->cpu, fixed + 2, false, &value));
-	assert_true(cpu_rdpmc(bench->cpu, fixed + 2, true, &value));
+	assert_false(device_rdpmc(&bench->cpu->pmu, fixed + 2, false, &value));
+	assert_true(device_rdpmc(&bench->cpu->pmu, fixed + 2, true, &value));
 	assert_int_equal(value, 77);
 }
 

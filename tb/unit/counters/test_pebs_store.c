@@ -21,7 +21,7 @@ static struct pmc_bench open_with_store(const char *settings, uint64_t bytes)
 
 static void expect_record(struct pmc_bench *bench, uint64_t index, uint64_t ip, uint64_t counters)
 {
-	const struct layout *layout = &layouts[bench->machine->settings.profile];
+	const struct layout *layout = &layouts[bench->machine->sim.settings.profile];
 	uint64_t record = PEBS_BUFFER + index * layout->size;
 
 	assert_true(pmc_recorded(bench) > index * layout->size);
@@ -160,7 +160,7 @@ static void expect_words(struct pmc_bench *bench, const uint64_t *expected, uint
 
 	for (uint64_t at = 0; at <= bytes; at += 8)
 		pmc_poke(bench, PEBS_BUFFER + at, UINT64_MAX);
-	before = bench->cpu->now;
+	before = bench->cpu->pmu.now;
 	pmc_run(bench, 8);
 	assert_int_equal(pmc_recorded(bench), bytes);
 	for (uint64_t at = 0; at < bytes; at += 8) {

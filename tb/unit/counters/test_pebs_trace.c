@@ -1,7 +1,7 @@
 /* PEBS into the trace. */
 #include <errno.h>
 
-#include "sim/check/pebs_blocks.h"
+#include "sim/check/decode/pebs_blocks.h"
 #include "tb/unit/counters/pmc_bench.h"
 
 #define OUTPUT	     UINT64_C(0x40000000)
@@ -82,7 +82,7 @@ static void a_record_is_a_block_for_each_group_then_bep_and_fup(void **state)
 	take_block(4, 3, items);
 	assert_int_equal(items[0], pmc_ip(12));
 	assert_int_equal(items[1], 2);
-	assert_in_range(items[2], 1, bench.cpu->now);
+	assert_in_range(items[2], 1, bench.cpu->pmu.now);
 	take_block(5, 4, items);
 	take_block(1, 18, items);
 	assert_int_equal(items[1], pmc_ip(13));

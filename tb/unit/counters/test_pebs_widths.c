@@ -50,12 +50,12 @@ static void run_trial(struct pmc_bench *bench, const struct trial *trial, unsign
 {
 	/* The core goes there first, so that nothing but the group is counted. */
 	const struct retire_group entry = {
-		.ip = bench->cpu->ip,
+		.ip = bench->cpu->pmu.ip,
 		.next_ip = trial->group.ip,
 		.lengths = 1,
 		.count = 1,
 		.flow = FLOW_FAR,
-		.cpl = bench->cpu->cpl,
+		.cpl = bench->cpu->pmu.cpl,
 		.next_cpl = trial->group.cpl,
 	};
 
@@ -75,7 +75,7 @@ static void a_record_and_its_reload_keep_every_bit(void **state)
 {
 	struct pmc_bench bench = pmc_open("profile=alderlake");
 	struct random random = random_stream(1, "widths", 0);
-	unsigned generals = profile_general_counters(bench.machine->profile);
+	unsigned generals = profile_general_counters(bench.machine->sim.profile);
 
 	(void)state;
 	for (unsigned n = 0; n < generals; n++)
@@ -87,7 +87,7 @@ static void a_record_and_its_reload_keep_every_bit(void **state)
 		uint64_t before;
 
 		cpu_spend(bench.cpu, random_below(&random, MSR_BIT(57)));
-		before = bench.cpu->now;
+		before = bench.cpu->pmu.now;
 		run_trial(&bench, &trial, trigger);
 		assert_int_equal(pmc_peek(&bench, trial.area + DS_INDEX - DS_AREA),
 				 trial.buffer + RECORD_BYTES);
@@ -96,7 +96,7 @@ static void a_record_and_its_reload_keep_every_bit(void **state)
 		assert_int_equal(pmc_peek(&bench, trial.buffer + RECORD_COUNTERS),
 				 counter_bit(trial.slot));
 		assert_in_range(pmc_peek(&bench, trial.buffer + RECORD_TSC), before,
-				bench.cpu->now);
+				bench.cpu->pmu.now);
 		assert_int_equal(pmc_read(&bench, counter_msr(trial.slot)),
 				 (trial.reload + 7 - trigger) & MINUS(1));
 	}

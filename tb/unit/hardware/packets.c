@@ -12,9 +12,9 @@ struct pt_config hw_decoder_config(void)
 	pt_config_init(&config);
 	config.begin = deque_at(&hw.written, 0);
 	config.end = config.begin + hw.written.count;
-	config.cpuid_0x15_eax = hw.machine->profile->crystal.eax;
-	config.cpuid_0x15_ebx = hw.machine->profile->crystal.ebx;
-	config.nom_freq = profile_core_ratio(hw.machine->profile);
+	config.cpuid_0x15_eax = hw.machine->sim.profile->crystal.eax;
+	config.cpuid_0x15_ebx = hw.machine->sim.profile->crystal.ebx;
+	config.nom_freq = profile_core_ratio(hw.machine->sim.profile);
 	return config;
 }
 

@@ -8,7 +8,7 @@
 
 static struct cpuid_regs leaf_14(const struct reference *model, uint32_t subleaf)
 {
-	return profile_cpuid(model->machine->profile, 0x14, subleaf);
+	return profile_cpuid(model->machine->sim.profile, 0x14, subleaf);
 }
 
 static bool has(const struct reference *model, uint32_t ebx_bit)
@@ -23,7 +23,7 @@ static unsigned range_count(const struct reference *model)
 
 static uint64_t too_wide(const struct reference *model)
 {
-	return BITS(63, profile_cpuid(model->machine->profile, 0x80000008, 0).eax & 0xff);
+	return BITS(63, profile_cpuid(model->machine->sim.profile, 0x80000008, 0).eax & 0xff);
 }
 
 static bool single_entry(const struct reference *model)
@@ -102,7 +102,7 @@ static void request_pmi(struct reference *model, enum reference_event why)
 
 static void output_to_table(struct reference *model, uint8_t byte)
 {
-	const struct settings *settings = &model->machine->settings;
+	const struct settings *settings = &model->machine->sim.settings;
 	uint64_t margin = single_entry(model) ? settings->topa_early_pmi : 0; /* TOPA-19 */
 	uint64_t left;
 
@@ -182,7 +182,7 @@ static void enable(struct reference *model)
 /* MSR-17, OPEN-2 */
 static void flush(struct reference *model)
 {
-	const struct settings *settings = &model->machine->settings;
+	const struct settings *settings = &model->machine->sim.settings;
 
 	while (settings->flush_pad && triggered(model) && model->at.offset % 16) {
 		reference_output(model, 0);
@@ -250,7 +250,7 @@ static bool write_ctl(struct reference *model, uint64_t value)
 		return value == model->ctl; /* MSR-11 */
 	if (on && !(value & CTL_TOPA) && !(leaf_14(model, 0).ecx & PT_ECX_SINGLE_RANGE))
 		return false; /* MSR-12 */
-	if (on && !(value & CTL_BRANCH_EN) && model->machine->profile->needs_branch_en)
+	if (on && !(value & CTL_BRANCH_EN) && model->machine->sim.profile->needs_branch_en)
 		return false; /* ERR-1 */
 	if (was_on)
 		flush(model);
@@ -315,7 +315,8 @@ bool reference_wrmsr(struct reference *model, uint32_t msr, uint64_t value)
 
 bool reference_rdmsr(const struct reference *model, uint32_t msr, uint64_t *value)
 {
-	bool lagging = model->machine->settings.msr_lag && model->ctl & CTL_TRACE_EN; /* MSR-20 */
+	bool lagging =
+		model->machine->sim.settings.msr_lag && model->ctl & CTL_TRACE_EN; /* MSR-20 */
 	struct reference_pointers at = lagging ? model->at_enable : model->at;
 
 	if (msr == MSR_RTIT_OUTPUT_BASE)

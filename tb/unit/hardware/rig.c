@@ -5,30 +5,27 @@
 
 struct hardware_rig hw;
 
-static void on_write(void *context, uint64_t address, uint64_t word, uint8_t strobe)
+static void on_write(uint64_t address, uint64_t word, uint64_t strobe)
 {
-	(void)context;
 	assert_int_equal(address % 8, 0);
 	if (!hw.written.count)
-		hw.first_write = hw.cpu->now;
-	hw.last_write = hw.cpu->now;
+		hw.first_write = hw.cpu->pmu.now;
+	hw.last_write = hw.cpu->pmu.now;
 	for (; strobe; strobe >>= 1, word >>= 8)
 		if (strobe & 1)
 			assert_true(deque_append(&hw.written, &(uint8_t){ (uint8_t)word }, 1));
 }
 
-static void on_table_read(void *context, uint64_t address, uint64_t entry)
+static void on_event(void *context, const struct device *device, const struct sim_event *event)
 {
 	(void)context;
-	(void)address;
-	(void)entry;
-	hw.table_reads++;
-}
-
-static void on_stuck(void *context, const char *why)
-{
-	(void)context;
-	give_up("%s", why);
+	(void)device;
+	if (event->kind == EVENT_STUCK)
+		give_up("%s", event->text);
+	else if (event->kind == EVENT_ENTRY_FETCH)
+		hw.table_reads++;
+	else
+		on_write(event->values[0], event->values[1], event->values[2]);
 }
 
 int hw_close(void **state)
@@ -57,11 +54,9 @@ void hw_open(const char *format, ...)
 	if (machine_create(&settings, &hw.machine, &error))
 		give_up("%s", error.text);
 	hw.cpu = &hw.machine->cpus[0];
-	hw.cpu->observer = (struct observer){
-		.trace_write = on_write,
-		.table_read = on_table_read,
-		.stuck = on_stuck,
-	};
+	hw.observer.on[EVENT_TRACE_WRITE] = hw.observer.on[EVENT_ENTRY_FETCH] = on_event;
+	hw.observer.on[EVENT_STUCK] = on_event;
+	simulation_add_observer(&hw.machine->sim, &hw.observer);
 	hw_write(MSR_X2APIC_LVT_PMI, LVT_NMI);
 }
 
@@ -72,11 +67,11 @@ void hw_open_raw(unsigned profile, const char *settings)
 
 void hw_reset(uint32_t more_ebx)
 {
-	*hw.cpu->ports.cap_pt_ebx_i |= (uint16_t)more_ebx;
-	*hw.cpu->ports.rst_ni = 0;
+	*hw.cpu->pmu.ports.cap_pt_ebx_i |= (uint16_t)more_ebx;
+	*hw.cpu->pmu.ports.rst_ni = 0;
 	for (int i = 0; i < 2; i++)
-		model_clock(hw.cpu->model, hw.cpu->now++);
-	*hw.cpu->ports.rst_ni = 1;
+		model_clock(hw.cpu->pmu.model, hw.cpu->pmu.now++);
+	*hw.cpu->pmu.ports.rst_ni = 1;
 }
 
 uint64_t hw_read(uint32_t msr)
@@ -91,8 +86,8 @@ uint64_t hw_read(uint32_t msr)
 void hw_write(uint32_t msr, uint64_t value)
 {
 	if (!cpu_wrmsr(hw.cpu, msr, value))
-		give_up("%s: writing %#" PRIx64 " to %s faulted", hw.machine->profile->name, value,
-			msr_name(msr).text);
+		give_up("%s: writing %#" PRIx64 " to %s faulted", hw.machine->sim.profile->name,
+			value, msr_name(msr).text);
 }
 
 void hw_expect_write(uint32_t msr, uint64_t value, bool legal)
@@ -104,8 +99,8 @@ void hw_expect_write(uint32_t msr, uint64_t value, bool legal)
 		return;
 	}
 	if (cpu_wrmsr(hw.cpu, msr, value))
-		give_up("%s: writing %#" PRIx64 " to %s did not fault", hw.machine->profile->name,
-			value, msr_name(msr).text);
+		give_up("%s: writing %#" PRIx64 " to %s did not fault",
+			hw.machine->sim.profile->name, value, msr_name(msr).text);
 	assert_int_equal(hw_read(msr), before);
 }
 
@@ -118,7 +113,7 @@ void hw_expect_state(uint64_t status)
 
 void hw_wait(uint64_t cycles)
 {
-	for (uint64_t end = hw.cpu->now + cycles; hw.cpu->now < end;)
+	for (uint64_t end = hw.cpu->pmu.now + cycles; hw.cpu->pmu.now < end;)
 		cpu_wait(hw.cpu, end);
 }
 
@@ -216,13 +211,13 @@ void hw_retire(const struct retire_group *group)
 static void retire_one(enum flow flow, uint64_t target, uint64_t operand)
 {
 	hw_retire(&(struct retire_group){
-		.ip = hw.cpu->ip,
+		.ip = hw.cpu->pmu.ip,
 		.next_ip = target,
 		.data = operand,
 		.lengths = flow == FLOW_EVENT ? 0 : STEP,
 		.count = flow != FLOW_EVENT,
 		.flow = (uint8_t)flow,
-		.cpl = hw.cpu->cpl,
+		.cpl = hw.cpu->pmu.cpl,
 		.next_cpl = cpl_at(target),
 	});
 }
@@ -234,7 +229,7 @@ void hw_go(enum flow flow, uint64_t target)
 
 void hw_do(enum flow flow, uint64_t operand)
 {
-	retire_one(flow, hw.cpu->ip + STEP, operand);
+	retire_one(flow, hw.cpu->pmu.ip + STEP, operand);
 }
 
 void hw_place(uint64_t ip)

@@ -31,6 +31,7 @@
 struct hardware_rig {
 	struct machine *machine;
 	struct cpu *cpu;
+	struct observer observer;
 	uint64_t fed;
 	struct deque written;		  /* every trace byte that memory took, in order */
 	size_t checked;			  /* how many of them have been compared as packets */

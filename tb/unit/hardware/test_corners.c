@@ -67,7 +67,7 @@ static void flush_across(uint64_t second_entry)
 	hw_table(TABLE, REGION(0), second_entry);
 	hw_table(OTHER_TABLE, REGION(1) | ENTRY_STOP);
 	hw_start(TABLE, 0, PAGE_BYTES - 8);
-	cpu_stall_memory(hw.cpu, 500);
+	device_stall_memory(&hw.cpu->pmu, 500);
 	hw_offer(27);
 	assert_int_equal(hw.written.count, 0);
 	hw_stop();
@@ -147,7 +147,7 @@ static void a_first_entry_hidden_by_an_overflow_still_gets_its_mode(void **state
 	(void)state;
 	hw_open("profile=tremont fifo.depth=32");
 	hw_trace(CTL_FLOW | CTL_MTC_EN);
-	cpu_stall_memory(hw.cpu, 12000);
+	device_stall_memory(&hw.cpu->pmu, 12000);
 	hw_wait(11000);
 	hw_place(USER_IP);
 	hw_wait(2000);
@@ -191,9 +191,9 @@ static void a_cyc_that_falls_due_at_a_disable_stays_out_of_the_next_trace(void *
 	(void)state;
 	for (uint64_t ahead = 0; ahead < 24; ahead++) {
 		hw_open("profile=tremont msr.cycles=0");
-		cpu_spend(hw.cpu, MSR_BIT(18) - 1000 - hw.cpu->now);
+		cpu_spend(hw.cpu, MSR_BIT(18) - 1000 - hw.cpu->pmu.now);
 		hw_trace_from_start(CTL_FLOW | CTL_CYC_EN);
-		cpu_spend(hw.cpu, MSR_BIT(18) - ahead - hw.cpu->now);
+		cpu_spend(hw.cpu, MSR_BIT(18) - ahead - hw.cpu->pmu.now);
 		hw_stop();
 		hw_listing();
 		hw_trace(CTL_FLOW);

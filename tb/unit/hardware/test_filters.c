@@ -33,8 +33,8 @@ static void context_en_follows_the_privilege_level(void **state)
 		for (uint8_t cpl = 0; cpl < 4; cpl++) {
 			bool traced = ctl & (cpl ? CTL_USER : CTL_OS);
 
-			hw_retire(&(struct retire_group){ hw.cpu->ip, USER_IP, 0, STEP, 1, FLOW_FAR,
-							  hw.cpu->cpl, cpl });
+			hw_retire(&(struct retire_group){ hw.cpu->pmu.ip, USER_IP, 0, STEP, 1,
+							  FLOW_FAR, hw.cpu->pmu.cpl, cpl });
 			expect_enables(STATUS_ENABLES & ~(traced ? 0 : STATUS_CONTEXT_EN));
 		}
 	}

@@ -110,7 +110,7 @@ static void the_flush_itself_can_interrupt_and_stop(void **state)
 	hw_open("source=raw msr.cycles=0");
 	hw_table(TABLE, REGION(0) | ENTRY_INT | ENTRY_STOP);
 	hw_start(TABLE, 0, PAGE_BYTES - 50);
-	cpu_stall_memory(hw.cpu, 500);
+	device_stall_memory(&hw.cpu->pmu, 500);
 	hw_offer(60);
 	assert_int_equal(hw.written.count, 0);
 	hw_write(MSR_RTIT_CTL, 0);

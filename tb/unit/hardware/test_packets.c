@@ -72,7 +72,7 @@ static void an_address_takes_the_shortest_form_that_rebuilds_it(void **state)
 	hw_expect_hex("6D 00 00 00 82 FF FF");
 	for (unsigned bit = 0; bit < 47; bit++) {
 		size_t count;
-		uint64_t target = hw.cpu->ip ^ MSR_BIT(bit);
+		uint64_t target = hw.cpu->pmu.ip ^ MSR_BIT(bit);
 
 		hw_go(FLOW_JUMP_INDIRECT, target);
 		assert_int_equal(hw_packets(&count)->ip, target);
@@ -98,8 +98,8 @@ static void last_ip_is_shared_and_moved_only_by_packets_with_an_address(void **s
 /* Three instructions of 15, 1 and 4 bytes, the last of them or what follows being @flow. */
 static void retire_three(enum flow flow, uint64_t next_ip, uint8_t next_cpl)
 {
-	hw_retire(&(struct retire_group){ hw.cpu->ip, next_ip, 7, 0x41f, 3, (uint8_t)flow, CPL_USER,
-					  next_cpl });
+	hw_retire(&(struct retire_group){ hw.cpu->pmu.ip, next_ip, 7, 0x41f, 3, (uint8_t)flow,
+					  CPL_USER, next_cpl });
 }
 
 static void far_transfers_and_events_inside_the_context_give_a_tip(void **state)
@@ -153,7 +153,7 @@ static void the_return_stack_keeps_the_newest_64_calls(void **state)
 	(void)state;
 	start(CTL_FLOW);
 	for (int i = 0; i < 66; i++)
-		hw_go(FLOW_CALL, hw.cpu->ip + 16);
+		hw_go(FLOW_CALL, hw.cpu->pmu.ip + 16);
 	for (uint64_t i = 66; i--;)
 		hw_go(FLOW_RETURN, USER_IP + 16 * i + STEP);
 	packets = hw_packets(&count);

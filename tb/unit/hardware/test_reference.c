@@ -28,7 +28,7 @@ static void expect_same(const char *what, uint64_t rtl, uint64_t reference)
 	if (rtl != reference)
 		give_up("%s, seed %" PRIu64 ", cycle %" PRIu64 ": %s is %#" PRIx64
 			" in the RTL and %#" PRIx64 " in the reference",
-			hw.machine->profile->name, seed, hw.cpu->now, what, rtl, reference);
+			hw.machine->sim.profile->name, seed, hw.cpu->pmu.now, what, rtl, reference);
 }
 
 static void on_reference_store(uint64_t address, uint8_t byte)
@@ -37,9 +37,12 @@ static void on_reference_store(uint64_t address, uint8_t byte)
 }
 
 /* The reference always goes first. */
-static void on_rtl_write(void *context, uint64_t address, uint64_t word, uint8_t strobe)
+static void on_rtl_write(void *context, const struct device *device, const struct sim_event *event)
 {
+	uint64_t address = event->values[0], word = event->values[1], strobe = event->values[2];
+
 	(void)context;
+	(void)device;
 	for (; strobe; strobe >>= 1, word >>= 8, address++) {
 		const struct store *next;
 
@@ -135,7 +138,7 @@ static uint64_t any_region_entry(void)
 
 static void draw_tables(void)
 {
-	bool single = !(hw.machine->profile->trace.ecx & PT_ECX_MULTI_ENTRY);
+	bool single = !(hw.machine->sim.profile->trace.ecx & PT_ECX_MULTI_ENTRY);
 
 	for (uint64_t n = 0; n < TABLES; n++) {
 		uint64_t table = table_address(n);
@@ -204,7 +207,7 @@ static void run_session(void)
 {
 	uint64_t ctl = CTL_OUTPUT ^ one_in(5, CTL_TOPA);
 
-	if (hw.machine->profile->trace.ebx & PT_EBX_PRESERVATION)
+	if (hw.machine->sim.profile->trace.ebx & PT_EBX_PRESERVATION)
 		ctl |= one_in(2, CTL_INJECT_PSB_PMI);
 	if (!roll(3))
 		draw_tables();
@@ -249,7 +252,7 @@ static void open_both(unsigned profile)
 		text_append(settings, sizeof(settings), " %s", roll(3) ? "" : variations[i]);
 	hw_open_raw(profile, settings);
 	hw_write(MSR_X2APIC_LVT_PMI, LVT_MASKED);
-	hw.cpu->observer.trace_write = on_rtl_write;
+	hw.observer.on[EVENT_TRACE_WRITE] = on_rtl_write;
 	deque_drop(&expected, expected.count);
 	model = (struct reference){ .machine = hw.machine,
 				    .store = on_reference_store,

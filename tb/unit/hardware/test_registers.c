@@ -333,7 +333,7 @@ static void a_part_without_the_cr3_filter_refuses_its_flag_and_its_register(void
 
 	(void)state;
 	hw_open("profile=skylake");
-	*hw.cpu->ports.cap_pt_ebx_i &= (uint16_t)~PT_EBX_CR3_FILTER;
+	*hw.cpu->pmu.ports.cap_pt_ebx_i &= (uint16_t)~PT_EBX_CR3_FILTER;
 	expect_ctl(CTL_CR3_FILTER, true); /* the capabilities are taken in only at a reset */
 	hw_reset(0);
 	expect_ctl(CTL_USER, true);

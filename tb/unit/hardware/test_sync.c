@@ -6,7 +6,7 @@
 static void jump_in_place(unsigned count)
 {
 	while (count--)
-		hw_go(FLOW_JUMP_INDIRECT, hw.cpu->ip);
+		hw_go(FLOW_JUMP_INDIRECT, hw.cpu->pmu.ip);
 }
 
 /* Enables with a PSB due once @bytes have followed the opening packets. */
@@ -160,7 +160,7 @@ static void overflow(uint64_t ctl)
 	hw_write(MSR_RTIT_ADDR0_A + 1, 0x900000);
 	hw_trace_from_start(CTL_FLOW | ctl);
 	hw_go(FLOW_CALL, 0x402000);
-	cpu_stall_memory(hw.cpu, 2100);
+	device_stall_memory(&hw.cpu->pmu, 2100);
 	jump_in_place(100);
 }
 

@@ -7,7 +7,7 @@ static const unsigned timed_parts[] = { PROFILE_SKYLAKE, PROFILE_TREMONT, PROFIL
 
 static uint64_t cycles_per_crystal_tick(void)
 {
-	return hw.machine->profile->crystal.ebx / hw.machine->profile->crystal.eax;
+	return hw.machine->sim.profile->crystal.ebx / hw.machine->sim.profile->crystal.eax;
 }
 
 /* Retires a branch @cycles after the one before. */
@@ -46,7 +46,7 @@ static void tsc_and_tma_describe_the_cycle_of_the_enable(void **state)
 			hw_wait(pause);
 			hw_write(MSR_RTIT_STATUS, STATUS_BYTES(1));
 			hw_trace(CTL_TSC_EN | CTL_MTC_EN | CTL_MTC_FREQ(9));
-			tsc = hw.cpu->now;
+			tsc = hw.cpu->pmu.now;
 			hw_stop();
 			at = hw_packets(&count);
 			assert_true(count >= 3 && at[0].packet.type == ppt_tsc &&
@@ -72,9 +72,9 @@ static void mtc_counts_crystal_ticks_even_out_of_context(void **state)
 		hw_open("profile=skylake");
 		hw_trace_from_start(CTL_OS | CTL_MTC_EN | CTL_MTC_FREQ(freq));
 		period = cycles_per_crystal_tick() << freq;
-		hw_wait(period - hw.cpu->now % period + 40);
+		hw_wait(period - hw.cpu->pmu.now % period + 40);
 		hw_listing();
-		first = hw.cpu->now / period + 1;
+		first = hw.cpu->pmu.now / period + 1;
 		hw_wait(300 * period);
 		packets = hw_packets(&count);
 		assert_int_equal(count, 300);
@@ -181,7 +181,7 @@ static void run_program(uint64_t ctl)
 			hw_stop();
 			hw_trace(CTL_FLOW | CTL_TSC_EN | ctl);
 		}
-		retired[i].cycle = hw.cpu->now;
+		retired[i].cycle = hw.cpu->pmu.now;
 		retired[i].indirect = bits >> 62 == 0;
 		if (retired[i].indirect)
 			hw_go(FLOW_JUMP_INDIRECT, USER_IP + random_below(&random, 100000));
@@ -233,7 +233,7 @@ static void expect_times(unsigned mtc_freq, uint64_t early, uint64_t late)
 		    (first_in_packet && (time > cycle + late || time + early < cycle)))
 			give_up("%s: branch %zu retired at %" PRIu64 ", but its time is %" PRIu64
 				", after %" PRIu64,
-				hw.machine->profile->name, i, cycle, time, previous);
+				hw.machine->sim.profile->name, i, cycle, time, previous);
 	}
 	pt_qry_free_decoder(decoder);
 }

@@ -135,8 +135,8 @@ static void the_fifo_holds_as_much_as_its_depth_and_loses_nothing(void **state)
 		hw_expect_fed(REGION(0) + 7, 0, 100 * KIB);
 
 		/* The write port holds one more word. */
-		cpu_stall_memory(hw.cpu, 2000);
-		assert_in_range(cpu_feed(hw.cpu, zeros, sizeof(zeros), hw.cpu->now + 1500),
+		device_stall_memory(&hw.cpu->pmu, 2000);
+		assert_in_range(cpu_feed(hw.cpu, zeros, sizeof(zeros), hw.cpu->pmu.now + 1500),
 				depths[i] - 8, depths[i] + 8);
 	}
 }

@@ -25,8 +25,8 @@ static void open_widest(const char *settings)
 {
 	chance = random_stream(1, settings, 0);
 	hw_open("profile=tremont %s", settings);
-	*hw.cpu->ports.cap_phys_bits_i = PHYS_BITS;
-	*hw.cpu->ports.cap_ranges_i = ADDR_RANGES_MAX;
+	*hw.cpu->pmu.ports.cap_phys_bits_i = PHYS_BITS;
+	*hw.cpu->pmu.ports.cap_ranges_i = ADDR_RANGES_MAX;
 	hw_reset(0);
 }
 
@@ -132,11 +132,11 @@ static void a_tsc_packet_holds_the_low_56_bits_of_the_time(void **state)
 		uint64_t before, since;
 
 		hw_wait(any_bits(57));
-		before = hw.cpu->now;
+		before = hw.cpu->pmu.now;
 		hw_trace(CTL_FLOW | CTL_TSC_EN | CTL_MTC_EN | CTL_CYC_EN);
 		hw_stop();
 		since = (last_packet(ppt_tsc)->packet.payload.tsc.tsc - before) % MSR_BIT(56);
-		assert_in_range(since, 0, hw.cpu->now - before);
+		assert_in_range(since, 0, hw.cpu->pmu.now - before);
 	}
 }
 
@@ -169,7 +169,7 @@ static void the_probe_returns_every_bit_of_a_packets_tag(void **state)
 	(void)state;
 	open_widest("");
 	hw_trace_from_start(CTL_FLOW);
-	ports = &hw.cpu->ports;
+	ports = &hw.cpu->pmu.ports;
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		uint32_t tag = (uint32_t)any_bits(32);
 
@@ -184,7 +184,7 @@ static void the_probe_returns_every_bit_of_a_packets_tag(void **state)
 /* Every strap at its highest, or at its lowest. */
 static void strap_part(bool rich)
 {
-	const struct model_ports *ports = &hw.cpu->ports;
+	const struct model_ports *ports = &hw.cpu->pmu.ports;
 
 	*ports->cap_pt_ebx_i = rich ? 0x1ff : 0;
 	*ports->cap_pt_ecx_i = rich ? 7 : 0;

@@ -1,0 +1,24 @@
+/* One stretch of trace that starts at a PSB, decoded and held against the retire log. */
+#ifndef SIM_CHECK_DECODE_SEGMENT_H
+#define SIM_CHECK_DECODE_SEGMENT_H
+
+#include "sim/check/decode/decoder.h"
+#include "sim/check/decode/retire_log.h"
+
+struct segment {
+	uint8_t *bytes;
+	size_t size;
+	/* The PSB that starts it, then the marks inside it. */
+	const struct mark *marks;
+	size_t mark_count;
+	/* The bytes must describe the groups up to @required, and none from @limit on. */
+	uint64_t required, limit;
+	const struct retire_log *log;
+	struct code_library *code;
+};
+
+/* Both return false with the cause. The first adds the instructions that matched to @matched. */
+bool segment_check_flow(const struct segment *segment, uint64_t *matched, struct error *error);
+bool segment_check_packets(const struct segment *segment, struct error *error);
+
+#endif

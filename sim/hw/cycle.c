@@ -1,0 +1,124 @@
+#include "sim/hw/cycle.h"
+
+#define CRYSTAL_MASK	 0xffffff
+#define CRYSTAL_TSC_MASK 0x1ff
+
+static void plan_stall(struct device *device)
+{
+	const struct settings *settings = &device->sim->settings;
+	struct bus *bus = &device->bus;
+
+	if (!settings->mem_stall.high) {
+		bus->stall_start = bus->stall_end = NEVER;
+		return;
+	}
+	bus->stall_start = device->now + random_in(&bus->random, settings->mem_stall_gap);
+	bus->stall_end = bus->stall_start + random_in(&bus->random, settings->mem_stall);
+}
+
+void cycle_init(struct device *device)
+{
+	device->bus = (struct bus){
+		.reply_due = NEVER,
+		.random = random_stream(device->sim->settings.seed, "bus", device->index),
+	};
+	plan_stall(device);
+}
+
+/* Drives the crystal's inputs, and returns the time of its next edge (TIM-1). */
+static uint64_t run_crystal(struct device *device)
+{
+	uint64_t edges = device->sim->profile->crystal.eax;
+	uint64_t ticks = device->sim->profile->crystal.ebx;
+	uint64_t count;
+
+	if (!ticks)
+		return NEVER;
+	count = device->now * edges / ticks;
+	*device->ports.crystal_i = count & CRYSTAL_MASK;
+	*device->ports.crystal_tsc_i = (count * ticks + edges - 1) / edges & CRYSTAL_TSC_MASK;
+	return ((count + 1) * ticks + edges - 1) / edges;
+}
+
+/* Drives the bus's inputs, and returns when they next change. */
+static uint64_t run_bus(struct device *device)
+{
+	const struct model_ports *ports = &device->ports;
+	struct bus *bus = &device->bus;
+	bool stalled, replying = device->now >= bus->reply_due;
+
+	if (device->now >= bus->stall_end)
+		plan_stall(device);
+	stalled = device->now >= bus->stall_start;
+	*ports->mem_write_ready_i = !stalled;
+	*ports->mem_read_ready_i = !stalled && bus->reply_due == NEVER;
+	*ports->mem_reply_valid_i = replying;
+	if (replying) {
+		bus->reply_due = NEVER;
+		return device->now + 1;
+	}
+	return min_u64(bus->reply_due, stalled ? bus->stall_end : bus->stall_start);
+}
+
+void cycle_run_timers(struct device *device)
+{
+	device->next_timer = min_u64(run_crystal(device), run_bus(device));
+	for (const struct observer *each = device->sim->observers; each; each = each->next) {
+		if (each->alarm && device->now >= each->alarm)
+			each->on[EVENT_ALARM](each->context, device,
+					      &(struct sim_event){ .kind = EVENT_ALARM });
+		if (each->alarm)
+			device->next_timer = min_u64(device->next_timer, each->alarm);
+	}
+}
+
+void device_stall_memory(struct device *device, uint64_t cycles)
+{
+	device->bus.stall_start = device->next_timer = device->now;
+	device->bus.stall_end = device->now + cycles;
+}
+
+/* The RTL's linear addresses have 48 bits. */
+static uint64_t canonical(uint64_t address)
+{
+	return (uint64_t)((int64_t)(address << 16) >> 16);
+}
+
+void cycle_take_read(struct device *device)
+{
+	const struct model_ports *ports = &device->ports;
+	uint64_t address = *ports->mem_read_addr_o, word;
+	uint64_t latency = random_in(&device->bus.random, device->sim->settings.mem_latency);
+
+	if (*ports->mem_read_tag_o == MEM_TAG_PEBS) {
+		word = device->host->read(device, ADDRESS_LINEAR, canonical(address), &latency);
+	} else {
+		word = device->host->read(device, ADDRESS_PHYSICAL, address, &latency);
+		notify(device, ENTRY_FETCH, .values = { address, word });
+	}
+	*ports->mem_reply_data_i = word;
+	*ports->mem_reply_tag_i = *ports->mem_read_tag_o;
+	device->bus.reply_due = device->now + latency;
+	device->next_timer = device->now;
+}
+
+void cycle_take_write(struct device *device)
+{
+	const struct model_ports *ports = &device->ports;
+	uint64_t address = *ports->mem_write_addr_o, word = *ports->mem_write_data_o;
+	uint8_t strobe = *ports->mem_write_strobe_o;
+
+	if (unlikely(*ports->mem_write_tag_o == MEM_TAG_PEBS)) {
+		device->host->write(device, ADDRESS_LINEAR, canonical(address), word, strobe);
+	} else {
+		notify(device, TRACE_WRITE, .values = { address, word, strobe });
+		device->host->write(device, ADDRESS_PHYSICAL, address, word, strobe);
+	}
+}
+
+void cycle_raise_pmi(struct device *device)
+{
+	device->pmis_raised++;
+	notify(device, PMI_RAISED, .text = NULL);
+	device->host->pmi(device);
+}

@@ -1,0 +1,301 @@
+#include <errno.h>
+#include <string.h>
+
+#include "sim/hw/cycle.h"
+#include "sim/hw/msr.h"
+
+#define IP_MASK ((UINT64_C(1) << 48) - 1)
+/* Hardware that waits this long for memory is taken to be waiting for ever. */
+#define TIMEOUT_CYCLES	(16 * MIB)
+#define SETTLING_CYCLES 8
+
+#define EVTSEL_ENABLE	   MSR_BIT(22)
+#define FIXED_CTRL_ENABLES UINT64_C(0x3333)
+#define GENERAL_COUNTERS   8
+
+static void drive_straps(const struct model_ports *ports, const struct profile *profile,
+			 const struct settings *settings)
+{
+	*ports->cap_pt_ebx_i = profile->trace.ebx & 0x1ff;
+	*ports->cap_pt_ecx_i = profile->trace.ecx & 0x7;
+	*ports->cap_ranges_i = (uint8_t)profile_address_ranges(profile);
+	*ports->cap_mtc_freqs_i = (uint16_t)(profile->trace_1.eax >> 16);
+	*ports->cap_cyc_thresholds_i = (uint16_t)profile->trace_1.ebx;
+	*ports->cap_psb_freqs_i = (uint16_t)(profile->trace_1.ebx >> 16);
+	*ports->cap_phys_bits_i = profile->phys_bits;
+	*ports->cap_core_ratio_i = profile_core_ratio(profile);
+	*ports->cap_needs_branch_en_i = profile->needs_branch_en;
+	*ports->cap_perfmon_i = profile->perfmon.eax & 0x7;
+	*ports->cap_general_i = (uint8_t)((1U << profile_general_counters(profile)) - 1);
+	*ports->cap_fixed_i = (uint8_t)((1U << profile_fixed_counters(profile)) - 1);
+	*ports->cap_perf_i = profile->perf_capabilities;
+
+	*ports->opt_fifo_bytes_i = (uint16_t)settings->fifo_depth;
+	*ports->opt_early_pmi_i = (uint16_t)settings->topa_early_pmi;
+	*ports->opt_prefetch_i = (uint8_t)settings->topa_prefetch;
+	*ports->opt_pad_flush_i = settings->flush_pad != 0;
+	*ports->opt_rest_on_end_i = settings->topa_rest_on_end != 0;
+	*ports->opt_stop_on_last_i = settings->topa_stop_on_last != 0;
+	*ports->opt_msr_lag_i = settings->msr_lag != 0;
+	*ports->opt_raw_source_i = settings->source == SOURCE_RAW;
+}
+
+int device_init(struct device *device, struct simulation *sim, const struct device_host *host,
+		void *context)
+{
+	*device = (struct device){
+		.sim = sim, .host = host, .context = context, .index = sim->device_count
+	};
+	device->model = model_create(&device->ports);
+	if (!device->model)
+		return -ENOMEM;
+	sim->devices[sim->device_count++] = device;
+	drive_straps(&device->ports, sim->profile, &sim->settings);
+	cycle_init(device);
+	for (int i = 0; i < 2; i++)
+		model_clock(device->model, 0);
+	*device->ports.rst_ni = 1;
+	return 0;
+}
+
+int device_record_waves(struct device *device, const char *path, struct error *error)
+{
+	struct range window = device->sim->settings.wave_cycles;
+
+	device->waves = model_record_waves(device->model, path, window.low, window.high);
+	return device->waves ? 0
+			     : error_set(error, -EIO,
+					 "cannot write %s, or a temporary file beside it: %s", path,
+					 strerror(errno));
+}
+
+void device_give_up(struct device *device, const char *why)
+{
+	notify(device, STUCK, .text = why);
+	device->sim->halted = true;
+}
+
+/* Time */
+
+bool device_is_busy(const struct device *device)
+{
+	return !device->sim->halted &&
+	       (!*device->ports.idle_o || *device->ports.timed_o || device->enabled_counters);
+}
+
+bool device_is_armed(const struct device *device)
+{
+	return device->tracing || device->enabled_counters || device->now < device->armed_until;
+}
+
+/* One cycle or, if the RTL is idle, as many as can be skipped before @deadline. */
+static void idle(struct device *device, uint64_t deadline)
+{
+	if (*device->ports.timed_o)
+		deadline = min_u64(deadline, device->next_timer);
+	/* The last cycle is always run, so that a waveform shows where the idle time ended. */
+	if (*device->ports.idle_o && deadline > device->now + 1) {
+		notify(device, IDLE, .text = NULL);
+		device->now += min_u64(deadline - 1 - device->now, *device->ports.idle_limit_o);
+	}
+	cycle_run(device);
+}
+
+static bool may_go_on(const struct device *device, uint64_t deadline, uint64_t pmis)
+{
+	return device->now < deadline && device->pmis_raised == pmis && !device->sim->halted;
+}
+
+void device_advance(struct device *device, uint64_t deadline)
+{
+	for (uint64_t pmis = device->pmis_raised; may_go_on(device, deadline, pmis);)
+		idle(device, deadline);
+}
+
+/* No cycle may be skipped just after halted_i changes. */
+void device_set_halted(struct device *device, bool halted)
+{
+	*device->ports.halted_i = halted;
+	cycle_run(device);
+}
+
+/* Runs a cycle of waiting for the hardware, which began at @since. */
+static bool keep_waiting(struct device *device, uint64_t since)
+{
+	if (device->now - since > TIMEOUT_CYCLES)
+		device_give_up(device, "the PMU has waited 16M cycles for memory to answer");
+	if (device->sim->halted)
+		return false;
+	cycle_run(device);
+	return true;
+}
+
+bool device_drain(struct device *device, uint64_t deadline)
+{
+	uint64_t since = device->now, pmis = device->pmis_raised;
+
+	while (keep_waiting(device, since) && !*device->ports.idle_o)
+		if (device->now >= deadline || device->pmis_raised != pmis)
+			return false;
+	notify(device, IDLE, .text = NULL);
+	return true;
+}
+
+size_t device_feed(struct device *device, const uint8_t *bytes, size_t count, uint64_t deadline)
+{
+	const struct model_ports *ports = &device->ports;
+	uint64_t since = device->now, pmis = device->pmis_raised;
+	size_t fed = 0;
+
+	while (fed < count && may_go_on(device, deadline, pmis)) {
+		size_t take = *ports->feed_ready_o ? min_u64(count - fed, 8) : 0;
+
+		*ports->feed_count_i = (uint8_t)take;
+		if (likely(take == 8))
+			memcpy(ports->feed_data_i, bytes + fed, 8);
+		else
+			memcpy(ports->feed_data_i, bytes + fed, take);
+		if (take)
+			since = device->now;
+		if (keep_waiting(device, since))
+			fed += take;
+	}
+	*ports->feed_count_i = 0;
+	return fed;
+}
+
+/* The core */
+
+static void await_assists(struct device *device)
+{
+	uint64_t since = device->now;
+
+	while (*device->ports.assist_o && keep_waiting(device, since))
+		;
+}
+
+bool device_retire(struct device *device, const struct retire_group *group)
+{
+	const struct model_ports *ports = &device->ports;
+	bool mispredicted = false;
+
+	if (unlikely(*ports->assist_o))
+		await_assists(device);
+	if (unlikely(device->enabled_counters | device->always_predicts)) {
+		mispredicted = predictor_misses(&device->predictor, group);
+		*ports->retire_mispredicted_i = mispredicted;
+	}
+	*ports->retire_valid_i = 1;
+	*ports->retire_flow_i = group->flow;
+	*ports->retire_ip_i = group->ip & IP_MASK;
+	*ports->retire_count_i = group->count;
+	*ports->retire_lengths_i = group->lengths;
+	*ports->retire_next_ip_i = group->next_ip & IP_MASK;
+	*ports->retire_next_cpl_i = group->next_cpl;
+	*ports->retire_data_i = group->data;
+	*ports->probe_tag_i = (uint32_t)++device->groups;
+	notify(device, RETIRE, .group = group);
+	device->user_instructions += group->cpl ? group->count : 0;
+	device->ip = group->next_ip;
+	device->cpl = group->next_cpl;
+	if (unlikely(group->flow == FLOW_MOV_CR3))
+		device->cr3 = group->data;
+	cycle_run(device);
+	*ports->retire_valid_i = 0;
+	return mispredicted;
+}
+
+void device_resync(struct device *device, uint64_t ip, uint8_t cpl, uint64_t cr3)
+{
+	device_retire(device, &(struct retire_group){ .ip = ip,
+						      .next_ip = ip,
+						      .data = cr3,
+						      .flow = FLOW_MOV_CR3,
+						      .cpl = cpl,
+						      .next_cpl = cpl });
+}
+
+/* MSRs */
+
+bool device_serves_msr(uint32_t msr)
+{
+	return msr != MSR_X2APIC_LVT_PMI && msr_has_name(msr);
+}
+
+static void start_access(struct device *device, struct msr_access *access)
+{
+	const struct model_ports *ports = &device->ports;
+
+	await_assists(device);
+	*ports->msr_valid_i = 1;
+	*ports->msr_write_i = access->write;
+	*ports->msr_addr_i = access->msr;
+	*ports->msr_wdata_i = access->value;
+	cycle_run(device);
+	*ports->msr_valid_i = 0;
+	cycle_run(device);
+	access->fault = *ports->msr_fault_o;
+	if (!access->write && !access->fault)
+		access->value = *ports->msr_rdata_o;
+}
+
+static void finish_access(struct device *device)
+{
+	uint64_t since = device->now;
+
+	while (keep_waiting(device, since) && !*device->ports.msr_done_o)
+		;
+}
+
+static void track_enables(struct device *device, uint32_t msr, uint64_t value)
+{
+	uint32_t general = msr - MSR_PERFEVTSEL0;
+
+	if (msr == MSR_RTIT_CTL)
+		device->tracing = value & CTL_TRACE_EN;
+	else if (msr == MSR_FIXED_CTR_CTRL)
+		device->enabled_counters =
+			(uint32_t)device->enabled_counters | (value & FIXED_CTRL_ENABLES) << 32;
+	else if (general < GENERAL_COUNTERS)
+		device->enabled_counters = (device->enabled_counters & ~MSR_BIT(general)) |
+					   (value & EVTSEL_ENABLE ? MSR_BIT(general) : 0);
+}
+
+void device_access_msr(struct device *device, struct msr_access *access)
+{
+	uint64_t ratio = profile_core_ratio(device->sim->profile);
+	bool in_rtl = access->msr != MSR_TIME_STAMP_COUNTER && access->msr != MSR_PLATFORM_INFO;
+
+	if (device->sim->halted)
+		return;
+	if (device->waves)
+		model_note_text(device->model, NOTE_MSR_NAME, msr_name(access->msr).text);
+	if (in_rtl)
+		start_access(device, access);
+	else if (access->write)
+		access->fault = true;
+	else
+		access->value = access->msr == MSR_PLATFORM_INFO ? ratio << 8 : device->now;
+	if (access->write && !access->fault)
+		track_enables(device, access->msr, access->value);
+	notify(device, MSR, .access = access);
+	if (in_rtl)
+		finish_access(device);
+	if (in_rtl && !*device->ports.idle_o)
+		device->armed_until = device->now + SETTLING_CYCLES;
+	if (!device->sim->halted)
+		notify(device, MSR_DONE, .access = access);
+}
+
+bool device_rdpmc(struct device *device, uint32_t ecx, bool pce, uint64_t *value)
+{
+	struct msr_access access = { .msr = ecx };
+
+	*device->ports.cr4_pce_i = pce;
+	*device->ports.msr_rdpmc_i = 1;
+	start_access(device, &access);
+	*device->ports.msr_rdpmc_i = 0;
+	finish_access(device);
+	*value = access.value;
+	return !access.fault;
+}

@@ -1,0 +1,146 @@
+/*
+ * One logical processor's PMU: the RTL, with its straps, its clocks and its side of the memory bus.
+ * Its host supplies the core, the memory and the interrupt controller. A call that takes time moves
+ * device->now on, and none does once the simulation has halted.
+ */
+#ifndef SIM_HW_DEVICE_H
+#define SIM_HW_DEVICE_H
+
+#include "sim/base/random.h"
+#include "sim/hw/model/model.h"
+#include "sim/hw/observer.h"
+#include "sim/hw/predictor.h"
+#include "sim/hw/settings.h"
+
+#define NEVER UINT64_MAX
+
+enum address_space {
+	ADDRESS_PHYSICAL, /* trace and ToPA tables */
+	ADDRESS_LINEAR,	  /* the DS area and code; canonical */
+};
+
+/* A host that cannot serve a read or a write calls device_give_up(). */
+struct device_host {
+	/* An aligned word. The host may change @latency, the cycles until the reply, from 1 up. */
+	uint64_t (*read)(struct device *device, enum address_space space, uint64_t address,
+			 uint64_t *latency);
+	/* @strobe has a bit for each byte of the aligned word, and those bits are adjacent. */
+	void (*write)(struct device *device, enum address_space space, uint64_t address,
+		      uint64_t word, uint8_t strobe);
+	/* The PMI line is high for this cycle. */
+	void (*pmi)(struct device *device);
+
+	/*
+	 * For observers: reads with no side effect, or returns false. It is asked for tables and
+	 * trace by physical address, and by linear address for the code of the retiring group.
+	 */
+	bool (*peek)(const struct device *device, enum address_space space, uint64_t address,
+		     void *bytes, size_t count);
+	/* For a finding: what software is doing, such as "in pt_event_stop". May be NULL. */
+	void (*describe)(const struct device *device, char *text, size_t size);
+};
+
+/* What the devices of one run share. Its host fills in the first two. */
+struct simulation {
+	struct settings settings;
+	const struct profile *profile;
+	bool halted; /* for instance by a failed check: no more time passes */
+	struct observer *observers;
+	unsigned device_count;
+	struct device *devices[MAX_CPUS];
+};
+
+struct bus {
+	uint64_t reply_due, stall_start, stall_end;
+	struct random random;
+};
+
+/* Others may read all but the last part. */
+struct device {
+	struct simulation *sim;
+	const struct device_host *host;
+	void *context; /* the host's */
+	unsigned index;
+	uint64_t now;
+
+	/* Where the core is, going by what has retired. */
+	uint64_t ip, cr3;
+	uint8_t cpl;
+	uint64_t groups, user_instructions, pmis_raised;
+
+	struct model *model;
+	bool waves;
+	/* Prediction takes time, so it runs only while a counter is enabled or the host sets this.
+	 */
+	bool always_predicts;
+
+	struct model_ports ports;
+	bool tracing;
+	uint64_t enabled_counters; /* by their own controls: general below bit 32, fixed above */
+	uint64_t armed_until; /* what an MSR access left to do, such as a PMI, is over by then */
+	uint64_t next_timer;  /* when an input next changes by itself */
+	struct bus bus;
+	struct predictor predictor;
+};
+
+/* Adds a device to @sim and resets it, with the core at IP 0 and CPL 0. Returns 0 or -ENOMEM. */
+int device_init(struct device *device, struct simulation *sim, const struct device_host *host,
+		void *context);
+/* Destroys every device's RTL, which completes the waveforms. */
+void simulation_release(struct simulation *sim);
+/* The latest time of any device. */
+uint64_t simulation_now(const struct simulation *sim);
+/* Writes the cycles that wave.cycles names to an FST file. */
+int device_record_waves(struct device *device, const char *path, struct error *error);
+
+/* The core. CPUID is profile_cpuid(). */
+
+/* Takes a cycle, or more behind a PEBS assist. Returns whether its branch was mispredicted. */
+bool device_retire(struct device *device, const struct retire_group *group);
+/* While a device is not armed, its host may leave out what retires. */
+bool device_is_armed(const struct device *device);
+/* Ahead of an MSR access, tells a device that is not armed where the core is. Takes a cycle. */
+void device_resync(struct device *device, uint64_t ip, uint8_t cpl, uint64_t cr3);
+
+/* While the core is halted, no counter counts (PMC-21). Takes a cycle. */
+void device_set_halted(struct device *device, bool halted);
+
+/* Whether the MSR is the PMU's on any profile. An access to another faults. */
+bool device_serves_msr(uint32_t msr);
+/* Sets @access->fault for #GP, or else a read's value. It waits for an enable or a flush. */
+void device_access_msr(struct device *device, struct msr_access *access);
+/* RDPMC at the core's CPL, with CR4.PCE = @pce. Returns false for #GP. */
+bool device_rdpmc(struct device *device, uint32_t ecx, bool pce, uint64_t *value);
+
+/* Time. These return early once the PMI line has been raised. */
+
+void device_advance(struct device *device, uint64_t deadline);
+/* Runs a cycle or more, until no byte is on its way to memory. Returns whether it got there. */
+bool device_drain(struct device *device, uint64_t deadline);
+/* Offers bytes to the feed port as fast as it takes them. Returns how many it took. */
+size_t device_feed(struct device *device, const uint8_t *bytes, size_t count, uint64_t deadline);
+
+/* Whether time alone could make it touch memory or raise the PMI line. */
+bool device_is_busy(const struct device *device);
+/* Memory takes no request for the next @cycles. */
+void device_stall_memory(struct device *device, uint64_t cycles);
+/* Halts the simulation, and tells the observers why. */
+void device_give_up(struct device *device, const char *why);
+
+/* Observers. One that is added later hears of each event earlier. */
+
+void simulation_add_observer(struct simulation *sim, struct observer *observer);
+void simulation_remove_observer(struct simulation *sim, struct observer *observer);
+
+static inline void device_notify(const struct device *device, const struct sim_event *event)
+{
+	for (const struct observer *each = device->sim->observers; each; each = each->next)
+		if (each->on[event->kind])
+			each->on[event->kind](each->context, device, event);
+}
+
+/* notify(device, WRAP, .values = { laps }), or notify(device, WAKEUP, .text = NULL). */
+#define notify(device, what, ...) \
+	device_notify(device, &(struct sim_event){ .kind = EVENT_##what, __VA_ARGS__ })
+
+#endif
