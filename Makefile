@@ -18,7 +18,15 @@ export APT_LISTS = $(BUILD)/apt
 sources = $(sort $(shell find $(1) -name '$(2)'))
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
-.PHONY: all help deps clean
+# Among a rule's prerequisites, $(call made_with,VARIABLES) has its target made again when one of
+# them changes, or the makefile that holds the rule. $(inputs) is $^ without these.
+made_with = $(eval RECORDED += $(1))$(addprefix $(BUILD)/flags/,$(1)) $(lastword $(MAKEFILE_LIST))
+inputs = $(filter-out $(BUILD)/flags/% %.mk Makefile,$^)
+version_of = $(shell $(1) --version 2>/dev/null | head -n 1)
+C_COMPILER = $(CC) $(call version_of,$(CC))
+CXX_COMPILER = $(CXX) $(call version_of,$(CXX))
+
+.PHONY: all help deps clean distclean changed
 .DELETE_ON_ERROR:
 all:
 
@@ -26,10 +34,12 @@ help:
 	@echo 'make                    build $(BUILD)/topasim'
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop or counters'
-	@echo 'make linux              build the stock Linux driver; KERNEL=6.1, 6.12 or a tree'
+	@echo 'make linux              build the stock Linux driver; KERNEL=VERSION or a tree'
 	@echo 'make library            build libtopasim, shared and static'
 	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'
+	@echo 'make test-release       build and test in a fresh root of Debian; RELEASE=12 or 13'
+	@echo 'make test-emulator      run the tests of the qemu plugin; QEMU_SUITE=trixie-backports'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make formal             prove the RTL, and check each proof on a seeded bug'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
@@ -41,15 +51,16 @@ help:
 	@echo 'make install            install under PREFIX (/usr/local), below DESTDIR if given'
 	@echo 'make uninstall          remove what that installed'
 	@echo 'make dist               pack the source into $(BUILD)/topasim-$(VERSION).tar.gz'
-	@echo 'make clean              remove $(BUILD)'
+	@echo 'make clean              remove what was built, but keep the emulators'
+	@echo 'make distclean          remove all of $(BUILD)'
+	@echo 'QEMU=PATH builds the emulator from that source tree or archive; QEMU=no builds none.'
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@for goal in $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth,$(MAKECMDGOALS)),build); do \
-		.ci/deps $$goal || exit; \
-	done
+	@.ci/deps $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth,\
+		$(MAKECMDGOALS:test-emulator=test)),build)
 
-$(BUILD)/obj/%.o: %.c | deps
+$(BUILD)/obj/%.o: %.c $(call made_with,C_COMPILER C_FLAGS) | deps
 	@echo '  CC       $<'
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -MMD -MP -c $< -o $@
@@ -57,6 +68,23 @@ $(BUILD)/obj/%.o: %.c | deps
 include rtl/build.mk driver/build.mk sim/build.mk waves/build.mk tb/build.mk tb/lint.mk
 
 clean:
+	rm -rf $(filter-out $(BUILD)/emulators,$(wildcard $(BUILD)/*))
+
+distclean:
 	rm -rf $(BUILD)
+
+# A variable's file is written only when the value differs, and after `deps`, which may install
+# the tool that it describes. No target's own CPPFLAGS may leak into it.
+RECORDS := $(addprefix $(BUILD)/flags/,$(sort $(RECORDED)))
+$(RECORDS): override CPPFLAGS := $(CPPFLAGS)
+$(RECORDS): $(BUILD)/flags/%: | deps
+	@mkdir -p $(@D) && printf '%s\n' '$(subst ','\'',$(strip $($*)))' >$@
+
+define compare_record
+ifneq ($$(strip $$(file <$(BUILD)/flags/$(1))),$$(strip $$($(1))))
+$(BUILD)/flags/$(1): changed
+endif
+endef
+$(foreach variable,$(sort $(RECORDED)),$(eval $(call compare_record,$(variable))))
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,7 +1,7 @@
 RTL_SOURCES := $(addprefix rtl/,$(shell cat rtl/files.f))
 
 # The RTL is synthesizable: Yosys must read it, and find no latch, loop or undriven wire.
-$(BUILD)/yosys-accepts: $(RTL_SOURCES) | deps
+$(BUILD)/yosys-accepts: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
 	@echo '  YOSYS    pmu_top'
 	@mkdir -p $(@D)
 	$(Q)yosys -q -p 'read_verilog -sv $(RTL_SOURCES); hierarchy -check -top pmu_top; proc;' \
@@ -11,7 +11,7 @@ $(BUILD)/yosys-accepts: $(RTL_SOURCES) | deps
 test-checks: $(BUILD)/yosys-accepts
 
 # `make synth`: the area of each block, as Yosys maps it to 6-input LUTs.
-$(BUILD)/synth/stat.txt: $(RTL_SOURCES) | deps
+$(BUILD)/synth/stat.txt: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
 	@echo '  YOSYS    pmu_top, for area'
 	@mkdir -p $(@D)
 	$(Q)yosys -q -l $(@D)/log -p 'read_verilog -sv $(RTL_SOURCES)' \

@@ -9,18 +9,21 @@ TEST_DEFINES := -DBUILD_DIR='"$(BUILD)"'
 
 $(BUILD)/obj/tb/%.o: override CPPFLAGS += $(TEST_DEFINES)
 
-$(TEST_HELPERS): $(call objects,$(filter-out $(TEST_SOURCES),$(TEST_TREE)))
+$(call objects,$(TEST_TREE)): $(call made_with,TEST_DEFINES)
+
+$(TEST_HELPERS): $(call objects,$(filter-out $(TEST_SOURCES),$(TEST_TREE))) \
+		$(call made_with,AR TEST_TREE)
 	@rm -f $@
-	$(Q)$(AR) rcs $@ $^
+	$(Q)$(AR) rcs $@ $(inputs)
 
 $(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_HELPERS) $(SIM_LIBRARY)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka $(LIBS) -o $@
 
 # Fragments add what the tests need to TEST_NEEDS, and checks of their own to test-checks.
-.PHONY: test test-checks
+.PHONY: test test-checks test-emulator
 test-checks:
-include $(wildcard tb/*/build.mk)
+include tb/coverage/variant.mk $(wildcard tb/*/build.mk)
 
 # The programs run side by side. One that passes shows only its count; the log has the rest.
 TEST_RUNS := $(TESTS:%=%.run)
@@ -32,5 +35,12 @@ $(TEST_RUNS): %.run: % all $(TEST_NEEDS)
 		cat $<.log; echo 'FAILED: $<'; exit 1; \
 	fi
 
+count_passes = cat $(patsubst %.run,%.log,$(filter %.run,$^)) | \
+	awk '/^\[       OK \]/ { n++ } END { print n " passed, 0 failed" }'
+
 test: $(TEST_RUNS) test-checks
-	@cat $(TESTS:%=%.log) | awk '/^\[       OK \]/ { n++ } END { print n " passed, 0 failed" }'
+	@$(count_passes)
+
+# Those that depend on the emulator, for trying another version of it.
+test-emulator: $(filter $(addprefix $(BUILD)/tb/,unit/workload/% interop/test_record% interop/test_exec%),$(TEST_RUNS))
+	@$(count_passes)

@@ -1,6 +1,6 @@
 # `make lint` checks everything; `make lint-c FILES='a.c b.h'` checks just those.
 FILES ?= $(call sources,driver sim tb,*.[ch])
-LINT_C := $(addprefix $(BUILD)/lint/,$(filter %.c,$(FILES)))
+LINT_C := $(addprefix $(BUILD)/lint/,$(filter-out $(COMPILED_IN_QEMU),$(filter %.c,$(FILES))))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
 LINT_CXX_SOURCES := sim/hw/model/model.cpp sim/hw/model/edge.cpp tb/bench/empty.cpp \
@@ -16,10 +16,11 @@ define check_source
 @touch $@
 endef
 
-$(LINT_C): $(BUILD)/lint/%: % .clang-tidy | deps
+$(LINT_C): $(BUILD)/lint/%: % .clang-tidy $(call made_with,C_COMPILER C_FLAGS) | deps
 	$(call check_source,$(CC),$(LINT_FLAGS))
 
-$(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR)/Vempty__ALL.a
+$(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR)/Vempty.mk \
+		$(MODEL_COMPILER)
 	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
 
 .PHONY: lint lint-c lint-cxx lint-rtl lint-shell lint-layers
@@ -34,7 +35,7 @@ lint-rtl: | deps
 	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
 
 lint-shell: | deps
-	shellcheck -x .ci/run .ci/deps $(call sources,sim tb waves docs,*.sh)
+	shellcheck -x .ci/run .ci/deps $(call sources,.github sim tb waves docs,*.sh)
 
 lint-layers:
 	@awk -f tb/layers.awk $(call sources,driver sim,*.[ch]) $(call sources,sim,*.[ch]pp)

@@ -1,5 +1,6 @@
 # `make sim` and `make waves`.
-TOUR := wrap full-ring snapshot-wrap gzip
+TOUR := wrap full-ring snapshot-wrap
+TOUR_PROGRAM = $$([ -f $(QEMU_PLUGIN) ] && echo tb/scenarios/gzip.scn || echo waves/gzip-stepped.scn)
 VIEW ?= wrap
 VIEW_SCENARIO = $(shell sed -n 's/^\[\*\] scenario: //p' waves/$(VIEW).gtkw)
 VIEWS := $(basename $(notdir $(wildcard waves/*.gtkw)))
@@ -15,7 +16,7 @@ ifdef SCENARIO
 	$(BUILD)/topasim run --set wave.cycles=0..500000 --wave "$$wave" -- "$$SCENARIO"; status=$$?; \
 	[ $$status = 2 ] || printf '\nWaveform, of up to 500,000 cycles: %s\n' "$$wave"; exit $$status
 else
-	@echo; $(BUILD)/topasim run $(TOUR:%=tb/scenarios/%.scn)
+	@echo; $(BUILD)/topasim run $(TOUR:%=tb/scenarios/%.scn) $(TOUR_PROGRAM)
 	@$(BUILD)/topasim run --wave $(BUILD)/waves/wrap.fst tb/scenarios/wrap.scn >/dev/null
 	@printf '\nWaveform: %s (open it with `make waves`)\n' $(BUILD)/waves/wrap.fst
 endif

@@ -1,16 +1,19 @@
 BENCH_DIR := $(BUILD)/bench
 
-$(BENCH_DIR)/Vempty__ALL.a: tb/bench/empty.sv | deps
+$(BENCH_DIR)/Vempty.mk: tb/bench/empty.sv $(call made_with,VERILATOR_VERSION) | deps
 	@echo '  VERILATE empty'
-	@mkdir -p $(@D)
-	$(Q)$(VERILATOR) --cc -O3 --x-initial 0 --Mdir $(@D) -CFLAGS -DVL_TIME_CONTEXT $<
-	$(Q)$(MAKE) -s -C $(@D) -f Vempty.mk CXX=$(CXX) OPT_FAST=-O2 $(@F) >/dev/null
+	@mkdir -p $(@D) && rm -f $(@D)/Vempty*
+	$(Q)$(VERILATOR) --cc -O3 --x-initial 0 --Mdir $(@D) $<
+	@cd $(@D) && ls Vempty*.cpp | sed 's/.*/#include "&"/' >all.inc && touch $(@F)
 
-$(BUILD)/obj/tb/bench/empty.o: tb/bench/empty.cpp $(BENCH_DIR)/Vempty__ALL.a
+$(BENCH_DIR)/Vempty.o: $(BENCH_DIR)/Vempty.mk $(MODEL_COMPILER)
+	$(Q)$(CXX) $(MODEL_CXXFLAGS) -w -O2 -x c++ -c $(@D)/all.inc -o $@
+
+$(BUILD)/obj/tb/bench/empty.o: tb/bench/empty.cpp $(BENCH_DIR)/Vempty.mk $(MODEL_COMPILER)
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -O2 -c $< -o $@
 
-$(BENCH_DIR)/bench: $(call objects,$(wildcard tb/bench/*.c*)) $(BENCH_DIR)/Vempty__ALL.a \
+$(BENCH_DIR)/bench: $(call objects,$(wildcard tb/bench/*.c*)) $(BENCH_DIR)/Vempty.o \
 		$(SIM_LIBRARY)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 

@@ -1,6 +1,4 @@
 # `make coverage`. One variant has an instrumented model, and the other instrumented C.
-include tb/coverage/variant.mk
-
 COVERAGE := $(BUILD)/coverage
 COVER_POINTS := tb/coverage/signals.vlt $(call sources,tb/coverage,*.sv)
 COVERED_C := $(patsubst %.c,$(COVERAGE)/c/obj/%.o,$(DRIVER_SOURCES) $(SIM_SOURCES))
@@ -9,17 +7,17 @@ C_COVERAGE_SUITE := $(DRIVER_SUITE) $(RTL_COVERAGE_SUITE) $(call tests_in,tb/uni
 	$(patsubst %,tb/system/test_%.c,broken_% consumer count% input output scenarios views))
 
 # If Verilator may split a block, it moves some counts away from the values that decide them.
-$(COVERAGE)/rtl/model.o: $(RTL_SOURCES) $(COVER_POINTS) $(MODEL_BRIDGE) \
+$(COVERAGE)/rtl/model.o: $(RTL_SOURCES) $(COVER_POINTS) $(VARIANT_MODEL_NEEDS) \
 		tb/coverage/bins/bins.svh tb/coverage/collect.h
 	$(call variant_model,--coverage-line --coverage-user -fno-split -fno-reorder \
 		$(RTL_SOURCES) $(COVER_POINTS),-include tb/coverage/collect.h)
 
-$(COVERAGE)/rtl/collect.o: tb/coverage/collect.cpp tb/coverage/collect.h
+$(COVERAGE)/rtl/collect.o: tb/coverage/collect.cpp tb/coverage/collect.h $(MODEL_COMPILER)
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(MODEL_CXXFLAGS) -c $< -o $@
 
 # The product's object is named for the headers that it depends on.
-$(COVERAGE)/c/obj/%.o: %.c $(BUILD)/obj/%.o
+$(COVERAGE)/c/obj/%.o: %.c $(BUILD)/obj/%.o $(call made_with)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(filter-out -W%,$(C_FLAGS)) -O0 -g0 --coverage -c $< -o $@
 

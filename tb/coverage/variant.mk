@@ -11,13 +11,13 @@ RUN_MODULE = $(PYTHON) -B -m
 
 # $(call variant,FOLDER,SUITE,OBJECTS,LINKER_FLAGS)
 define variant
-$(1)/shell.o: tb/system/shell.c $(BUILD)/obj/tb/system/shell.o
+$(1)/shell.o: tb/system/shell.c $(BUILD)/obj/tb/system/shell.o tb/coverage/variant.mk $$(call made_with)
 	@mkdir -p $$(@D)
 	$(Q)$$(CC) $$(C_FLAGS) -DBUILD_DIR='"$(1)"' -c $$< -o $$@
 
-$(1)/topasim-qemu.so: $(QEMU_PLUGIN) | test-programs
+$(1)/topasim-qemu.so: $(QEMU_PLUGIN) | test-programs needs-qemu
 	@mkdir -p $$(@D)/tb && ln -sfn $(abspath $(BUILD))/tb/programs $$(@D)/tb/programs
-	$(Q)cp $$< $$@
+	$(Q)ln -sfr $$< $$@
 
 $(1)/topasim: $(BUILD)/obj/sim/tools/cli/main.o $(3) $(SIM_LIBRARY) | $(1)/topasim-qemu.so
 	$(Q)$$(CC) $$(LDFLAGS) -Wl,-S $$^ $(4) -lcmocka $$(LIBS) -o $$@
@@ -52,3 +52,4 @@ UNLOCKED_COUNTS := s/\(vlSymsp->__Vcoverage\[[0-9]*\]\)\.fetch_add(.*)/++*(uint3
 # Told to make every signal public, Verilator 5.006 names a genvar that it has not declared.
 NO_GENVAR := /__DOT__g_[a-z]*__DOT__n[ )]/d
 MODEL_BRIDGE := $(wildcard sim/hw/model/*.cpp)
+VARIANT_MODEL_NEEDS = $(MODEL_BRIDGE) $(MODEL_COMPILER) tb/coverage/variant.mk

@@ -5,7 +5,8 @@ FORMAL_BUGS := $(shell sed -n 's/^\([a-z]*\) .*/bug-\1/p' tb/formal/bugs.txt)
 FORMAL_PROOFS := $(FORMAL_MODELS:%=$(BUILD)/formal/%.passed)
 FORMAL_JOBS := $(FORMAL_PROOFS) $(FORMAL_BUGS:%=$(BUILD)/formal/%.passed)
 
-$(FORMAL_JOBS): $(BUILD)/formal/%.passed: $(call sources,tb/formal,*.*) $(RTL_SOURCES) | deps
+$(FORMAL_JOBS): $(BUILD)/formal/%.passed: $(call sources,tb/formal,*.*) $(RTL_SOURCES) \
+		$(call made_with,RTL_SOURCES) | deps
 	$(Q)tb/formal/prove.sh $(BUILD)/formal/$* $*
 	@touch $@
 

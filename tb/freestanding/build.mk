@@ -4,7 +4,8 @@ FREESTANDING_FLAGS = -std=c11 -O2 -I. $(WARNINGS) -ffreestanding -nostdinc -fno-
 	-fno-stack-protector -isystem $(shell $(CC) -print-file-name=include)
 FREESTANDING_CHECKS := $(FREESTANDING)/driver64.o $(FREESTANDING)/driver32.o
 
-$(FREESTANDING_CHECKS): $(FREESTANDING)/driver%.o: $(call sources,driver,*.[ch])
+$(FREESTANDING_CHECKS): $(FREESTANDING)/driver%.o: $(call sources,driver,*.[ch]) \
+		$(call made_with,C_COMPILER WARNINGS) | deps
 	@mkdir -p $(@D)
 	@echo "  CC       driver/, freestanding, for $* bits"
 	$(Q)$(CC) -m$* $(FREESTANDING_FLAGS) -nostdlib -r $(DRIVER_SOURCES) -o $@

@@ -14,7 +14,7 @@ FUZZED_SOURCES := $(wildcard sim/tools/scenario/*.c) $(patsubst %,sim/base/%.c,d
 	driver/perf/filter.c driver/pt/filter.c tb/fuzz/stand_ins.c \
 	$(wildcard sim/tools/exec/*.c) sim/workload/program/image.c sim/kernel/file.c driver/perf/attr.c
 
-$(FUZZ)/obj/%.o: %.c | deps
+$(FUZZ)/obj/%.o: %.c $(call made_with,FUZZ_CC FUZZ_FLAGS CPPFLAGS) | deps
 	@echo '  CC       $< (for libFuzzer)'
 	@mkdir -p $(@D)
 	$(Q)$(FUZZ_CC) -std=c11 -D_GNU_SOURCE -I. $(TEST_DEFINES) $(CPPFLAGS) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@

@@ -125,6 +125,13 @@ static void the_vdso_can_be_decoded_after_the_run(void **state)
 	recording = record("--set program.front_end=step ./clock");
 	assert_decodes_whole(&recording);
 	assert_contains(shell_ok(PERF "script --itrace=b -F ip,dso"), "/perf.data.code-");
+
+	/* qemu has a vDSO of its own, since 8.2. */
+	recording = record("--set program.front_end=qemu ./clock");
+	assert_decodes_whole(&recording);
+	assert_int_equal(
+		shell(PERF "script --itrace=b -F ip,dso | grep -q /perf.data.code-").status,
+		shell("test -f \"$BUILT\"/topasim-qemu-vdso.so").status);
 }
 
 static void ptwrite_values_reach_perf(void **state)

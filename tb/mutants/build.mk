@@ -1,7 +1,5 @@
 # `make mutants`. Every sampled mutant is in one copy of the driver or of the RTL, and an
 # environment variable picks one for a run. So the compiler runs once, however large the sample.
-include tb/coverage/variant.mk
-
 MUTANTS := $(BUILD)/mutants
 MUTANT_SEED ?= 1
 MUTANT_COUNT ?= 1000
@@ -20,7 +18,8 @@ mutant-sample: | deps
 		--out $(MUTANTS) $(DRIVER_SOURCES) $(RTL_SOURCES)
 $(addprefix $(MUTANTS)/source/,$(DRIVER_SOURCES) $(RTL_SOURCES)): mutant-sample ;
 
-$(MUTANTS)/source/%.o: $(MUTANTS)/source/%.c $(BUILD)/obj/%.o tb/mutants/select.h
+$(MUTANTS)/source/%.o: $(MUTANTS)/source/%.c $(BUILD)/obj/%.o tb/mutants/select.h \
+		$(call made_with,MUTANT_CC)
 	$(Q)$(MUTANT_CC) -include tb/mutants/select.h -c $< -o $@
 
 # The driver is a shared library, so that a historical bug needs no test linked again.
@@ -28,7 +27,8 @@ $(MUTANTS)/driver/libdriver.so: $(DRIVER_SOURCES:%.c=$(MUTANTS)/source/%.o)
 	@mkdir -p $(@D)
 	$(Q)$(CC) -shared -Wl,-soname,libdriver.so $^ -o $@
 
-$(HISTORY): $(BUILD)/%/libdriver.so: tb/%.patch $(call objects,$(DRIVER_SOURCES))
+$(HISTORY): $(BUILD)/%/libdriver.so: tb/%.patch $(call objects,$(DRIVER_SOURCES)) \
+		$(call made_with,MUTANT_CC)
 	@rm -rf $(@D) && mkdir -p $(@D) && cp -r driver $(@D)
 	$(Q)patch -s -p1 -d $(@D) <$<
 	$(Q)$(MUTANT_CC) -shared -Wl,-soname,libdriver.so $(addprefix $(@D)/,$(call patched,$<)) \
@@ -36,7 +36,7 @@ $(HISTORY): $(BUILD)/%/libdriver.so: tb/%.patch $(call objects,$(DRIVER_SOURCES)
 patched = $(shell sed -n 's|^+++ b/||p' $(1))
 
 $(MUTANTS)/rtl/model.o: tb/mutants/mutant_pkg.sv $(addprefix $(MUTANTS)/source/,$(RTL_SOURCES)) \
-		$(MODEL_BRIDGE)
+		$(VARIANT_MODEL_NEEDS)
 	$(call variant_model,-Wno-ENUMVALUE $(filter %.sv,$^))
 
 $(eval $(call variant,$(MUTANTS)/driver,$(DRIVER_JUDGES),\

@@ -2,7 +2,7 @@
 # another optimization level cannot change what they do.
 PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
-HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks signals threads)
+HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks handlers signals threads)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
 CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer static-consumer selftrace)
 PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
@@ -12,12 +12,12 @@ $(BARE_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/bare.h
 		-static -no-pie $< -o $@
 
 $(HOSTED_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/hosted.h
-	$(PROGRAM_CC) $< -pthread -o $@
+	$(PROGRAM_CC) $< -pthread -lm -o $@
 
 $(PROGRAM_LIBRARIES): $(PROGRAMS)/%.so: tb/programs/library.c
 	$(PROGRAM_CC) -shared -fPIC $(if $(filter second,$*),-DSECOND) $< -o $@
 
-$(CONSUMERS): tb/programs/hosted.h tb/programs/perf_user.h | deps
+$(CONSUMERS): tb/programs/hosted.h tb/programs/perf_user.h
 
 $(PROGRAMS)/consumer $(PROGRAMS)/static-consumer: tb/programs/consumer.c
 	$(PROGRAM_CC) $(if $(findstring static,$(@F)),-static) tb/programs/consumer.c -o $@
@@ -31,6 +31,7 @@ $(PROGRAMS)/selftrace: tb/programs/selftrace.c
 .PHONY: test-programs
 test-programs: $(CONSUMERS) $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES)
 
-$(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES): | deps
+$(CONSUMERS) $(BARE_PROGRAMS) $(HOSTED_PROGRAMS) $(PROGRAM_LIBRARIES): \
+	$(call made_with,C_COMPILER WARNINGS) | deps
 
 TEST_NEEDS += test-programs

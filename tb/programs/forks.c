@@ -1,8 +1,10 @@
 /*
- * Makes five processes: one that fails to exec, one that only forks, one that is killed, and two
- * that exec, through posix_spawn() and from a second thread, and check what they were handed.
+ * Makes seven processes: one that fails to exec, one that only forks, one that is killed, and four
+ * that exec and check what they were handed: through posix_spawn(), from a second thread, and by
+ * the descriptors of the file and of its folder.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -13,6 +15,7 @@
 #include "tb/programs/hosted.h"
 
 #define CHILD_STATUS 7
+#define HEAP_BYTES   (8 << 20)
 
 static char *const arguments[] = { "another name", "-h", "a,b", NULL };
 static char *const variables[] = { "QEMU_STRACE=1", "FIRST=1,2", "SECOND=", NULL };
@@ -43,6 +46,21 @@ static void *exec_self(void *unused)
 	return unused;
 }
 
+static void exec_by_descriptor(const char *path, const char *name)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	pid_t child = fork();
+
+	if (!child) {
+		if (name)
+			execveat(fd, name, arguments, variables, 0);
+		else
+			fexecve(fd, arguments, variables);
+		_exit(1);
+	}
+	await(child, W_EXITCODE(CHILD_STATUS, 0));
+}
+
 static NOINLINE void fail_to_exec(const char *self)
 {
 	char **unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -66,6 +84,7 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		return check_inheritance(argc, argv);
 	REQUIRE(!prctl(PR_GET_NAME, name) && !strcmp(name, "forks"));
+	REQUIRE(sbrk(HEAP_BYTES) != (void *)-1);
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGUSR1);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
@@ -92,5 +111,8 @@ int main(int argc, char **argv)
 		_exit(1);
 	}
 	await(child, W_EXITCODE(CHILD_STATUS, 0));
+
+	exec_by_descriptor(argv[0], NULL);
+	exec_by_descriptor(argv[0][0] == '/' ? "/" : ".", argv[0] + (argv[0][0] == '/'));
 	return 0;
 }

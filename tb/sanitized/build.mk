@@ -17,7 +17,7 @@ SANITIZED_ENV := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stackt
 
 $(SANITIZED)/tb/%.o: override CPPFLAGS += -DBUILD_DIR='"$(SANITIZED)"'
 
-$(SANITIZED)/%.o: %.c | deps
+$(SANITIZED)/%.o: %.c $(call made_with,C_COMPILER C_FLAGS SANITIZED_FLAGS) | deps
 	@echo '  CC       $< (sanitized)'
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) $(SANITIZED_FLAGS) -MMD -MP -c $< -o $@
@@ -34,17 +34,18 @@ $(SANITIZED_SIM_TESTS): %: %.o $(patsubst %,$(SANITIZED)/tb/system/%.o,play sabo
 
 # What runs in other processes is borrowed from the ordinary build.
 .PHONY: sanitized-companions
-sanitized-companions: all test-programs
+sanitized-companions: all test-programs needs-qemu
 	@mkdir -p $(SANITIZED)/tb
 	@ln -sfn $(addprefix ../,$(notdir $(QEMU_PLUGIN) $(PRELOAD_LIBRARIES))) $(SANITIZED)/
 	@ln -sfn ../../tb/programs $(SANITIZED)/tb/programs
 
-$(SANITIZED)/counted_driver.o: $(call sources,driver,*.[ch])
+$(SANITIZED)/counted_driver.o: $(call sources,driver,*.[ch]) $(call made_with,C_COMPILER C_FLAGS)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(C_FLAGS) -O0 -fsanitize-coverage=trace-pc -nostdlib -r $(DRIVER_SOURCES) -o $@
 
-$(TICK_COST): $(SANITIZED)/counted_driver.o $(call objects,tb/sanitized/tick_cost.c $(DRIVER_MOCK))
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ -lcmocka -o $@
+$(TICK_COST): $(SANITIZED)/counted_driver.o $(call objects,tb/sanitized/tick_cost.c $(DRIVER_MOCK)) \
+		$(call made_with,LDFLAGS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(inputs) -lcmocka -o $@
 
 SANITIZED_RUNS := $(SANITIZED_SIM_TESTS:%=%.run)
 .PHONY: test-sanitized test-sanitized-sim test-sanitized-seeds $(SANITIZED_RUNS)

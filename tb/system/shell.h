@@ -4,6 +4,9 @@
 
 #include "tb/system/testing.h"
 
+/* Has another make use the emulator that is under test. Ours exports where that was built. */
+#define SAME_EMULATOR "QEMU=\"$QEMU\" QEMU_FOLDER=\"$(cd \"$TREE\" && realpath \"$QEMU_FOLDER\")\" "
+
 struct outcome {
 	int status;	 /* the exit status, or 128 plus the signal */
 	char *out, *err; /* valid until the next shell() */

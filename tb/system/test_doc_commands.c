@@ -22,7 +22,7 @@ static const char PRELUDE[] =
 	"		*=*) continue ;;\n"
 	"		build/*.run) word=${word#build/}; test -f ${word%.run}.c; continue ;;\n"
 	"		esac\n"
-	"		cat \"$TREE\"/Makefile \"$TREE\"/*/*.mk \"$TREE\"/*/*/*.mk | grep -q \"^$word:\"\n"
+	"		(cd \"$TREE\" && grep -rq --include=Makefile --include=*.mk \"^$word:\" Makefile rtl sim tb waves)\n"
 	"	done\n"
 	"}\n";
 

@@ -1,6 +1,7 @@
 SYSTEMC_TEST := $(BUILD)/tb/systemc/test_module
 
-$(SYSTEMC_TEST): $(call objects,tb/systemc/test_module.cpp tb/systemc/recording.c) $(SYSTEMC_LIBRARY)
+$(SYSTEMC_TEST): $(call objects,tb/systemc/test_module.cpp tb/systemc/recording.c) $(SYSTEMC_LIBRARY) \
+		$(call made_with)
 	$(SYSTEMC_LINK) -lcmocka
 
 $(BUILD)/tb/system/test_systemc: | $(SYSTEMC_PLATFORM)

@@ -5,10 +5,10 @@ OBJCOPY ?= objcopy
 LIBRARY_OBJECTS := $(call objects,$(filter-out %/folder.c,$(wildcard sim/bindings/library/*.c)))
 
 $(BUILD)/$(SONAME): $(LIBRARY_OBJECTS) $(BUILD)/obj/sim/bindings/library/folder.o $(SIM_LIBRARY) \
-		sim/bindings/library/exports.map
+		sim/bindings/library/exports.map $(call made_with,LIBRARY_OBJECTS)
 	@echo '  LINK     $@'
 	$(Q)$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=sim/bindings/library/exports.map $(filter-out %.map,$^) $(LIBS) -o $@
+		-Wl,--version-script=sim/bindings/library/exports.map $(filter-out %.map,$(inputs)) $(LIBS) -o $@
 
 $(BUILD)/libtopasim.so: $(BUILD)/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
@@ -26,11 +26,12 @@ $(OBJCOPY) --wildcard --keep-global-symbol='topasim_*' "$$work/topasim.o" && \
 $(AR) rcs "$$work/libtopasim.a" "$$work/topasim.o" && install -m 644 "$$work/libtopasim.a" $(1)
 endef
 
-$(BUILD)/libtopasim.a: $(LIBRARY_OBJECTS) $(SIM_LIBRARY) sim/bindings/library/folder.c
+$(BUILD)/libtopasim.a: $(LIBRARY_OBJECTS) $(SIM_LIBRARY) sim/bindings/library/folder.c \
+		$(call made_with,LIBRARY_OBJECTS LD OBJCOPY)
 	@echo '  AR       $@'
 	$(Q)$(call static_library,$@,"$(abspath $(BUILD))")
 
-$(BUILD)/topasim.pc: sim/bindings/library/pkg-config.sh sim/include/topasim.h
+$(BUILD)/topasim.pc: sim/bindings/library/pkg-config.sh sim/include/topasim.h $(call made_with,LIBS)
 	@mkdir -p $(@D)
 	$(Q)$< "$(abspath $(BUILD))" "$(abspath sim/include)" $(VERSION) '$(LIBS)' >$@
 

@@ -3,9 +3,10 @@ SYSTEMC_CXXFLAGS = -std=c++17 -I. $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 SYSTEMC_LIBRARY := $(BUILD)/libtopasim-systemc.a
 SYSTEMC_PLATFORM := $(BUILD)/systemc/platform
 SYSTEMC_SOURCES := $(wildcard sim/bindings/systemc/*.cpp tb/systemc/*.cpp)
-SYSTEMC_LINK = $(Q)mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $^ -lsystemc $(LIBS) -o $@
+SYSTEMC_LINK = $(Q)mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $(inputs) -lsystemc $(LIBS) -o $@
 
-$(call objects,$(SYSTEMC_SOURCES)): $(BUILD)/obj/%.o: %.cpp | deps
+$(call objects,$(SYSTEMC_SOURCES)): $(BUILD)/obj/%.o: %.cpp \
+		$(call made_with,CXX_COMPILER SYSTEMC_CXXFLAGS) | deps
 	@echo '  CXX      $<'
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(SYSTEMC_CXXFLAGS) -MMD -MP -c $< -o $@
@@ -23,7 +24,7 @@ systemc: $(SYSTEMC_PLATFORM)
 
 LINT_SYSTEMC := $(addprefix $(BUILD)/lint/,$(SYSTEMC_SOURCES))
 
-$(LINT_SYSTEMC): $(BUILD)/lint/%: % .clang-tidy | deps
+$(LINT_SYSTEMC): $(BUILD)/lint/%: % .clang-tidy $(call made_with,CXX_COMPILER SYSTEMC_CXXFLAGS) | deps
 	$(call check_source,$(CXX),$(SYSTEMC_CXXFLAGS) -Werror)
 
 lint-systemc: $(LINT_SYSTEMC) | deps

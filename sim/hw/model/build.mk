@@ -4,41 +4,48 @@ MODEL_DIR := $(BUILD)/model
 MODEL_RUNTIME := $(patsubst %,$(MODEL_DIR)/verilated%.o,_threads _dpi _fst_c) $(MODEL_DIR)/verilated.o
 # All but edge.o, which holds the logic of a cycle.
 MODEL_OBJECTS := $(MODEL_RUNTIME) $(MODEL_DIR)/cold.o $(BUILD)/obj/sim/hw/model/model.o
-VERILATOR_INCLUDE = $(shell $(VERILATOR) --getenv VERILATOR_ROOT 2>/dev/null)/include
+# Verilator may not be there until `deps` has run.
+find_verilator = $(shell $(VERILATOR) --getenv VERILATOR_ROOT 2>/dev/null)
+VERILATOR_FOUND := $(find_verilator)
+VERILATOR_INCLUDE = $(or $(VERILATOR_FOUND),$(find_verilator))/include
+VERILATOR_VERSION = $(VERILATOR) $(call version_of,$(VERILATOR))
 # Recent Verilators take LZ4, for FST files, from the system.
 LIBS += $(if $(wildcard $(VERILATOR_INCLUDE)/fstcpp),-llz4)
 MODEL_CXXFLAGS = -std=c++17 -I. $(PIC) -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
 	-isystem $(VERILATOR_INCLUDE)/vltstd -DVL_TIME_CONTEXT $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
+MODEL_COMPILER = $(call made_with,CXX_COMPILER MODEL_CXXFLAGS VERILATOR_VERSION)
 
 # Tracing costs nothing until it is switched on, so one model serves runs with and without waves.
 # hot.inc gathers the generated files that run every cycle, and cold.inc the others.
-$(MODEL_DIR)/Vpmu_top.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f | deps
+$(MODEL_DIR)/Vpmu_top.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f \
+		$(call made_with,VERILATOR_VERSION) | deps
 	@echo '  VERILATE pmu_top'
 	@mkdir -p $(@D) && rm -f $(@D)/Vpmu_top*
 	$(Q)$(VERILATOR) --cc -O3 -fno-table -Wno-fatal --top-module pmu_top --Mdir $(@D) \
 		--output-split 0 --x-assign 0 --x-initial 0 --timescale 1ns/100ps \
 		--trace-fst --trace-structs --trace-max-array 8 \
-		-CFLAGS '-DVL_TIME_CONTEXT $(PIC)' $(filter %.vlt %.sv,$^)
+		$(filter %.vlt %.sv,$^)
 	@cd $(@D) && ls Vpmu_top*.cpp | sed 's/.*/#include "&"/' >all.inc && \
 		grep '024root.*[0-9]\.cpp' all.inc >hot.inc && grep -vxFf hot.inc all.inc >cold.inc
 	@touch $@
 
-$(MODEL_RUNTIME) &: | $(MODEL_DIR)/Vpmu_top.mk
-	@echo '  CXX      the Verilator runtime'
-	@cp sim/hw/model/fst_checks.h $(MODEL_DIR)
-	$(Q)$(MAKE) -s -C $(MODEL_DIR) -f Vpmu_top.mk CXX=$(CXX) \
-		OPT_GLOBAL='-O1 -include fst_checks.h' $(notdir $(MODEL_RUNTIME)) >/dev/null
+# Verilator's own makefile would take this one's variables, such as DEPS and CPPFLAGS, for its own.
+$(MODEL_RUNTIME): $(MODEL_DIR)/%.o: sim/hw/model/fst_checks.h $(MODEL_COMPILER) | deps
+	@echo '  CXX      $*.cpp'
+	@mkdir -p $(@D)
+	$(Q)$(CXX) $(MODEL_CXXFLAGS) -w -O1 -g0 -include $< -c $(VERILATOR_INCLUDE)/$*.cpp -o $@
 
-$(MODEL_DIR)/cold.o: $(MODEL_DIR)/Vpmu_top.mk
+$(MODEL_DIR)/cold.o: $(MODEL_DIR)/Vpmu_top.mk $(MODEL_COMPILER)
 	@echo '  CXX      pmu_top: reset and waves'
 	$(Q)$(CXX) $(MODEL_CXXFLAGS) -w -Og -g0 -x c++ -c $(@D)/cold.inc -o $@
 
-$(BUILD)/obj/sim/hw/model/model.o: sim/hw/model/model.cpp $(MODEL_DIR)/Vpmu_top.mk
+$(BUILD)/obj/sim/hw/model/model.o: sim/hw/model/model.cpp $(MODEL_DIR)/Vpmu_top.mk $(MODEL_COMPILER)
 	@echo '  CXX      $<'
 	@mkdir -p $(@D)
 	$(Q)$(CXX) $(MODEL_CXXFLAGS) -MMD -MP -c $< -o $@
 
-EDGE_SOURCES := sim/hw/model/edge.cpp sim/hw/model/edge.h $(MODEL_DIR)/Vpmu_top.mk
+EDGE_SOURCES := sim/hw/model/edge.cpp sim/hw/model/edge.h $(MODEL_DIR)/Vpmu_top.mk \
+	$(MODEL_COMPILER)
 COMPILE_EDGE = $(CXX) $(MODEL_CXXFLAGS) -w -g0 -fvisibility=hidden -include $(MODEL_DIR)/hot.inc \
 	-c sim/hw/model/edge.cpp -o $@
 
@@ -61,7 +68,7 @@ $(TRAINING)/edge.gcda: $(TRAINING)/edge.o $(wildcard sim/hw/model/training/*.scn
 	@rm -f $@
 	$(Q)$(@D)/topasim run --out $(@D) $(filter %.scn,$^) >$(@D)/log 2>&1; touch $@
 
-$(MODEL_DIR)/edge.o: $(EDGE_SOURCES) $(EDGE_PROFILE)
+$(MODEL_DIR)/edge.o: $(EDGE_SOURCES) $(EDGE_PROFILE) $(call made_with,EDGE_PROFILE)
 	@echo '  CXX      pmu_top: logic'
 	$(Q)$(COMPILE_EDGE) $(EDGE_PROFILE:%=-fprofile-use=% -fprofile-partial-training)
 

@@ -9,9 +9,9 @@ $(BUILD)/topasim-preload.so: \
 $(BUILD)/topasim-debugger.so: \
 	$(call objects,$(addprefix plugin/,$(PRELOAD_SOURCES) $(STEPPING_SOURCES)))
 
-$(PRELOAD_LIBRARIES):
+$(PRELOAD_LIBRARIES): $(call made_with,LDFLAGS PRELOAD_SOURCES STEPPING_SOURCES)
 	@echo '  LINK     $@'
-	$(Q)$(CC) -shared $(filter-out -fsanitize% --coverage,$(LDFLAGS)) $^ -Wl,--as-needed \
+	$(Q)$(CC) -shared $(filter-out -fsanitize% --coverage,$(LDFLAGS)) $(inputs) -Wl,--as-needed \
 		-lZydis -ldl -pthread -o $@
 
 all: $(PRELOAD_LIBRARIES)

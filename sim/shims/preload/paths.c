@@ -1,4 +1,7 @@
 /* Sends the paths that describe the PMU, the CPUs and the kernel to the simulator's folder. */
+/* A fortified C library would define open() and others inline, and so does this file. */
+#undef _FORTIFY_SOURCE
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -81,6 +84,15 @@ MOVING(int, fstatat, (int at, const char *path, void *status, int flags), (at, p
 MOVING(int, statx, (int at, const char *path, int flags, unsigned mask, void *status),
        (at, path, flags, mask, status))
 MOVING(ssize_t, readlink, (const char *path, char *target, size_t size), (path, target, size))
+MOVING(ssize_t, readlinkat, (int at, const char *path, char *target, size_t size),
+       (at, path, target, size))
+MOVING(ssize_t, __readlink_chk, (const char *path, char *target, size_t size, size_t room),
+       (path, target, size, room))
+MOVING(ssize_t, __readlinkat_chk,
+       (int at, const char *path, char *target, size_t size, size_t room),
+       (at, path, target, size, room))
+MOVING(char *, __realpath_chk, (const char *path, char *resolved, size_t room),
+       (path, resolved, room))
 MOVING(ssize_t, getxattr, (const char *path, const char *name, void *value, size_t size),
        (path, name, value, size))
 MOVING(ssize_t, lgetxattr, (const char *path, const char *name, void *value, size_t size),

@@ -49,6 +49,13 @@ qemu_begin() {
 	shift
 
 	[ "$QEMU" != no ] || qemu_fail "QEMU=no was given." $UNAVAILABLE
+	QEMU=${QEMU/#\~\//$HOME/}
+	[ ! "$QEMU" ] || QEMU=$(realpath -m -- "$QEMU")
+	# What was built from a source may outlive it.
+	if [ ! -e "$QEMU" ] && [ -f "$QEMU_FOLDER/$target/fingerprint" ] &&
+		[ "$QEMU" ] && [ "$QEMU" = "$(<"$QEMU_FOLDER/path")" ]; then
+		exit 0
+	fi
 	[ ! "$QEMU" ] || [ -f "$QEMU" ] || [ -f "$QEMU/linux-user/main.c" ] ||
 		qemu_fail "QEMU=$QEMU is neither a QEMU source tree nor an archive of one."
 	mkdir -p "$QEMU_FOLDER"
@@ -150,6 +157,7 @@ qemu_finish() {
 		cp "$file" "$product/new"
 		mv "$product/new" "$product/$(basename "$file")"
 	done
+	[ ! "$QEMU" ] || echo "$QEMU" >"$QEMU_FOLDER/path"
 	echo "$origin." >"$product/ORIGIN"
 	echo "$fingerprint" >"$product/fingerprint"
 }

@@ -27,8 +27,7 @@ list_tree() {
 copied() {
 	list_files 755 bin "$build/topasim"
 	list_files 644 lib "$build/libtopasim.so.0"
-	list_files 644 lib/topasim "$build/topasim-qemu.so" "$build/topasim-preload.so" \
-		"$build/topasim-debugger.so"
+	list_files 644 lib/topasim "$build/topasim-preload.so" "$build/topasim-debugger.so"
 	list_files 644 include sim/include/*.h
 	list_files 644 share/topasim/scenarios tb/scenarios/*.scn
 	list_files 644 share/topasim/waves waves/*.gtkw waves/focus.tcl
@@ -40,6 +39,21 @@ copied() {
 	list_tree share/topasim driver
 	echo "644 share/bash-completion/completions/topasim sim/tools/install/completion.bash"
 }
+
+# A build may have no emulator, or one with no vDSO.
+emulator() {
+	list_files 755 lib/topasim "$build/topasim-qemu-x86_64"
+	list_files 644 lib/topasim "$build/topasim-qemu.so" "$build/topasim-qemu-vdso.so" \
+		"$build/topasim-qemu.traits"
+	list_files 644 share/doc/topasim/qemu "$build/qemu/COPYING" "$build/qemu/LICENSE" \
+		"$build/qemu/ORIGIN"
+}
+
+# No part of an earlier emulator may stay beside another.
+emulator | while read -r mode place source; do
+	rm -f "$root/$place"
+	[ "$action" != install ] || [ ! -f "$source" ] || install -D -m "$mode" "$source" "$root/$place"
+done
 
 if [ "$action" = install ]; then
 	copied | while read -r mode place source; do

@@ -15,14 +15,6 @@ enum selection {
 	SELECT_EXECUTABLE,
 };
 
-/* A line of /proc/PID/maps. */
-struct area {
-	struct span span;
-	uint64_t offset;
-	bool executable;
-	const char *name;
-};
-
 static void remember(struct code_map *map, struct span span)
 {
 	if (map->count == map->capacity) {
@@ -88,6 +80,7 @@ static bool parse_area(char *line, struct area *area)
 	area->span.end = strtoull(cursor + 1, &cursor, 16);
 	if (strlen(cursor) < sizeof(" rwxp "))
 		return false;
+	area->writable = cursor[2] == 'w';
 	area->executable = cursor[3] == 'x';
 	area->offset = strtoull(cursor + 5, &cursor, 16);
 	cursor[strcspn(cursor, "\n")] = '\0';
@@ -125,36 +118,66 @@ static struct span whole_pages(uint64_t start, uint64_t length)
 			      (start + length + PAGE_BYTES - 1) & -PAGE_BYTES };
 }
 
-static void scan(struct code_map *map, struct producer *producer, pid_t tid, struct span span,
-		 enum selection selection)
+bool code_map_visit(pid_t tid, bool (*visit)(const struct area *area, void *context), void *context)
 {
 	char line[PATH_MAX + 128];
 	struct area area;
 	FILE *maps;
 
-	span = whole_pages(span.start, span.end - span.start);
 	snprintf(line, sizeof(line), "/proc/%d/maps", tid);
 	maps = fopen(line, "re");
-	if (!maps) {
-		/* Out of descriptors, perhaps. The code still runs, so it must have a mapping. */
-		if (selection != SELECT_EXECUTABLE)
-			send_area(map, producer, &(struct area){ .span = span, .name = "" });
-		return;
-	}
-	while (fgets(line, sizeof(line), maps) && parse_area(line, &area) &&
-	       area.span.start < span.end) {
-		if (area.span.end <= span.start ||
-		    (selection == SELECT_EXECUTABLE && !area.executable))
-			continue;
-		if (selection == SELECT_CLIPPED) {
-			area.offset += max_u64(span.start, area.span.start) - area.span.start;
-			area.span.start = max_u64(span.start, area.span.start);
-			area.span.end = min_u64(span.end, area.span.end);
-		}
-		if (!known(map, area.span))
-			send_area(map, producer, &area);
-	}
+	if (!maps)
+		return false;
+	while (fgets(line, sizeof(line), maps) && parse_area(line, &area) && visit(&area, context))
+		continue;
 	fclose(maps);
+	return true;
+}
+
+struct scan {
+	struct code_map *map;
+	struct producer *producer;
+	struct span span;
+	enum selection selection;
+};
+
+static bool send_if_selected(const struct area *whole, void *context)
+{
+	const struct scan *scan = context;
+	struct span span = scan->span;
+	struct area area = *whole;
+
+	if (area.span.start >= span.end)
+		return false;
+	if (area.span.end <= span.start ||
+	    (scan->selection == SELECT_EXECUTABLE && !area.executable))
+		return true;
+	if (scan->selection == SELECT_CLIPPED) {
+		area.offset += max_u64(span.start, area.span.start) - area.span.start;
+		area.span.start = max_u64(span.start, area.span.start);
+		area.span.end = min_u64(span.end, area.span.end);
+	}
+	if (!known(scan->map, area.span))
+		send_area(scan->map, scan->producer, &area);
+	return true;
+}
+
+static void scan(struct code_map *map, struct producer *producer, pid_t tid, struct span span,
+		 enum selection selection)
+{
+	struct scan scan = { map, producer, whole_pages(span.start, span.end - span.start),
+			     selection };
+
+	/* Out of descriptors, perhaps. The code still runs, so it must have a mapping. */
+	if (!code_map_visit(tid, send_if_selected, &scan) && selection != SELECT_EXECUTABLE)
+		send_area(map, producer, &(struct area){ .span = scan.span, .name = "" });
+}
+
+void code_map_announce_copy(struct code_map *map, struct producer *producer, uint64_t start,
+			    uint64_t length, const char *file)
+{
+	send_area(map, producer,
+		  &(struct area){ .span = whole_pages(start, length), .name = file });
 }
 
 void code_map_announce(struct code_map *map, struct producer *producer, pid_t tid, struct span span)

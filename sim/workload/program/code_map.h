@@ -13,6 +13,14 @@ struct span {
 	uint64_t start, end;
 };
 
+/* A line of /proc/PID/maps. */
+struct area {
+	struct span span;
+	uint64_t offset;
+	bool writable, executable;
+	const char *name;
+};
+
 /* All zero is an empty map. A span lost for lack of memory is only announced once more. */
 struct code_map {
 	struct span *spans;
@@ -21,15 +29,23 @@ struct code_map {
 
 struct system_call {
 	int64_t number;
-	uint64_t arguments[3];
+	uint64_t arguments[5];
 };
 
 void code_map_clear(struct code_map *map);
 void code_map_copy(struct code_map *to, const struct code_map *from);
 
+/* Shows @visit each area, upwards, until it returns false. Returns false if none can be read. */
+bool code_map_visit(pid_t tid, bool (*visit)(const struct area *area, void *context),
+		    void *context);
+
 /* Announces what is mapped in @span. The thread must be in the kernel, here and below. */
 void code_map_announce(struct code_map *map, struct producer *producer, pid_t tid,
 		       struct span span);
+
+/* Announces memory that the kernel takes for anonymous, and that is a copy of @file. */
+void code_map_announce_copy(struct code_map *map, struct producer *producer, uint64_t start,
+			    uint64_t length, const char *file);
 
 /* Announces all that the kernel lists as executable, which under qemu means nothing. */
 void code_map_announce_executable(struct code_map *map, struct producer *producer, pid_t tid);

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sim/workload/program/qemu.h"
+
 struct merger_thread {
 	struct thread_id id;
 	struct channel *channel;
@@ -190,9 +192,11 @@ static int describe_request(struct merger *merger, const struct merger_thread *t
 		return merger->gate.holds ? 0 : corrupt(thread, error);
 	case REQUEST_MAP:
 		item->kind = WORKLOAD_MAP;
+		/* A recording must outlast this build of qemu, as it must this kernel. */
 		item->mapping =
 			(struct code_mapping){ request->start, request->length, request->offset,
-					       request->text[0] ? request->text : NULL, false };
+					       request->text[0] ? request->text : NULL,
+					       !strcmp(basename(request->text), QEMU_VDSO) };
 		return strcmp(request->text, "[vdso]") ? 0
 						       : copy_vdso(merger, &item->mapping, error);
 	default:

@@ -14,8 +14,6 @@
 #include "sim/workload/program/merger.h"
 #include "sim/workload/program/supervisor.h"
 
-#define EMULATOR "qemu-x86_64"
-#define PLUGIN	 "topasim-qemu.so"
 #define POLL_MS	 10
 #define PAUSE_MS 100
 #define HELD_MS	 1
@@ -27,7 +25,7 @@ struct program {
 	int queue_fd;
 	pid_t supervisor; /* 0 once reaped */
 	pid_t first_pid;
-	bool stepping;
+	bool stepping, warned_of_stack;
 	bool over;     /* no process was left when this round began */
 	unsigned bell; /* the doorbell when this round began */
 	uint64_t next_roll_call, linger_deadline;
@@ -70,6 +68,20 @@ static void end_lingerers(struct program *program, uint64_t now)
 	supervisor_dismiss(program->queue, program->supervisor);
 }
 
+static void warn_of_misaligned_stack(struct program *program)
+{
+	static const struct error warning = {
+		"warning: this qemu misaligns the stack of signal handlers, which can crash a "
+		"correct program; build topasim with QEMU=PATH, naming the source of 10.0 or later"
+	};
+
+	if (program->queue->qemu.misaligns_signal_stack && program->queue->handler_entered &&
+	    !program->warned_of_stack) {
+		program->warned_of_stack = true;
+		notify(program, &warning);
+	}
+}
+
 static int begin_round(struct program *program, struct error *error)
 {
 	struct queue *queue = program->queue;
@@ -89,6 +101,7 @@ static int begin_round(struct program *program, struct error *error)
 			roll_call = ROLL_CALL_ASK_KERNEL;
 	}
 	program->over = queue->done;
+	warn_of_misaligned_stack(program);
 	if (program->over && queue->failure)
 		return reported_failure(queue, error);
 	merger_begin_round(&program->merger, program->over ? ROLL_CALL_ALL_DEAD : roll_call);
@@ -202,7 +215,7 @@ static int await_start(struct program *program, int qemu_log, struct error *erro
 		if (ended && queue->failure)
 			return reported_failure(queue, error);
 		if (ended && qemu_log >= 0 && pread(qemu_log, said, sizeof(said) - 1, 0) >= 0)
-			return error_set(error, -ENOTSUP, EMULATOR " cannot load the plugin: %.*s",
+			return error_set(error, -ENOTSUP, "qemu cannot load the plugin: %.*s",
 					 (int)strcspn(said, "\n"),
 					 said[0] ? said : "no cause given");
 		if (ended)
@@ -229,6 +242,7 @@ static int start(struct program *program, struct qemu_paths *qemu, struct error 
 	if (qemu) {
 		snprintf(qemu->queue, sizeof(qemu->queue), "/proc/%d/fd/%d", getpid(),
 			 program->queue_fd);
+		program->queue->qemu = qemu_read_traits(qemu->plugin);
 		launch.qemu_log = memfd_create("qemu-log", MFD_CLOEXEC);
 	}
 	result = supervisor_start(&launch, error);
@@ -243,24 +257,16 @@ static int start(struct program *program, struct qemu_paths *qemu, struct error 
 	return result;
 }
 
-static int find_plugin(char *plugin, struct error *error)
-{
-	if (locate_companion(PLUGIN, plugin))
-		return 0;
-	return error_set(error, -ENOTSUP,
-			 PLUGIN " is neither beside this program nor in ../lib/topasim");
-}
-
 static int start_qemu(struct program *program, struct error *error)
 {
 	struct qemu_paths paths;
-	char *emulator;
 
-	if (program_find(EMULATOR, NULL, &emulator, error))
-		return error_set(error, -ENOTSUP, EMULATOR " is not in PATH (install qemu-user)");
-	snprintf(paths.emulator, sizeof(paths.emulator), "%s", emulator);
-	free(emulator);
-	return find_plugin(paths.plugin, error) ? -ENOTSUP : start(program, &paths, error);
+	if (!locate_companion(QEMU_PLUGIN, paths.plugin) ||
+	    !qemu_companion(paths.plugin, QEMU_EMULATOR, paths.emulator))
+		return error_set(error, -ENOTSUP,
+				 "this topasim has no qemu (run make where apt can reach its "
+				 "archive, or make QEMU=PATH with QEMU's source)");
+	return start(program, &paths, error);
 }
 
 int program_open(const struct program_options *options, struct workload **workload,

@@ -13,6 +13,46 @@
 #define OPTION_BYTES (2 * PATH_MAX + 128)
 #define FIXED_WORDS  16
 
+/* For qemu alone; the program does not see them. */
+static const struct {
+	const char *name, *setting;
+} OWN_VARIABLES[] = {
+	/*
+	 * The two share an address space. If qemu's threads, which race with the program, mapped
+	 * memory for their heaps, the program's addresses would not repeat.
+	 */
+	{ "MALLOC_ARENA_MAX", "MALLOC_ARENA_MAX=1" },
+	{ "MALLOC_MMAP_MAX_", "MALLOC_MMAP_MAX_=0" },
+	/* qemu needs four real-time signals. Programs count from either end, so it gets the middle.
+	 */
+	{ "QEMU_RTSIG_MAP", "QEMU_RTSIG_MAP=32 52 2,34 34 16,54 54 11" },
+};
+
+bool qemu_companion(const char *plugin, const char *name, char path[PATH_MAX])
+{
+	char real[PATH_MAX];
+
+	return realpath(plugin, real) &&
+	       snprintf(path, PATH_MAX, "%.*s%s", (int)(basename(real) - real), real, name) <
+		       PATH_MAX &&
+	       !access(path, R_OK);
+}
+
+struct qemu_traits qemu_read_traits(const char *plugin)
+{
+	char path[PATH_MAX], text[256] = "";
+	FILE *file = qemu_companion(plugin, QEMU_TRAITS, path) ? fopen(path, "re") : NULL;
+
+	if (file) {
+		text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
+		fclose(file);
+	}
+	return (struct qemu_traits){
+		.misaligns_signal_stack = strstr(text, "misaligns-signal-stack"),
+		.reverses_environment = strstr(text, "reverses-environment"),
+	};
+}
+
 static size_t count_words(char *const *words)
 {
 	size_t count = 0;
@@ -36,20 +76,31 @@ static void format_plugin_option(char *option, const struct qemu_paths *paths, s
 /* Variables that would steer qemu itself go past it as options, which cannot hold a comma. */
 static bool bypasses_emulator(const char *variable)
 {
-	return (!strncmp(variable, "LD_", 3) || !strncmp(variable, "QEMU_", 5)) &&
+	return (!strncmp(variable, "LD_", 3) || !strncmp(variable, "QEMU_", 5) ||
+		!strncmp(variable, "MALLOC_", 7)) &&
 	       strchr(variable, '=') && !strchr(variable, ',');
 }
 
-/* qemu reverses the environment, so it gets it reversed. Returns the end of @word's list. */
-static const char **pass_environment(char *const *envp, const char **word, const char **variable)
+/* Each -E goes in front of those before it. Returns the end of @word's list. */
+static const char **pass_environment(char *const *envp, bool reversed, const char **word,
+				     const char **variable)
 {
-	for (size_t i = count_words(envp); i--;) {
-		if (bypasses_emulator(envp[i])) {
+	size_t count = count_words(envp);
+
+	for (size_t i = 0; i < COUNT_OF(OWN_VARIABLES); i++) {
+		*variable++ = OWN_VARIABLES[i].setting;
+		*word++ = "-U";
+		*word++ = OWN_VARIABLES[i].name;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const char *backwards = envp[count - 1 - i], *next = reversed ? backwards : envp[i];
+
+		if (bypasses_emulator(backwards)) {
 			*word++ = "-E";
-			*word++ = envp[i];
-		} else {
-			*variable++ = envp[i];
+			*word++ = backwards;
 		}
+		if (!bypasses_emulator(next))
+			*variable++ = next;
 	}
 	return word;
 }
@@ -79,9 +130,10 @@ static int exec_emulated(const struct qemu_paths *paths, const struct queue *que
 	const char *const start[] = {
 		paths->emulator, "-cpu", cpu, "-seed", "1", "-plugin", option
 	};
-	size_t word_count = FIXED_WORDS + COUNT_OF(executable->words) + count_words(argv) +
-			    2 * count_words(envp);
-	const char **words = calloc(word_count + count_words(envp) + 1, sizeof(*words));
+	size_t variable_count = COUNT_OF(OWN_VARIABLES) + count_words(envp);
+	size_t word_count =
+		FIXED_WORDS + COUNT_OF(executable->words) + count_words(argv) + 2 * variable_count;
+	const char **words = calloc(word_count + variable_count + 1, sizeof(*words));
 	const char **variables;
 	int err;
 
@@ -91,7 +143,8 @@ static int exec_emulated(const struct qemu_paths *paths, const struct queue *que
 	format_plugin_option(option, paths, channel);
 	memcpy(words, start, sizeof(start));
 	pass_arguments(executable, argv,
-		       pass_environment(envp, words + COUNT_OF(start), variables));
+		       pass_environment(envp, queue->qemu.reverses_environment,
+					words + COUNT_OF(start), variables));
 	execve(paths->emulator, (char *const *)words, (char *const *)variables);
 	err = -errno;
 	free(words);
@@ -135,6 +188,9 @@ int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channe
 	if (err)
 		return err;
 	snprintf(request->text, COMM_BYTES, "%s", basename(path));
+	if (!realpath(executable.image, queue->channels[channel].handover.executable))
+		snprintf(queue->channels[channel].handover.executable, PATH_MAX, "%s",
+			 executable.image);
 	request->setuid = executable.setuid;
 	request->native = intercept_is_debugger(interception, executable.image);
 	if (interception->library[0]) {

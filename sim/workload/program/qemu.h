@@ -4,11 +4,21 @@
 
 #include "sim/workload/program/producer.h"
 
+#define QEMU_PLUGIN "topasim-qemu.so"
+/* These come from the source that the plugin was compiled against, and lie beside it. */
+#define QEMU_EMULATOR "topasim-qemu-x86_64"
+#define QEMU_VDSO     "topasim-qemu-vdso.so"
+#define QEMU_TRAITS   "topasim-qemu.traits"
+
 struct qemu_paths {
 	char emulator[PATH_MAX];
 	char plugin[PATH_MAX];
 	char queue[48];
 };
+
+/* Finds the file @name beside @plugin, which may be a link. */
+bool qemu_companion(const char *plugin, const char *name, char path[PATH_MAX]);
+struct qemu_traits qemu_read_traits(const char *plugin);
 
 /*
  * Like execve(), with the thread keeping its channel, whose handover must be filled in.

@@ -68,7 +68,8 @@ struct request {
 /* What a thread leaves for the plugin that is about to start in its place. */
 struct handover {
 	sigset_t signal_mask;
-	int stderr_copy; /* to move back to standard error, or 0 */
+	int stderr_copy;	   /* to move back to standard error, or 0 */
+	char executable[PATH_MAX]; /* with no links in it */
 };
 
 struct channel {
@@ -85,6 +86,11 @@ struct channel {
 	_Alignas(PAGE_BYTES) struct record records[RING_RECORDS];
 };
 
+/* How the emulator differs from Linux. The build finds out by trial, not from its version. */
+struct qemu_traits {
+	bool misaligns_signal_stack, reverses_environment;
+};
+
 struct queue {
 	struct channel channels[QUEUE_CHANNELS]; /* the first thread has channel 0 */
 	atomic_uint owners[QUEUE_CHANNELS];	 /* each channel's thread id, or 0 */
@@ -92,11 +98,13 @@ struct queue {
 	atomic_uint births;			 /* counts channels handed out */
 	_Atomic struct thread_id applicant;	 /* a native thread that wants a channel, or 0 */
 	struct interception interception;	 /* all zero for none */
+	struct qemu_traits qemu;
 	atomic_int supervisor, first_pid;
 	atomic_int first_status, first_ended;
-	atomic_int closing; /* the supervisor is to kill everything */
-	atomic_int done;    /* no process of the program is left */
-	int failure;	    /* a negative errno if the program could not start or be followed */
+	atomic_int handler_entered; /* under qemu, by any process */
+	atomic_int closing;	    /* the supervisor is to kill everything */
+	atomic_int done;	    /* no process of the program is left */
+	int failure; /* a negative errno if the program could not start or be followed */
 	struct error cause;
 };
 

@@ -3,7 +3,7 @@
 #include "sim/include/topasim.h"
 #include "tb/system/shell.h"
 
-#define MAKE   "env -u MAKEFLAGS -u MAKELEVEL make -s DEPS=no "
+#define MAKE   "env -u MAKEFLAGS -u MAKELEVEL make -s DEPS=no " SAME_EMULATOR
 #define NAME   "topasim-" TOPASIM_VERSION
 #define IN_SRC MAKE "-C " NAME " BUILD=build "
 
@@ -25,7 +25,7 @@ static int install_and_delete_the_source(void **state)
 	(void)state;
 	shell_ok("chmod 755 . && mkdir -m 777 home && " MAKE "-C \"$TREE\" dist BUILD=\"$PWD\" && "
 		 "tar -xf " NAME ".tar.gz && mkdir -p " NAME "/build/obj && "
-		 "cp -a \"$BUILT/model\" " NAME "/build && cd \"$BUILT/obj\" && "
+		 "cp -a \"$BUILT/model\" \"$BUILT/flags\" " NAME "/build && cd \"$BUILT/obj\" && "
 		 "cp -a driver plugin sim \"$OLDPWD/" NAME "/build/obj\"");
 	shell_ok("touch " NAME "/build/topasim-linux.so && umask 077 && " IN_SRC
 		 "install PREFIX=\"$PWD/new prefix\"");
@@ -51,6 +51,15 @@ static void a_program_is_recorded_and_perf_decodes_it(void **state)
 	assert_contains(as_user("topasim record --set program.front_end=qemu -- ls \"$P\""),
 			"share");
 	assert_contains(as_user("perf script --itrace=b -F ip,dso | grep -m1 bin/ls"), "bin/ls");
+}
+
+static void the_emulator_comes_with_its_licence_and_origin(void **state)
+{
+	const char *text = as_user("cd \"$P/share/doc/topasim/qemu\"; head -n 3 COPYING ORIGIN");
+
+	(void)state;
+	assert_contains(text, "GNU GENERAL PUBLIC LICENSE");
+	assert_contains(text, ", built from ");
 }
 
 static void stock_perf_and_gdb_run_on_the_simulated_pmu(void **state)
@@ -156,6 +165,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_bundled_scenario_runs_and_a_failure_names_the_installed_view),
 		cmocka_unit_test(a_program_is_recorded_and_perf_decodes_it),
+		cmocka_unit_test(the_emulator_comes_with_its_licence_and_origin),
 		cmocka_unit_test(stock_perf_and_gdb_run_on_the_simulated_pmu),
 		cmocka_unit_test(both_libraries_link_and_find_the_qemu_plugin),
 		cmocka_unit_test(the_example_plug_in_builds_and_passes),

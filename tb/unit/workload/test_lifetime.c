@@ -1,4 +1,6 @@
 /* How a real program starts and ends, and what is left afterwards. */
+#include "sim/base/locate.h"
+#include "sim/workload/program/qemu.h"
 #include "tb/unit/workload/trial.h"
 
 #include <errno.h>
@@ -151,10 +153,13 @@ static void expect_fallback(const char *cause)
 
 static void single_stepping_stands_in_where_qemu_cannot(void **state)
 {
-	setenv("PATH", *state, 1);
-	expect_fallback("qemu-x86_64 is not in PATH");
-	trial_write_text(*state, "qemu-x86_64", "#!/bin/sh\necho 'unknown option' >&2\nexit 1\n");
+	locate_from_library(*state);
+	expect_fallback("make QEMU=PATH");
+	trial_write_text(*state, QEMU_PLUGIN, "");
+	expect_fallback("has no qemu");
+	trial_write_text(*state, QEMU_EMULATOR, "#!/bin/sh\necho 'unknown option' >&2\nexit 1\n");
 	expect_fallback("cannot load the plugin: unknown option");
+	locate_from_library(NULL);
 }
 
 int main(void)

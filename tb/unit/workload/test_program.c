@@ -104,7 +104,9 @@ static void a_dynamically_linked_program_repeats_under_qemu(void **state)
 	(void)state;
 	assert_true(first.items[WORKLOAD_MAP] >= 3);
 	assert_int_equal(first.anonymous_instructions, 0);
-	assert_int_equal(trial_expect(qemu, command, 0).digest, first.digest);
+	/* qemu's own threads race with the program, so one agreement would prove little. */
+	for (int i = 0; i < 10; i++)
+		assert_int_equal(trial_expect(qemu, command, 0).digest, first.digest);
 }
 
 static void single_stepping_emulates_ptwrite(void **state)
@@ -161,9 +163,9 @@ static void forks_and_execs_are_followed(void **state)
 {
 	struct audit_totals totals = run(state, COMMAND(PROGRAM("forks")));
 
-	assert_int_equal(totals.processes, 5);
-	assert_int_equal(totals.items[WORKLOAD_FORK], 6);
-	assert_int_equal(totals.items[WORKLOAD_EXEC], 3);
+	assert_int_equal(totals.processes, 7);
+	assert_int_equal(totals.items[WORKLOAD_FORK], 8);
+	assert_int_equal(totals.items[WORKLOAD_EXEC], 5);
 }
 
 static void an_address_can_hold_one_library_after_another(void **state)

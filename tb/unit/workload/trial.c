@@ -13,7 +13,9 @@
 
 static void keep_notice(void *context, const char *text)
 {
-	error_format(&((struct trial *)context)->notice, "%s", text);
+	/* That of a faulty qemu has a test of its own. */
+	if (!strstr(text, "misaligns the stack"))
+		error_format(&((struct trial *)context)->notice, "%s", text);
 }
 
 void trial_start(struct trial *trial, char *const *command)

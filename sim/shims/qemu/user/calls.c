@@ -41,7 +41,8 @@ void calls_enter(const struct system_call *call)
 		carry(call->arguments[0]);
 	else if (call->number == SYS_perf_event_open ||
 		 (call->number == SYS_open && names_host_pmu(call->arguments[0])) ||
-		 (call->number == SYS_openat && names_host_pmu(call->arguments[1])))
+		 ((call->number == SYS_openat || call->number == SYS_openat2) &&
+		  names_host_pmu(call->arguments[1])))
 		tell(CALL_BYPASSED, 0);
 }
 

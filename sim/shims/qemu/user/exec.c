@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "sim/shims/qemu/user/plugin.h"
@@ -57,16 +59,41 @@ static int descriptor_in(const char *path)
 	return (int)strtol(path + strlen(folder), NULL, 10);
 }
 
+/* Turns execveat()'s descriptor and name into one path. Returns NULL if the call must fail. */
+static const char *path_at(int folder, const char *name, uint64_t flags, char path[PATH_MAX])
+{
+	char descriptor[32], resolved[PATH_MAX];
+	struct stat status;
+
+	if (flags & ~(uint64_t)(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) ||
+	    fstatat(folder, name, &status, (int)flags) || !S_ISREG(status.st_mode))
+		return NULL;
+	if (name[0] == '/' || folder == AT_FDCWD)
+		return name;
+	snprintf(descriptor, sizeof(descriptor), "/proc/self/fd/%d", folder);
+	if (!name[0])
+		return memcpy(path, descriptor, sizeof(descriptor));
+	if (!realpath(descriptor, resolved) ||
+	    snprintf(path, PATH_MAX, "%s/%s", resolved, name) >= PATH_MAX)
+		return NULL;
+	return path;
+}
+
 void exec_relaunch(const struct system_call *call)
 {
+	bool at = call->number == SYS_execveat;
+	const uint64_t *arguments = call->arguments + at;
 	struct channel *channel = thread.producer.channel;
-	const char *path = (const char *)call->arguments[0];
+	const char *path = (const char *)arguments[0];
+	char joined[PATH_MAX];
 	struct error ignored;
 	sigset_t all, mask;
 	int fd, flags;
 
-	if (!string_is_readable(call->arguments[0]) || !list_is_readable(call->arguments[1]) ||
-	    !list_is_readable(call->arguments[2]) || !can_relaunch())
+	if (!string_is_readable(arguments[0]) || !list_is_readable(arguments[1]) ||
+	    !list_is_readable(arguments[2]) || !can_relaunch())
+		return;
+	if (at && !(path = path_at((int)call->arguments[0], path, (uint32_t)arguments[3], joined)))
 		return;
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &mask);
@@ -82,7 +109,7 @@ void exec_relaunch(const struct system_call *call)
 	fcntl(fd, F_SETFD, 0);
 	qemu_exec(&process.paths, process.queue, (size_t)(channel - process.queue->channels),
 		  names_own_executable(path) ? process.executable : path,
-		  (char *const *)call->arguments[1], (char *const *)call->arguments[2], &ignored);
+		  (char *const *)arguments[1], (char *const *)arguments[2], &ignored);
 	fcntl(fd, F_SETFD, flags);
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }

@@ -13,8 +13,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-int qemu_plugin_version = QEMU_API_VERSION;
-
 struct guest_process process = { .code_lock = PTHREAD_MUTEX_INITIALIZER };
 _Thread_local struct guest_thread thread __attribute__((tls_model("initial-exec")));
 
@@ -36,6 +34,7 @@ static void thread_exit(void)
 	spawn_exit();
 	producer_request(&thread.producer, REQUEST_EXIT);
 	thread.producer.channel = NULL;
+	thread.has_run = false;
 }
 
 bool guest_read(void *to, uint64_t address, size_t size)
@@ -56,26 +55,24 @@ static bool creates_thread(int64_t number)
 	return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
 }
 
-static void on_system_call(uint64_t id, unsigned vcpu, int64_t number, uint64_t a1, uint64_t a2,
-			   uint64_t a3, uint64_t a4, uint64_t a5, uint64_t a6, uint64_t a7,
-			   uint64_t a8)
+void plugin_enter_system_call(const struct system_call *call)
 {
 	struct producer *producer = &thread.producer;
-	uint64_t handler;
+	uint64_t handler, a1 = call->arguments[0], a2 = call->arguments[1];
+	int64_t number = call->number;
 
-	(void)id, (void)vcpu, (void)a4, (void)a5, (void)a6, (void)a7, (void)a8;
-	thread.call = (struct system_call){ number, { a1, a2, a3 } };
+	thread.call = *call;
 	producer_mark(producer, RECORD_SYSCALL, 0);
 	calls_enter(&thread.call);
 	/* Waiting any later would leave the other threads running, with qemu's callbacks gone. */
 	if (number == SYS_exit_group)
 		thread_exit();
-	if (number == SYS_execve)
+	if (number == SYS_execve || number == SYS_execveat)
 		exec_relaunch(&thread.call);
 	if (number == SYS_rt_sigaction && a1 < NSIG && guest_read(&handler, a2, sizeof(handler)))
 		process.handlers[a1] = handler;
 	if (number == SYS_clone && a1 & CLONE_THREAD)
-		progress_abandon();
+		progress_add_thread();
 	if (creates_thread(number)) {
 		thread.owner = process.queue->owners[producer->channel - process.queue->channels];
 		spawn_prepare(&thread.call);
@@ -96,7 +93,7 @@ static void on_fork_return(int64_t result)
 	} else if (!result) {
 		spawn_begin();
 		thread_join();
-		progress_follow_thread();
+		progress_begin_process();
 	}
 }
 
@@ -110,9 +107,8 @@ static void unlock_code(void)
 	pthread_mutex_unlock(&process.code_lock);
 }
 
-static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, int64_t result)
+void plugin_leave_system_call(int64_t number, int64_t result)
 {
-	(void)id, (void)vcpu;
 	calls_return(number, result);
 	if (creates_thread(number)) {
 		on_fork_return(result);
@@ -125,18 +121,24 @@ static void on_system_call_return(uint64_t id, unsigned vcpu, int64_t number, in
 	}
 }
 
-static void on_process_exit(uint64_t id, void *data)
-{
-	(void)id, (void)data;
-	thread_exit();
-}
-
 /* A forked child also hears of its parent's other threads, which it drops. */
-static void on_thread_exit(uint64_t id, unsigned vcpu)
+void plugin_exit_thread(void)
 {
-	(void)id, (void)vcpu;
 	if (thread.call.number == SYS_exit)
 		thread_exit();
+}
+
+/*
+ * After a fatal signal the other threads run on unseen, so this one does not wait for the
+ * simulator. It leaves its progress where the roll call will find it.
+ */
+void plugin_exit(void)
+{
+	const uint64_t *counter = thread.has_run ? progress_counter(thread.vcpu) : NULL;
+
+	if (counter)
+		thread.producer.channel->unfinished = *counter;
+	plugin_exit_thread();
 }
 
 static const char *argument(int argc, char **argv, const char *key)
@@ -164,23 +166,18 @@ static bool connect_queue(const char *path)
 	return readlink("/proc/self/exe", paths->emulator, sizeof(paths->emulator) - 1) > 0;
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+bool plugin_start(int argc, char **argv)
 {
 	size_t channel = strtoul(argument(argc, argv, "channel="), NULL, 10);
 
-	(void)info;
 	if (channel >= QUEUE_CHANNELS || !connect_queue(argument(argc, argv, "queue=")))
-		return -1;
+		return false;
 	producer_attach(&thread.producer, process.queue, channel);
+	snprintf(process.executable, sizeof(process.executable), "%.*s", PATH_MAX - 1,
+		 thread.producer.channel->handover.executable);
 	prctl(PR_SET_NAME, thread.producer.channel->request.text);
 	qemu_take_over(&thread.producer);
-	progress_follow_thread();
+	progress_begin_process();
 	pthread_atfork(lock_code, unlock_code, unlock_code);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, blocks_translate);
-	qemu_plugin_register_flush_cb(id, blocks_flush);
-	qemu_plugin_register_vcpu_syscall_cb(id, on_system_call);
-	qemu_plugin_register_vcpu_syscall_ret_cb(id, on_system_call_return);
-	qemu_plugin_register_vcpu_exit_cb(id, on_thread_exit);
-	qemu_plugin_register_atexit_cb(id, on_process_exit, NULL);
-	return 0;
+	return true;
 }

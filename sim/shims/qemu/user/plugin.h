@@ -7,14 +7,14 @@
 
 #include <pthread.h>
 
-#include "sim/shims/qemu/user/qemu_api.h"
+#include "sim/shims/qemu/user/api.h"
 #include "sim/workload/program/code_map.h"
 #include "sim/workload/program/qemu.h"
 
 struct guest_process {
 	struct queue *queue;
 	struct qemu_paths paths;
-	char executable[PATH_MAX]; /* empty until the first block is translated */
+	char executable[PATH_MAX];
 	pthread_mutex_t code_lock;
 	struct code_map code;
 	_Atomic uint64_t handlers[NSIG];
@@ -24,6 +24,8 @@ struct guest_thread {
 	struct producer producer; /* no channel until the thread first runs, or after its exit */
 	struct system_call call;
 	uint32_t owner; /* of the channel */
+	unsigned vcpu;
+	bool has_run; /* and so knows its vcpu */
 };
 
 extern struct guest_process process;
@@ -35,15 +37,20 @@ void thread_join(void);
 /* Copies guest memory, or returns false if that would fault. */
 bool guest_read(void *to, uint64_t address, size_t size);
 
-/*
- * Translated code counts its progress through each block in the channel of the process's one
- * thread, which tells exactly where a fault struck. A second thread ends that for good.
- */
-void progress_follow_thread(void);
-void progress_abandon(void);
+/* What qemu reports, through api.c. plugin_start() returns false if there is no simulator. */
+bool plugin_start(int argc, char **argv);
+void plugin_enter_system_call(const struct system_call *call);
+void plugin_leave_system_call(int64_t number, int64_t result);
+void plugin_exit_thread(void);
+void plugin_exit(void);
+void blocks_translate(struct qemu_plugin_tb *tb);
+void blocks_flush(void);
 
-void blocks_translate(uint64_t id, struct qemu_plugin_tb *tb);
-void blocks_flush(uint64_t id);
+/* Tells the simulator if the thread's last block was cut short. */
+void blocks_leave(void);
+
+/* Ahead of translating code at @ip, with the code lock held. */
+void images_announce(uint64_t ip);
 
 /* A clone() by posix_spawn(): the parent prepares and awaits it, and the child begins and exits. */
 void spawn_prepare(const struct system_call *call);
@@ -56,7 +63,8 @@ void calls_enter(const struct system_call *call);
 void calls_return(int64_t number, int64_t result);
 void calls_enter_handler(uint64_t ip);
 
-/* Carries out the guest's execve() under a new qemu, or returns to let qemu do it natively. */
+/* Carries out the guest's execve() or execveat() under a new qemu, or returns to let qemu do it
+ * natively. */
 void exec_relaunch(const struct system_call *call);
 
 #endif
