@@ -273,9 +273,26 @@ static void a_tree_that_does_not_fit_is_told_which_versions_do(void **state)
 
 		assert_int_not_equal(outcome.status, 0);
 		assert_contains(outcome.err, trees[i][1]);
-		assert_contains(outcome.err, "fits Linux 6.1 and 6.12");
+		assert_contains(outcome.err, "fits Linux 6.1, 6.12 and 7.3");
 		shell_ok("test ! -e out/topasim-linux.so");
 	}
+}
+
+static void with_no_kernel_named_make_takes_the_systems_own(void **state)
+{
+	(void)state;
+	shell_ok("rm -f out/topasim-linux.so && " MAKE "APT_LISTS=\"$BUILT/apt\" && "
+		 "topasim run --set driver=out/topasim-linux.so wrap");
+}
+
+static void a_version_that_no_suite_carries_is_refused(void **state)
+{
+	struct outcome outcome = shell(MAKE "APT_LISTS=\"$BUILT/apt\" KERNEL=2.4");
+
+	(void)state;
+	assert_int_not_equal(outcome.status, 0);
+	assert_contains(outcome.err, "linux-source-2.4 is not installed, and apt cannot find it");
+	assert_contains(outcome.err, "KERNEL=PATH");
 }
 
 #define ON_LINUX(version, test)                                   \
@@ -283,25 +300,29 @@ static void a_tree_that_does_not_fit_is_told_which_versions_do(void **state)
 #test " (" version ")", test, NULL, NULL, version \
 	}
 #define ON_BOTH(test) ON_LINUX("6.1", test), ON_LINUX("6.12", test)
+/* A defect may be mended any day, so the findings are not asked of the newest. */
+#define ON_EACH(test) ON_BOTH(test), ON_LINUX("newest", test)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_BOTH(the_ring_scenarios_pass),
-		ON_BOTH(a_single_entry_part_wraps_without_loss),
-		ON_BOTH(a_real_program_decodes_exactly),
-		ON_BOTH(address_filters_select_what_they_do_with_our_driver),
+		ON_EACH(the_ring_scenarios_pass),
+		ON_EACH(a_single_entry_part_wraps_without_loss),
+		ON_EACH(a_real_program_decodes_exactly),
+		ON_EACH(address_filters_select_what_they_do_with_our_driver),
 		ON_BOTH(f1_stop_lands_behind_the_head),
 		ON_BOTH(f2_an_unaligned_chunk_resumes_at_the_wrong_offset),
 		ON_BOTH(f3_a_whole_lap_is_reported_as_nothing),
 		cmocka_unit_test(f4_a_stale_pmi_crashes_the_start_of_6_1_only),
 		ON_BOTH(it_depends_on_two_choices_that_the_manual_leaves_open),
-		ON_BOTH(both_drivers_deliver_the_same_bytes),
-		ON_BOTH(its_functions_show_on_the_waveform),
-		ON_BOTH(a_sample_holds_the_newest_bytes_across_the_wrap),
+		ON_EACH(both_drivers_deliver_the_same_bytes),
+		ON_EACH(its_functions_show_on_the_waveform),
+		ON_EACH(a_sample_holds_the_newest_bytes_across_the_wrap),
 		cmocka_unit_test(only_6_12_can_pause),
 		cmocka_unit_test(the_word_linux_runs_what_make_built_from_a_patched_tree),
 		cmocka_unit_test(a_tree_that_does_not_fit_is_told_which_versions_do),
+		cmocka_unit_test(with_no_kernel_named_make_takes_the_systems_own),
+		cmocka_unit_test(a_version_that_no_suite_carries_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -373,14 +373,14 @@ static void aux_rings_agree_on_chunks_room_records_wakeups_and_disables(void **s
 	{                                                                                        \
 #test " (" version ")", test, NULL, NULL, BUILD_DIR "/linux/" version "/ring.so" \
 	}
-#define ON_BOTH(test) ON_LINUX("6.1", test), ON_LINUX("6.12", test)
+#define ON_EACH(test) ON_LINUX("6.1", test), ON_LINUX("6.12", test), ON_LINUX("newest", test)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ON_BOTH(data_rings_hold_the_same_bytes_and_lose_the_same_records),
-		ON_BOTH(data_rings_wake_at_the_same_watermarks),
-		ON_BOTH(aux_rings_agree_on_chunks_room_records_wakeups_and_disables),
+		ON_EACH(data_rings_hold_the_same_bytes_and_lose_the_same_records),
+		ON_EACH(data_rings_wake_at_the_same_watermarks),
+		ON_EACH(aux_rings_agree_on_chunks_room_records_wakeups_and_disables),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

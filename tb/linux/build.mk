@@ -1,5 +1,6 @@
 # Each kernel's own ring buffer, for tb/interop/test_linux_ring.c.
-$(LINUX)/%/ring.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(wildcard tb/linux/*.[ch])
+$(LINUX)/%/ring.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(wildcard tb/linux/*.[ch]) \
+		$(call made_with,C_COMPILER LINUX_CC)
 	@echo '  LINUX    $@'
 	$(Q)sim/shims/linux/stage.sh $(@D)/source $(@D)/ring $(LINUX_RING_FILES)
 	$(Q)$(LINUX_CC) $(call linux_includes,$(@D)/ring) -isystem $(@D)/ring -shared -Wl,-z,defs \

@@ -28,18 +28,21 @@ typedef unsigned long (*perf_copy_f)(void *, const void *, unsigned long, unsign
 #define rcu_read_unlock		     SHIM_NOTHING
 #define spin_lock_init		     SHIM_NOTHING
 #define mutex_init		     SHIM_NOTHING
+#define free_uid		     SHIM_NOTHING
 #define irq_work_queue		     SHIM_NOTHING
 #define perf_event__output_id_sample SHIM_NOTHING
 
-#define rcu_dereference(pointer)       (pointer)
-#define in_atomic()		       0
-#define in_nmi()		       0
-#define interrupt_context_level()      0
-#define __copy_from_user_inatomic(...) 0
-#define has_aux(event)		       ((event)->pmu->setup_aux)
-#define is_write_backward(event)       ((event)->attr.write_backward)
-#define perf_event_fasync(event)       (&(int){ 0 })
-#define perf_output_put(handle, item)  perf_output_copy(handle, &(item), sizeof(item))
+#define rcu_dereference(pointer)	   (pointer)
+#define get_current_user()		   NULL
+#define perf_event_disable_inatomic(event) ((event)->pending_disable = smp_processor_id())
+#define in_atomic()			   0
+#define in_nmi()			   0
+#define interrupt_context_level()	   0
+#define __copy_from_user_inatomic(...)	   0
+#define has_aux(event)			   ((event)->pmu->setup_aux)
+#define is_write_backward(event)	   ((event)->attr.write_backward)
+#define perf_event_fasync(event)	   (&(int){ 0 })
+#define perf_output_put(handle, item)	   perf_output_copy(handle, &(item), sizeof(item))
 #define perf_event_header__init(header, sample, kind, misc, bytes, event) \
 	(*(header) = (struct perf_event_header){ kind, misc, bytes })
 

@@ -1,15 +1,21 @@
 # The stock Linux trace driver as a plug-in. The result holds GPL code, so it is built on request
 # only, and is never installed or packaged.
 LINUX := $(BUILD)/linux
-LINUX_VERSIONS := 6.1 6.12
+# Those that are tested. `newest` is the newest that Debian's backports carry.
+LINUX_VERSIONS := 6.1 6.12 newest
 LINUX_PLUGIN := $(BUILD)/topasim-linux.so
-KERNEL = 6.1
+
+# KERNEL is a packaged version, or else a tree. By default it is the system's own.
+without = $(if $(2),$(call without,$(subst $(firstword $(2)),,$(1)),$(wordlist 2,99,$(2))),$(1))
+KERNEL =
+LINUX_PACKAGED := $(if $(filter-out system newest,$(call without,$(KERNEL),. 0 1 2 3 4 5 6 7 8 9))$(filter . ..,$(KERNEL)),,$(or $(KERNEL),system))
 
 LINUX_DRIVER_FILES := $(addprefix arch/x86/,events/intel/pt.c events/intel/pt.h \
 	include/asm/intel_pt.h include/asm/msr-index.h include/asm/intel-family.h)
 LINUX_RING_FILES := kernel/events/ring_buffer.c kernel/events/internal.h include/linux/circ_buf.h
+LINUX_FILES := $(LINUX_DRIVER_FILES) $(LINUX_RING_FILES)
 LINUX_SHIM := $(wildcard sim/shims/linux/*.[ch]) sim/shims/linux/stage.sh sim/include/topasim_plugin.h
-LINUX_UNPACKED := $(LINUX_VERSIONS:%=$(LINUX)/%/unpacked)
+LINUX_UNPACKED := $(patsubst %,$(LINUX)/%/unpacked,$(sort $(LINUX_VERSIONS) $(LINUX_PACKAGED)))
 
 # The user's CFLAGS are left out: a sanitizer would object to the kernel's ways. Without inlining,
 # a crash names the function that it is in.
@@ -27,32 +33,27 @@ define linux_driver
 		-include asm/msr-index.h -include asm/intel-family.h \
 		-c $(2)/arch/x86/events/intel/pt.c -o $(2)/pt.o && \
 	$(LINUX_CC) -shared -Wl,-z,defs $(2)/pt.o $(filter %.c,$(LINUX_SHIM)) -o $@ || { \
-		echo $(1)' does not fit the shim in sim/shims/linux, which fits Linux $(subst $() , and ,$(LINUX_VERSIONS)).' >&2; \
+		echo $(1)' does not fit the shim in sim/shims/linux, which fits Linux 6.1, 6.12 and 7.3.' >&2; \
 		exit 1; }
 endef
 
-$(LINUX_UNPACKED): $(LINUX)/%/unpacked: | deps
-	@.ci/deps linux-$*
-	@echo '  UNPACK   linux-source-$*'
-	@mkdir -p $(@D)/source
-	$(Q)tar -xf /usr/src/linux-source-$*.tar.xz -C $(@D)/source --strip-components=1 \
-		--occurrence --no-same-owner \
-		$(addprefix linux-source-$*/,$(LINUX_DRIVER_FILES) $(LINUX_RING_FILES))
+$(LINUX_UNPACKED): $(LINUX)/%/unpacked: $(BUILD)/flags/LINUX_FILES | deps
+	$(Q)sim/shims/linux/unpack.sh $* $(@D)/source $(LINUX_FILES)
 	@touch $@
 
-# A new release of the package is unpacked afresh.
-$(foreach version,$(LINUX_VERSIONS),$(eval \
-	$(LINUX)/$(version)/unpacked: $(wildcard /usr/src/linux-source-$(version).tar.xz)))
+# A new release of an installed package is unpacked afresh.
+$(foreach version,$(LINUX_UNPACKED:$(LINUX)/%/unpacked=%),$(eval $(LINUX)/$(version)/unpacked: \
+	$(wildcard /usr/src/linux-source-$(version:system=*).tar.*)))
 
-$(LINUX)/%/driver.so: $(LINUX)/%/unpacked $(LINUX_SHIM)
+$(LINUX)/%/driver.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(call made_with,C_COMPILER LINUX_CC LINUX_FILES)
 	$(call linux_driver,$(@D)/source,$(@D)/driver)
 
 # Always made anew, since KERNEL may name another tree than it did last time.
 .PHONY: linux $(LINUX_PLUGIN)
 linux: all $(LINUX_PLUGIN)
 
-ifneq ($(filter $(LINUX_VERSIONS),$(firstword $(KERNEL))),)
-$(LINUX_PLUGIN): $(LINUX)/$(KERNEL)/driver.so
+ifneq ($(LINUX_PACKAGED),)
+$(LINUX_PLUGIN): $(LINUX)/$(LINUX_PACKAGED)/driver.so
 	$(Q)cp $< $@
 else
 $(LINUX_PLUGIN): export KERNEL_TREE = $(patsubst ~/%,$(HOME)/%,$(KERNEL))

@@ -34,6 +34,7 @@ typedef unsigned gfp_t;
 #define __init
 #define __ro_after_init
 #define EXPORT_SYMBOL_GPL(symbol)
+#define EXPORT_SYMBOL_FOR_KVM(symbol)
 #define KBUILD_MODNAME	    "pt"
 #define __stringify(word)   #word
 #define likely(condition)   (!!(condition))
@@ -116,6 +117,7 @@ static inline bool local_try_cmpxchg(local_t *counter, void *expected, long valu
 #define atomic_read		       local_read
 #define atomic_set		       local_set
 #define atomic64_inc		       local_inc
+#define refcount_read		       local_read
 #define refcount_set		       local_set
 #define refcount_inc_not_zero(counter) ((counter)->value && ++(counter)->value)
 #define refcount_dec_and_test(counter) (!--(counter)->value)

@@ -42,6 +42,12 @@ int rdmsrl_safe_on_cpu(unsigned cpu, u32 msr, u64 *value);
 #define rdmsrl(msr, place) ((place) = shim_host->rdmsr(msr))
 #define wrmsrl(msr, value) shim_host->wrmsr(msr, value)
 
+/* Later kernels' names. */
+#define CPUID_LEAF_TSC	   0x15
+#define rdmsrq		   rdmsrl
+#define wrmsrq		   wrmsrl
+#define rdmsrq_safe_on_cpu rdmsrl_safe_on_cpu
+
 static inline bool __is_canonical_address(u64 address, u8 bits)
 {
 	return !((address + BIT_ULL(bits - 1)) >> bits);
