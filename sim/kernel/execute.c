@@ -17,6 +17,14 @@ static int next_item(struct os *os, struct error *error)
 	return err;
 }
 
+static int bind_first_thread(struct os *os, struct error *error)
+{
+	if (os_boot(os) || !map_put(&os->task_of_thread, os->item.thread.tid, (uintptr_t)os->tasks))
+		return error_set(error, -ENOMEM, "out of memory");
+	os->tasks->process->workload_pid = os->item.thread.pid;
+	return 0;
+}
+
 int os_attach_workload(struct os *os, struct workload *workload, struct error *error)
 {
 	int err = 0;
@@ -28,12 +36,7 @@ int os_attach_workload(struct os *os, struct workload *workload, struct error *e
 	os->workload = workload;
 	while (!err && !os->has_item)
 		err = next_item(os, error);
-	if (err)
-		return err;
-	if (os_boot(os) || !map_put(&os->task_of_thread, os->item.thread.tid, (uintptr_t)os->tasks))
-		return error_set(error, -ENOMEM, "out of memory");
-	os->tasks->process->workload_pid = os->item.thread.pid;
-	return 0;
+	return err ? err : bind_first_thread(os, error);
 }
 
 int os_open_synthetic(const struct settings *settings, struct workload **workload,
@@ -198,6 +201,21 @@ int os_execute(struct os *os, uint64_t *instructions, struct error *error)
 		err = work_on_item(os, instructions, error);
 	}
 	return err;
+}
+
+int os_run_item(struct os *os, const struct workload_item *item, struct error *error)
+{
+	uint64_t unlimited = UINT64_MAX;
+	int err;
+
+	os->item = *item;
+	os->has_item = true;
+	if (item->kind == WORKLOAD_END)
+		return OS_ENDED;
+	err = os->processes_made ? 0 : bind_first_thread(os, error);
+	while (!err && os->has_item && !os->machine->sim.halted)
+		err = work_on_item(os, &unlimited, error);
+	return err ? err : os->machine->sim.halted ? OS_DONE : OS_RUNNING;
 }
 
 int os_execute_all(struct os *os, uint64_t *instructions, struct error *error)

@@ -74,6 +74,8 @@ enum os_progress {
 int os_execute(struct os *os, uint64_t *instructions, struct error *error);
 /* The same until OS_DONE or OS_ENDED. A program that is silent for too long breaks a rule. */
 int os_execute_all(struct os *os, uint64_t *instructions, struct error *error);
+/* For a caller that reads a workload itself, and attaches none: works through one item. */
+int os_run_item(struct os *os, const struct workload_item *item, struct error *error);
 /* The id of the task that ran last, as the records give it; 0 if it has exited. */
 uint32_t os_current_tid(const struct os *os);
 /* After OS_ENDED, the first process's status as from waitpid(); before it, 0. */

@@ -23,6 +23,10 @@
 /* The result of an open on a descendant that has no channel yet. */
 #define CALL_UNKNOWN_THREAD (-4096)
 
+/* The second byte of the two instructions that CALL_SITES finds. */
+#define OPCODE_CPUID 0xa2
+#define OPCODE_RDTSC 0x31
+
 /* Each line: the arguments; data going in; data coming back. */
 enum call_kind {
 	CALL_HELLO,    /* -; -; struct surroundings */

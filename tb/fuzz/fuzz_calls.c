@@ -173,7 +173,7 @@ static void act(struct trial *trial, enum action action)
 {
 	static const uint8_t trace[3 * PAGE_BYTES];
 	size_t slot = take(trial, 1) % EVENTS;
-	struct event *event = event_find(&trial->server, trial->keys[slot]);
+	struct served_event *event = event_find(&trial->server, trial->keys[slot]);
 	struct perf_event_mmap_page *page = event ? event->mirror : NULL;
 
 	if (action == CLOSE)
@@ -207,7 +207,7 @@ static void begin(struct trial *trial)
 
 	settings.source = SOURCE_RAW;
 	settings.mlock_limit = LOCKED_BYTES;
-	server->mappings = DEQUE_OF(struct mapping);
+	server->mappings = DEQUE_OF(struct ring_mapping);
 	trial->caller = (struct thread_id){ (uint32_t)getpid(), (uint32_t)getpid() };
 	require(!os_create(&settings, &server->os, &error));
 	require(!os_adopt_thread(server->os, trial->caller));
@@ -223,7 +223,7 @@ static void end(struct trial *trial)
 
 	for (size_t slot = 0; slot < EVENTS; slot++)
 		close_event(trial, slot);
-	server_stop(&server->workload);
+	server_stop(server);
 	failure = checker_failure(os_checker(server->os));
 	if (failure && failure->rule != RULE_READER_TAIL) {
 		fprintf(stderr, "%s: %s\n", rules[failure->rule].name, failure->text);

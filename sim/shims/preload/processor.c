@@ -14,9 +14,8 @@
 #include "sim/shims/preload/preload.h"
 
 #define SITE_BYTES 2
-/* Each follows a byte of 0x0f. */
-#define OPCODE_CPUID 0xa2
-#define OPCODE_UD2   0x0b
+/* It follows a byte of 0x0f. */
+#define OPCODE_UD2 0x0b
 
 static struct site {
 	uint8_t *code;

@@ -36,7 +36,7 @@ $(QEMU_PLUGIN): $(QEMU_STAGE)/staged $(QEMU_API) $(call objects,$(addprefix plug
 		$(call made_with,LDFLAGS PLUGIN_SOURCES)
 	$(Q)[ -f $(QEMU_STAGE)/flags ] || exit 0; echo '  LINK     $@'; \
 	$(CC) -shared $(UNINSTRUMENTED_FLAGS) @$(QEMU_STAGE)/flags \
-		$(filter-out -fsanitize% --coverage,$(LDFLAGS)) $(filter %.c %.o,$^) -lZydis -pthread -o $@
+		$(filter-out -fsanitize% --coverage,$(LDFLAGS)) $(filter %.c %.o,$^) -lZydis -lelf -pthread -o $@
 
 all: $(QEMU_PLUGIN)
 

@@ -37,7 +37,7 @@ struct execution {
 	char **argv, *path;
 	struct output json;
 	struct os *os;
-	struct workload *workload; /* the os's */
+	struct server *server; /* the os's */
 	struct report report;
 };
 
@@ -67,12 +67,12 @@ static void catch_signals(bool even_ignored)
 	catch_signal(SIGPIPE, even_ignored);
 }
 
-static void pass_on_signals(struct workload *workload)
+static void pass_on_signals(struct server *server)
 {
 	for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++) {
 		if (to_pass_on[PASSED_ON[i]]) {
 			to_pass_on[PASSED_ON[i]] = false;
-			workload_signal(workload, PASSED_ON[i]);
+			server_signal(server, PASSED_ON[i]);
 		}
 	}
 }
@@ -143,7 +143,7 @@ static int start(struct execution *execution)
 		return refuse(EXIT_CANNOT_RECORD, &error);
 	options.path = execution->path;
 	catch_signals(false);
-	err = server_start(execution->os, &options, &execution->workload, &error);
+	err = server_start(execution->os, &options, &execution->server, &error);
 	catch_signals(true);
 	if (err == -EACCES || err == -ENOEXEC || err == -ETXTBSY || err == -E2BIG)
 		return refuse(EXIT_CANNOT_RUN, &error);
@@ -152,17 +152,16 @@ static int start(struct execution *execution)
 
 static int run(struct execution *execution)
 {
-	uint64_t left = UINT64_MAX;
 	struct error error;
 	int progress;
 
 	do {
-		pass_on_signals(execution->workload);
-		progress = os_execute(execution->os, &left, &error);
+		pass_on_signals(execution->server);
+		progress = server_step(execution->server, &error);
 	} while (progress == OS_RUNNING || progress == OS_WAITING);
 	if (progress < 0)
 		return refuse(EXIT_CANNOT_RECORD, &error);
-	server_stop(execution->workload);
+	server_stop(execution->server);
 	execution->report.name = execution->argv[0];
 	report_complete(&execution->report, execution->os, NULL);
 	return GO_ON;
@@ -196,8 +195,9 @@ int command_exec(int argc, char **argv)
 		status = start(&execution);
 	if (status == GO_ON)
 		status = run(&execution);
-	server_stop(execution.workload);
+	server_stop(execution.server);
 	os_destroy(execution.os);
+	server_destroy(execution.server);
 	if (status == GO_ON)
 		status = conclude(&execution);
 	output_discard(&execution.json);

@@ -24,7 +24,7 @@ struct aux_record {
 	uint64_t offset, size, flags;
 };
 
-struct ring {
+struct recorded_ring {
 	struct recorder *recorder;
 	unsigned index;
 	struct consumer *events[PERF_DATA_EVENTS];
@@ -39,7 +39,7 @@ struct recorder {
 	struct perf_data file;
 	struct deque trace; /* the bytes of one read, with the wrap undone */
 	struct recorder_counts counts;
-	struct ring rings[MAX_CPUS];
+	struct recorded_ring rings[MAX_CPUS];
 };
 
 /* Opening */
@@ -80,7 +80,7 @@ static void describe_events(struct recorder *recorder)
 		!options->per_thread && options->config & pt_term_mask("tsc");
 }
 
-static int open_events(struct ring *ring, struct error *error)
+static int open_events(struct recorded_ring *ring, struct error *error)
 {
 	struct recorder *recorder = ring->recorder;
 	struct perf_data_session *session = &recorder->session;
@@ -105,7 +105,7 @@ static int open_events(struct ring *ring, struct error *error)
 	return 0;
 }
 
-static int open_ring(struct ring *ring, struct error *error)
+static int open_ring(struct recorded_ring *ring, struct error *error)
 {
 	const struct recorder_options *options = &ring->recorder->options;
 	const struct profile *profile = ring->recorder->session.profile;
@@ -156,7 +156,7 @@ static int create(struct os *os, const struct recorder_options *options, struct 
 	};
 	describe_events(recorder);
 	for (unsigned i = 0; !err && i < recorder->session.rings; i++) {
-		recorder->rings[i] = (struct ring){ .recorder = recorder, .index = i };
+		recorder->rings[i] = (struct recorded_ring){ .recorder = recorder, .index = i };
 		err = open_ring(&recorder->rings[i], error);
 	}
 	if (err)
@@ -199,7 +199,8 @@ int recorder_check(const struct settings *settings, const struct recorder_option
 
 /* Reading */
 
-static void add_trace(struct ring *ring, uint64_t offset, const uint8_t *bytes, size_t count)
+static void add_trace(struct recorded_ring *ring, uint64_t offset, const uint8_t *bytes,
+		      size_t count)
 {
 	struct recorder *recorder = ring->recorder;
 
@@ -217,7 +218,7 @@ static void gather(void *context, const uint8_t *bytes, size_t count)
 }
 
 /* Saves the trace up to position @end as one piece. */
-static void read_trace(struct ring *ring, uint64_t end, bool truncated)
+static void read_trace(struct recorded_ring *ring, uint64_t end, bool truncated)
 {
 	struct recorder *recorder = ring->recorder;
 	struct consumer *consumer = ring->events[PERF_DATA_TRACE];
@@ -235,7 +236,7 @@ static void read_trace(struct ring *ring, uint64_t end, bool truncated)
 
 static void take_record(void *context, const uint8_t *bytes, size_t count)
 {
-	struct ring *ring = context;
+	struct recorded_ring *ring = context;
 	struct recorder *recorder = ring->recorder;
 	struct aux_record record = { 0 };
 
@@ -252,7 +253,7 @@ static void take_record(void *context, const uint8_t *bytes, size_t count)
 
 static void read_at_wakeup(void *context)
 {
-	struct ring *ring = context;
+	struct recorded_ring *ring = context;
 	struct consumer *consumer = ring->events[PERF_DATA_TRACE];
 
 	sys_perf_poll(consumer_file(consumer));
@@ -280,8 +281,8 @@ int recorder_open(struct os *os, const struct recorder_options *options, struct 
 	recorder->kept.recording = output->destination;
 	if (output->destination)
 		os_name_temporary_code(os, kept_code_name, &recorder->kept);
-	for (struct ring *ring = recorder->rings; ring < recorder->rings + recorder->session.rings;
-	     ring++)
+	for (struct recorded_ring *ring = recorder->rings;
+	     ring < recorder->rings + recorder->session.rings; ring++)
 		perf_file_on_wakeup(consumer_file(ring->events[PERF_DATA_TRACE]), read_at_wakeup,
 				    ring, options->reader_delay);
 	*result = recorder;
@@ -295,7 +296,7 @@ bool recorder_has_failed(const struct recorder *recorder)
 
 /* Ending */
 
-static int read_snapshot(struct ring *ring, struct error *error)
+static int read_snapshot(struct recorded_ring *ring, struct error *error)
 {
 	const uint8_t *sync;
 	size_t size, start = 0;
@@ -314,7 +315,7 @@ static int read_snapshot(struct ring *ring, struct error *error)
 }
 
 /* The kernel announces a loss ahead of the next record, and after the end there is none. */
-static void announce_last_loss(struct ring *ring)
+static void announce_last_loss(struct recorded_ring *ring)
 {
 	struct recorder *recorder = ring->recorder;
 	const struct perf_data_session *session = &recorder->session;
@@ -345,7 +346,7 @@ static void announce_last_loss(struct ring *ring)
 	recorder->counts.lost_at_end += lost;
 }
 
-static int finish_ring(struct ring *ring, struct error *error)
+static int finish_ring(struct recorded_ring *ring, struct error *error)
 {
 	struct consumer *consumer = ring->events[PERF_DATA_TRACE];
 

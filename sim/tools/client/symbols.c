@@ -1,18 +1,16 @@
 #include "sim/tools/client/symbols.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sim/base/deque.h"
 #include "sim/base/text.h"
 #include "sim/base/util.h"
+#include "sim/workload/program/image.h"
 
-struct function {
+struct symbol_range {
 	const char *name; /* libelf's */
 	struct code_range range;
 	bool global;
@@ -20,8 +18,7 @@ struct function {
 
 struct symbols {
 	const char *path;
-	int fd;
-	Elf *elf;
+	struct elf_image image;
 	bool stripped;
 	struct deque segments;	/* GElf_Phdr, the executable ones */
 	struct deque functions; /* in order of address */
@@ -44,7 +41,7 @@ static bool read_segments(struct symbols *symbols)
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(symbols->elf, i, &segment); i++)
+	for (int i = 0; gelf_getphdr(symbols->image.elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
 		    !deque_append(&symbols->segments, &segment, 1))
 			return false;
@@ -57,8 +54,8 @@ static bool read_table(struct symbols *symbols, Elf_Data *table, size_t strings)
 
 	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
 		unsigned type = GELF_ST_TYPE(symbol.st_info);
-		struct function function = {
-			.name = elf_strptr(symbols->elf, strings, symbol.st_name),
+		struct symbol_range function = {
+			.name = elf_strptr(symbols->image.elf, strings, symbol.st_name),
 			.range.size = symbol.st_size,
 			.global = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
 		};
@@ -74,14 +71,14 @@ static bool read_table(struct symbols *symbols, Elf_Data *table, size_t strings)
 
 static int compare_functions(const void *left, const void *right)
 {
-	const struct function *a = left, *b = right;
+	const struct symbol_range *a = left, *b = right;
 
 	return (a->range.start > b->range.start) - (a->range.start < b->range.start);
 }
 
 static bool read_functions(struct symbols *symbols)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->elf, section));) {
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(symbols->image.elf, section));) {
 		GElf_Shdr header;
 
 		if (!gelf_getshdr(section, &header) ||
@@ -93,7 +90,7 @@ static bool read_functions(struct symbols *symbols)
 	}
 	if (symbols->functions.count)
 		qsort(deque_at(&symbols->functions, 0), symbols->functions.count,
-		      sizeof(struct function), compare_functions);
+		      sizeof(struct symbol_range), compare_functions);
 	return true;
 }
 
@@ -101,14 +98,10 @@ static int read_file(struct symbols *symbols, struct error *error)
 {
 	GElf_Ehdr header;
 
-	/* A FIFO must not keep the open waiting. */
-	symbols->fd = open(symbols->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (symbols->fd < 0)
+	if (!elf_image_open(&symbols->image, symbols->path))
 		return error_set(error, -ENOENT, "cannot read %s: %s", symbols->path,
 				 strerror(errno));
-	elf_version(EV_CURRENT);
-	symbols->elf = elf_begin(symbols->fd, ELF_C_READ, NULL);
-	if (!gelf_getehdr(symbols->elf, &header) || header.e_machine != EM_X86_64)
+	if (!gelf_getehdr(symbols->image.elf, &header) || header.e_machine != EM_X86_64)
 		return error_set(error, -ENOEXEC, "%s is not an x86-64 ELF file", symbols->path);
 	if (!read_segments(symbols) || !read_functions(symbols))
 		return error_set(error, -ENOMEM, "out of memory");
@@ -127,7 +120,7 @@ int symbols_open(const char *path, struct symbols **result, struct error *error)
 	*symbols = (struct symbols){ .path = path,
 				     .stripped = true,
 				     .segments = DEQUE_OF(GElf_Phdr),
-				     .functions = DEQUE_OF(struct function) };
+				     .functions = DEQUE_OF(struct symbol_range) };
 	err = read_file(symbols, error);
 	if (err)
 		symbols_close(symbols);
@@ -142,16 +135,14 @@ void symbols_close(struct symbols *symbols)
 		return;
 	deque_free(&symbols->segments);
 	deque_free(&symbols->functions);
-	elf_end(symbols->elf);
-	if (symbols->fd >= 0)
-		close(symbols->fd);
+	elf_image_close(&symbols->image);
 	free(symbols);
 }
 
 static int refuse_name(const struct symbols *symbols, const char *name, struct error *error)
 {
 	const struct deque *functions = &symbols->functions;
-	struct names names = { functions->storage, functions->count, sizeof(struct function) };
+	struct names names = { functions->storage, functions->count, sizeof(struct symbol_range) };
 	int found = names.count ? names_find(names, "function", name, error)
 				: error_set(error, -ENOENT, "unknown function '%.64s'", name);
 
@@ -165,11 +156,11 @@ static int refuse_name(const struct symbols *symbols, const char *name, struct e
 int symbols_find(const struct symbols *symbols, const char *name, int which,
 		 struct code_range *range, struct error *error)
 {
-	const struct function *previous = NULL, *choice = NULL;
+	const struct symbol_range *previous = NULL, *choice = NULL;
 	int count = 0;
 
 	for (size_t i = 0; i < symbols->functions.count; i++) {
-		const struct function *function = deque_at(&symbols->functions, i);
+		const struct symbol_range *function = deque_at(&symbols->functions, i);
 
 		/* An exported function is in both tables. */
 		if (strcmp(function->name, name) != 0 ||

@@ -16,16 +16,16 @@
 /* A thread that nothing follows takes no time, yet its clock must move. */
 #define RDTSC_CYCLES 32
 
-struct request {
+struct served_call {
 	struct server *server;
 	struct thread_id caller;
 	struct call *call;
 	const uint64_t *arguments;
-	size_t size;	     /* of the data that came */
-	struct event *event; /* that the first argument names */
+	size_t size;		    /* of the data that came */
+	struct served_event *event; /* that the first argument names */
 };
 
-static long hello(const struct request *request)
+static long hello(const struct served_call *request)
 {
 	const struct server *server = request->server;
 	struct surroundings *answer = memset(request->call->data, 0, sizeof(*answer));
@@ -59,13 +59,13 @@ static long check_target(struct server *server, const struct perf_event_attr *at
 		return -ESRCH;
 	if (!os_knows_thread(server->os, (uint32_t)tid)) {
 		if (process_descends_from_this(tid))
-			return process_is_debugged(tid) ? CALL_UNKNOWN_THREAD : -ESRCH;
+			return tracee_is_traced(tid) ? CALL_UNKNOWN_THREAD : -ESRCH;
 		server_notice(server, "process %d is not the command's, so it cannot be observed",
 			      tid);
 		return -EPERM;
 	}
 	if (map_get(&server->native_threads, (uint64_t)tid) && !is_dummy(attr) &&
-	    !process_is_debugged(tid))
+	    !tracee_is_traced(tid))
 		server_notice(server,
 			      "thread %d runs natively, as debuggers do, so no event sees it; "
 			      "--set program.front_end=qemu emulates every process",
@@ -96,7 +96,8 @@ static void explain_open(struct server *server, const struct perf_event_attr *at
 				      "set exclude_kernel, as intel_pt//u does");
 }
 
-static int open_file(const struct request *request, pid_t tid, const struct event *leader)
+static int open_file(const struct served_call *request, pid_t tid,
+		     const struct served_event *leader)
 {
 	const struct perf_event_attr *attr = (const void *)request->call->data;
 	struct server *server = request->server;
@@ -122,10 +123,10 @@ static int open_file(const struct request *request, pid_t tid, const struct even
 	return event_create(server, file, attr, request->caller.tid, (int)request->arguments[0]);
 }
 
-static long open_event(const struct request *request)
+static long open_event(const struct served_call *request)
 {
 	const struct perf_event_attr *attr = (const void *)request->call->data;
-	const struct event *leader = event_find(request->server, request->arguments[3]);
+	const struct served_event *leader = event_find(request->server, request->arguments[3]);
 	pid_t tid = (pid_t)request->arguments[1];
 	long err;
 
@@ -141,12 +142,12 @@ static long open_event(const struct request *request)
 	return err ? err : open_file(request, tid, leader);
 }
 
-static long control(const struct request *request)
+static long control(const struct served_call *request)
 {
 	unsigned long command = request->arguments[1];
 	uintptr_t argument = request->arguments[2];
 	uint64_t *data = request->call->data;
-	const struct event *target;
+	const struct served_event *target;
 
 	switch (command) {
 	case PERF_EVENT_IOC_ENABLE:
@@ -180,7 +181,7 @@ static long control(const struct request *request)
 	return sys_perf_ioctl(request->event->file, command, argument);
 }
 
-static long read_event(const struct request *request)
+static long read_event(const struct served_call *request)
 {
 	long length = sys_perf_read(request->event->file, request->call->data,
 				    min_u64(request->arguments[1], CALL_DATA_BYTES));
@@ -189,13 +190,13 @@ static long read_event(const struct request *request)
 	return length;
 }
 
-static long poll_events(const struct request *request)
+static long poll_events(const struct served_call *request)
 {
 	uint64_t *words = request->call->data;
 
 	events_note_waiting(request->server, request->caller.tid);
 	for (size_t i = 0; i < request->size / sizeof(*words); i++) {
-		struct event *event = event_find(request->server, words[i]);
+		struct served_event *event = event_find(request->server, words[i]);
 
 		words[i] = event ? (uint64_t)event_poll(event, request->caller.tid) : 0;
 	}
@@ -203,20 +204,20 @@ static long poll_events(const struct request *request)
 	return 0;
 }
 
-static long switch_events(const struct request *request)
+static long switch_events(const struct served_call *request)
 {
 	return sys_prctl(request->server->os, (int)request->arguments[0]);
 }
 
-static long map_ring(const struct request *request)
+static long map_ring(const struct served_call *request)
 {
 	const uint64_t *arguments = request->arguments;
 
 	return ring_map(request->event, request->caller.pid, arguments[1],
-			&(struct ring){ NULL, arguments[3], arguments[2], arguments[4] });
+			&(struct consumer_ring){ NULL, arguments[3], arguments[2], arguments[4] });
 }
 
-static long list_extents(const struct request *request)
+static long list_extents(const struct served_call *request)
 {
 	size_t count = ring_extents(request->server, request->caller.pid, request->arguments[0],
 				    (struct extent *)request->call->data,
@@ -226,7 +227,7 @@ static long list_extents(const struct request *request)
 	return count ? 0 : -EINVAL;
 }
 
-static long unmap_rings(const struct request *request)
+static long unmap_rings(const struct served_call *request)
 {
 	rings_unmap(request->server, request->caller.pid, request->arguments[0],
 		    request->arguments[1]);
@@ -235,20 +236,20 @@ static long unmap_rings(const struct request *request)
 }
 
 /* Every call that enters the kernel starts with a sweep. */
-static long note_closed(const struct request *request)
+static long note_closed(const struct served_call *request)
 {
 	(void)request;
 	return 0;
 }
 
-static long check_copy(const struct request *request)
+static long check_copy(const struct served_call *request)
 {
 	streams_compare(request->server, request->caller, request->arguments[0],
 			request->arguments[1]);
 	return 0;
 }
 
-static long list_sites(const struct request *request)
+static long list_sites(const struct served_call *request)
 {
 	uint64_t *data = request->call->data;
 	char path[CALL_DATA_BYTES + 1] = "";
@@ -260,7 +261,7 @@ static long list_sites(const struct request *request)
 	return 0;
 }
 
-static long adjust_cpuid(const struct request *request)
+static long adjust_cpuid(const struct served_call *request)
 {
 	struct cpuid_regs regs;
 
@@ -272,14 +273,14 @@ static long adjust_cpuid(const struct request *request)
 	return 0;
 }
 
-static long read_clock(const struct request *request)
+static long read_clock(const struct served_call *request)
 {
 	os_wait(request->server->os, RDTSC_CYCLES);
 	return (long)simulation_now(&os_machine(request->server->os)->sim);
 }
 
 /* 0 unless it is one of the command's. */
-static uint32_t named_thread(const struct request *request)
+static uint32_t named_thread(const struct served_call *request)
 {
 	uint32_t tid =
 		request->arguments[0] ? (uint32_t)request->arguments[0] : request->caller.tid;
@@ -287,7 +288,7 @@ static uint32_t named_thread(const struct request *request)
 	return os_knows_thread(request->server->os, tid) ? tid : 0;
 }
 
-static long read_affinity(const struct request *request)
+static long read_affinity(const struct served_call *request)
 {
 	uint32_t tid = named_thread(request);
 
@@ -298,25 +299,25 @@ static long read_affinity(const struct request *request)
 	return os_thread_cpu(request->server->os, tid);
 }
 
-static long pin_thread(const struct request *request)
+static long pin_thread(const struct served_call *request)
 {
 	uint32_t tid = named_thread(request);
 
 	return tid ? os_set_affinity(request->server->os, tid, request->arguments[1]) : -ESRCH;
 }
 
-static long is_watched(const struct request *request)
+static long is_watched(const struct served_call *request)
 {
 	return os_is_watched(request->server->os, (uint32_t)request->arguments[0]);
 }
 
-static long note_waited(const struct request *request)
+static long note_waited(const struct served_call *request)
 {
 	os_stop_threads(request->server->os, (uint32_t)request->arguments[0]);
 	return 0;
 }
 
-static long note_bypassed(const struct request *request)
+static long note_bypassed(const struct served_call *request)
 {
 	server_notice(request->server,
 		      "process %u went for the PMU with a system call of its own, which cannot be "
@@ -334,7 +335,7 @@ enum {
 };
 
 static const struct handler {
-	long (*answer)(const struct request *request);
+	long (*answer)(const struct served_call *request);
 	unsigned traits;
 } handlers[CALL_KINDS] = {
 	[CALL_HELLO] = { hello, UNORDERED },
@@ -361,7 +362,7 @@ static const struct handler {
 /* A consumer makes these while it drains, which is what the simulator may be waiting for. */
 static bool is_part_of_draining(const struct server *server, const struct call *call)
 {
-	const struct event *event = event_find(server, call->arguments[0]);
+	const struct served_event *event = event_find(server, call->arguments[0]);
 	uint32_t kind = call->kind;
 
 	if (kind == CALL_READ)
@@ -382,7 +383,7 @@ bool server_may_overtake(void *context, struct thread_id caller, const struct ca
 
 void server_answer(struct server *server, struct thread_id caller, struct call *call)
 {
-	struct request request = {
+	struct served_call request = {
 		.server = server,
 		.caller = caller,
 		.call = call,

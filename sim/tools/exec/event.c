@@ -9,9 +9,9 @@
 #include "sim/base/host_time.h"
 #include "sim/tools/exec/internal.h"
 
-struct event *event_find(const struct server *server, uint64_t key)
+struct served_event *event_find(const struct server *server, uint64_t key)
 {
-	struct event *event = server->events;
+	struct served_event *event = server->events;
 
 	while (event && event->key != key)
 		event = event->next;
@@ -30,23 +30,23 @@ static int open_descriptor(uint32_t tid, int fd, int mode)
  * Leaves one byte in the pipe, or none. The server reads only for a moment, since it tells that
  * the last descriptor is closed by the pipe having no reader.
  */
-static void set_rung(struct event *event, bool rung)
+static void set_rung(struct served_event *event, bool signalled)
 {
 	int both = open_descriptor((uint32_t)getpid(), event->pipe, O_RDWR);
 	char bytes[PAGE_BYTES];
 
-	event->rung = rung;
+	event->signalled = signalled;
 	if (both < 0)
 		return;
 	if (read(both, bytes, sizeof(bytes)) < 0 && errno != EAGAIN)
-		rung = false;
-	if (rung && write(both, "", 1) < 0)
+		signalled = false;
+	if (signalled && write(both, "", 1) < 0)
 		server_notice(event->server, "a consumer has filled an event's descriptor");
 	close(both);
 }
 
 /* Such a consumer cannot drain while it is being traced. */
-static bool traces_its_only_thread(const struct event *event)
+static bool traces_its_only_thread(const struct served_event *event)
 {
 	const struct os *os = event->server->os;
 
@@ -55,7 +55,7 @@ static bool traces_its_only_thread(const struct event *event)
 
 static void on_wakeup(void *context)
 {
-	struct event *event = context;
+	struct served_event *event = context;
 	uint64_t patience = server_settings(event->server)->exec_patience;
 
 	ring_show_heads(event);
@@ -70,7 +70,7 @@ static void on_wakeup(void *context)
 	};
 }
 
-static bool is_holding(struct event *event)
+static bool is_holding(struct served_event *event)
 {
 	struct hold *hold = &event->hold;
 
@@ -88,7 +88,7 @@ bool server_holds(void *context, struct thread_id thread)
 {
 	struct server *server = context;
 
-	for (struct event *event = server->events; event; event = event->next)
+	for (struct served_event *event = server->events; event; event = event->next)
 		if (is_holding(event))
 			return os_is_followed(server->os, thread.tid);
 	return false;
@@ -96,28 +96,28 @@ bool server_holds(void *context, struct thread_id thread)
 
 void events_note_waiting(struct server *server, uint32_t tid)
 {
-	for (struct event *event = server->events; event; event = event->next)
+	for (struct served_event *event = server->events; event; event = event->next)
 		if (event->hold.told == tid)
 			event->hold = (struct hold){ 0 };
 }
 
 void events_note_blocked(struct server *server, uint32_t tid)
 {
-	for (struct event *event = server->events; event; event = event->next)
+	for (struct served_event *event = server->events; event; event = event->next)
 		if (event->poller ? event->poller == tid
 				  : event->mapper == tid && os_count_threads(server->os, tid) == 1)
 			event->hold.deadline = 0;
 }
 
-int event_poll(struct event *event, uint32_t tid)
+int event_poll(struct served_event *event, uint32_t tid)
 {
-	int state = event->rung ? sys_perf_poll(event->file) : 0;
+	int state = event->signalled ? sys_perf_poll(event->file) : 0;
 
 	event->poller = tid;
 	event->hold.inattentive = false;
 	if (state)
 		event->hold.told = tid;
-	if (event->rung && !(state & POLLHUP))
+	if (event->signalled && !(state & POLLHUP))
 		set_rung(event, false);
 	return state;
 }
@@ -126,7 +126,7 @@ int event_create(struct server *server, struct perf_file *file, const struct per
 		 uint32_t tid, int fd)
 {
 	int pipe = open_descriptor(tid, fd, O_WRONLY), err = pipe < 0 ? -errno : 0;
-	struct event *event = NULL;
+	struct served_event *event = NULL;
 	struct stat status;
 
 	if (!err && (fstat(pipe, &status) || !S_ISFIFO(status.st_mode) ||
@@ -140,19 +140,19 @@ int event_create(struct server *server, struct perf_file *file, const struct per
 		sys_perf_close(file);
 		return err;
 	}
-	*event = (struct event){ .next = server->events,
-				 .server = server,
-				 .file = file,
-				 .is_trace = attr->type == PT_PMU_TYPE,
-				 .config = attr->config,
-				 .key = status.st_ino,
-				 .pipe = pipe };
+	*event = (struct served_event){ .next = server->events,
+					.server = server,
+					.file = file,
+					.is_trace = attr->type == PT_PMU_TYPE,
+					.config = attr->config,
+					.key = status.st_ino,
+					.pipe = pipe };
 	perf_file_on_wakeup(file, on_wakeup, event, server_settings(server)->exec_wakeup_delay);
 	server->events = event;
 	return 0;
 }
 
-static bool has_descriptor(const struct event *event)
+static bool has_descriptor(const struct served_event *event)
 {
 	struct pollfd pipe = { .fd = event->pipe };
 
@@ -161,8 +161,8 @@ static bool has_descriptor(const struct event *event)
 
 void events_sweep(struct server *server, bool all)
 {
-	for (struct event **link = &server->events; *link;) {
-		struct event *event = *link;
+	for (struct served_event **link = &server->events; *link;) {
+		struct served_event *event = *link;
 
 		if (event->mirror || (!all && has_descriptor(event))) {
 			link = &event->next;

@@ -8,6 +8,7 @@
 #include "sim/kernel/caller.h"
 #include "sim/tools/exec/folder.h"
 #include "sim/tools/exec/server.h"
+#include "sim/workload/program/tracee.h"
 
 struct stream;
 
@@ -15,7 +16,7 @@ struct positions {
 	uint64_t data, aux;
 };
 
-struct ring {
+struct consumer_ring {
 	void *address; /* in this process; NULL unless mapped */
 	uint64_t offset, length;
 	bool writable;
@@ -29,8 +30,8 @@ struct hold {
 	bool inattentive; /* the last hold ran out, and the consumer has not stirred since */
 };
 
-struct event {
-	struct event *next;
+struct served_event {
+	struct served_event *next;
 	struct server *server;
 	struct perf_file *file;
 	bool is_trace;
@@ -38,9 +39,9 @@ struct event {
 
 	uint64_t key;
 	int pipe; /* the writing end */
-	bool rung;
+	bool signalled;
 
-	struct ring data, aux;
+	struct consumer_ring data, aux;
 	/*
 	 * The consumer's control page is a page of its own. The driver and the checker use another,
 	 * so they see only what the server has looked at, and only between their own steps.
@@ -53,15 +54,14 @@ struct event {
 	struct stream *stream; /* may be NULL */
 };
 
-struct mapping {
-	struct event *event;
-	struct ring *ring;
+struct ring_mapping {
+	struct served_event *event;
+	struct consumer_ring *ring;
 	uint32_t pid;
 	uint64_t address;
 };
 
 struct server {
-	struct workload workload; /* first, so that an operation can cast its argument */
 	struct workload *program;
 	struct program_options options;
 	struct interception interception;
@@ -69,15 +69,15 @@ struct server {
 	struct os *os;
 	struct folder folder;
 
-	struct event *events;
-	struct deque mappings; /* struct mapping */
+	struct served_event *events;
+	struct deque mappings; /* struct ring_mapping */
 	struct stream *streams;
 	uint64_t stream_bytes;
 
 	struct map native_threads;
 	struct error last_notice;
 	struct sleep_watch sleepers;
-	uint64_t next_chores;
+	uint64_t next_housekeeping;
 };
 
 static inline const struct settings *server_settings(const struct server *server)
@@ -97,14 +97,14 @@ void server_answer(struct server *server, struct thread_id caller, struct call *
 bool server_may_overtake(void *context, struct thread_id caller, const struct call *call);
 
 /* event.c */
-struct event *event_find(const struct server *server, uint64_t key);
+struct served_event *event_find(const struct server *server, uint64_t key);
 /* Takes over @file, also on failure. The pipe is descriptor @fd of the thread @tid. */
 int event_create(struct server *server, struct perf_file *file, const struct perf_event_attr *attr,
 		 uint32_t tid, int fd);
 /* Closes the events that have neither a mapping nor a descriptor, or with @all every one. */
 void events_sweep(struct server *server, bool all);
 /* POLLIN and POLLHUP, for the thread @tid. */
-int event_poll(struct event *event, uint32_t tid);
+int event_poll(struct served_event *event, uint32_t tid);
 /* The thread waits again, so it has dealt with what it was told. */
 void events_note_waiting(struct server *server, uint32_t tid);
 /* The thread is held up in a call, so it is no use waiting for it to drain. */
@@ -112,20 +112,21 @@ void events_note_blocked(struct server *server, uint32_t tid);
 bool server_holds(void *context, struct thread_id thread);
 
 /* rings.c */
-int ring_map(struct event *event, uint32_t pid, uint64_t address, const struct ring *wanted);
+int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
+	     const struct consumer_ring *wanted);
 /* Ends the mappings of the process that lie wholly in the range. */
 void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t length);
 /* Ends those of processes that have gone, or with @all every one. */
 void rings_sweep(struct server *server, bool all);
 /* Returns how many it has stored, or 0 if @address is in no mapping. */
 size_t ring_extents(const struct server *server, uint32_t pid, uint64_t address,
-		    struct extent *extents, size_t room);
-void ring_show_heads(struct event *event);
-void ring_take_tails(struct event *event);
+		    struct extent *extents, size_t capacity);
+void ring_show_heads(struct served_event *event);
+void ring_take_tails(struct served_event *event);
 
 /* streams.c: what each ring has released, kept to check the consumer's copy by. */
-void stream_begin(struct event *event, uint32_t pid);
-void stream_extend(struct event *event, uint64_t tail);
+void stream_begin(struct served_event *event, uint32_t pid);
+void stream_extend(struct served_event *event, uint64_t tail);
 void streams_compare(struct server *server, struct thread_id caller, uint64_t address,
 		     uint64_t size);
 /* Frees those of processes that have gone, or with @all every one. */
@@ -133,13 +134,12 @@ void streams_sweep(struct server *server, bool all);
 
 /* process.c */
 bool process_descends_from_this(pid_t pid);
-bool process_is_debugged(pid_t pid);
 bool process_holds_events(pid_t pid);
 bool process_has_libipt(pid_t pid);
 
 /* processor.c */
 /* Stores the addresses of CPUID and RDTSC in an executable that may be a consumer. */
-size_t processor_find_sites(const char *path, uint64_t *sites, size_t room);
+size_t processor_find_sites(const char *path, uint64_t *sites, size_t capacity);
 /* Puts what the profile says of itself and its PMU over another CPU's answer. */
 void processor_adjust(const struct profile *profile, uint32_t leaf, uint32_t subleaf,
 		      struct cpuid_regs *regs);

@@ -15,11 +15,6 @@ bool process_descends_from_this(pid_t pid)
 	return pid == getpid();
 }
 
-bool process_is_debugged(pid_t pid)
-{
-	return tracee_status_id(pid, "TracerPid:");
-}
-
 bool process_holds_events(pid_t pid)
 {
 	const struct dirent *entry;

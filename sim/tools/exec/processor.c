@@ -12,9 +12,7 @@
 #define LEAF_TRACE    0x14
 #define LEAF_CRYSTAL  0x15
 
-#define ESCAPE	     0x0f
-#define OPCODE_CPUID 0xa2
-#define OPCODE_RDTSC 0x31
+#define ESCAPE 0x0f
 
 /* .eh_frame_hdr, as every linker writes it: version 1, and all fields 32 bits wide. */
 #define FRAME_INDEX_FORMAT 0x3b031b01
@@ -34,7 +32,7 @@ struct frame_description {
 
 struct finds {
 	uint64_t *sites;
-	size_t count, room;
+	size_t count, capacity;
 };
 
 static bool is_site(const uint8_t *code, size_t size)
@@ -48,7 +46,7 @@ static void search_function(const uint8_t *code, size_t size, uint64_t address, 
 {
 	size_t decoded = 0;
 
-	for (size_t at = 0; at < size && finds->count < finds->room; at++) {
+	for (size_t at = 0; at < size && finds->count < finds->capacity; at++) {
 		if (!is_site(code + at, size - at))
 			continue;
 		while (decoded < at)
@@ -85,17 +83,17 @@ static void search_index(const struct elf_image *image, uint64_t base, struct fi
 }
 
 /* perf_event_open() has no wrapper, so a consumer imports syscall(). */
-size_t processor_find_sites(const char *path, uint64_t *sites, size_t room)
+size_t processor_find_sites(const char *path, uint64_t *sites, size_t capacity)
 {
-	struct finds finds = { sites, 0, room };
-	const Elf64_Phdr *segment;
+	struct finds finds = { sites, 0, capacity };
 	struct elf_image image;
+	GElf_Phdr segment;
 
 	if (!elf_image_open(&image, path))
 		return 0;
-	for (size_t i = 0; (segment = elf_image_segment(&image, i)); i++)
-		if (segment->p_type == PT_GNU_EH_FRAME && elf_image_imports(&image, "syscall"))
-			search_index(&image, segment->p_vaddr, &finds);
+	for (int i = 0; gelf_getphdr(image.elf, i, &segment); i++)
+		if (segment.p_type == PT_GNU_EH_FRAME && elf_image_imports(&image, "syscall"))
+			search_index(&image, segment.p_vaddr, &finds);
 	elf_image_close(&image);
 	return finds.count;
 }

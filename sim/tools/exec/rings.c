@@ -5,18 +5,18 @@
 #include "sim/check/perf/foreign.h"
 #include "sim/tools/exec/internal.h"
 
-static struct memory *memory_of(const struct event *event)
+static struct memory *memory_of(const struct served_event *event)
 {
 	return os_machine(event->server->os)->memory;
 }
 
-static struct mapping *mapping_at(const struct server *server, size_t index)
+static struct ring_mapping *mapping_at(const struct server *server, size_t index)
 {
 	return deque_at(&server->mappings, index);
 }
 
 /* As on Linux, a head that the consumer has overwritten stays so until there is news. */
-void ring_show_heads(struct event *event)
+void ring_show_heads(struct served_event *event)
 {
 	const struct perf_event_mmap_page *control = event->data.address;
 
@@ -29,7 +29,7 @@ void ring_show_heads(struct event *event)
 	__atomic_store_n(&event->mirror->data_head, event->shown.data, __ATOMIC_RELEASE);
 }
 
-static bool release_trace(struct event *event, uint64_t tail)
+static bool release_trace(struct served_event *event, uint64_t tail)
 {
 	if (!event->aux.address || !event->aux.writable)
 		return true;
@@ -39,7 +39,7 @@ static bool release_trace(struct event *event, uint64_t tail)
 	return true;
 }
 
-void ring_take_tails(struct event *event)
+void ring_take_tails(struct served_event *event)
 {
 	struct perf_event_mmap_page *control = event->data.address;
 	uint64_t data, aux;
@@ -56,12 +56,12 @@ void ring_take_tails(struct event *event)
 	}
 }
 
-static struct map_request request_for(const struct ring *ring)
+static struct map_request request_for(const struct consumer_ring *ring)
 {
 	return (struct map_request){ ring->offset, ring->length, ring->writable, { 0 } };
 }
 
-static int map_data(struct event *event, uint32_t pid, struct ring ring)
+static int map_data(struct served_event *event, uint32_t pid, struct consumer_ring ring)
 {
 	struct perf_event_mmap_page *mirror = memory_alloc(memory_of(event), 0);
 	int err = mirror ? sys_perf_mmap(event->file, request_for(&ring), &ring.address) : -ENOMEM;
@@ -79,7 +79,7 @@ static int map_data(struct event *event, uint32_t pid, struct ring ring)
 	return 0;
 }
 
-static int map_aux(struct event *event, uint32_t pid, struct ring ring)
+static int map_aux(struct served_event *event, uint32_t pid, struct consumer_ring ring)
 {
 	struct perf_event_mmap_page *control = event->data.address;
 	int err;
@@ -98,11 +98,12 @@ static int map_aux(struct event *event, uint32_t pid, struct ring ring)
 	return 0;
 }
 
-int ring_map(struct event *event, uint32_t pid, uint64_t address, const struct ring *wanted)
+int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
+	     const struct consumer_ring *wanted)
 {
 	struct server *server = event->server;
-	struct mapping mapping = { event, wanted->offset ? &event->aux : &event->data, pid,
-				   address };
+	struct ring_mapping mapping = { event, wanted->offset ? &event->aux : &event->data, pid,
+					address };
 	int err;
 
 	if (!deque_reserve(&server->mappings, 1))
@@ -119,7 +120,7 @@ int ring_map(struct event *event, uint32_t pid, uint64_t address, const struct r
 	return err;
 }
 
-static bool is_mapped(const struct server *server, const struct ring *ring)
+static bool is_mapped(const struct server *server, const struct consumer_ring *ring)
 {
 	for (size_t i = 0; i < server->mappings.count; i++)
 		if (mapping_at(server, i)->ring == ring)
@@ -130,7 +131,7 @@ static bool is_mapped(const struct server *server, const struct ring *ring)
 /* The control page stays as long as the AUX area, whose positions it holds. */
 static void unmap(struct server *server, size_t index)
 {
-	struct event *event = mapping_at(server, index)->event;
+	struct served_event *event = mapping_at(server, index)->event;
 
 	*mapping_at(server, index) = *mapping_at(server, server->mappings.count - 1);
 	server->mappings.count--;
@@ -152,7 +153,7 @@ static void unmap(struct server *server, size_t index)
 void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t length)
 {
 	for (size_t i = server->mappings.count; i--;) {
-		const struct mapping *mapping = mapping_at(server, i);
+		const struct ring_mapping *mapping = mapping_at(server, i);
 
 		if (mapping->pid == pid && mapping->address >= address &&
 		    mapping->address - address + mapping->ring->length <= length)
@@ -168,9 +169,9 @@ void rings_sweep(struct server *server, bool all)
 }
 
 /* As on Linux, only the control page can be written. */
-static struct extent page_extent(const struct mapping *mapping, size_t page)
+static struct extent page_extent(const struct ring_mapping *mapping, size_t page)
 {
-	const struct event *event = mapping->event;
+	const struct served_event *event = mapping->event;
 	bool aux = mapping->ring == &event->aux, control = !aux && !page;
 
 	return (struct extent){
@@ -181,8 +182,8 @@ static struct extent page_extent(const struct mapping *mapping, size_t page)
 	};
 }
 
-static size_t list_extents(const struct mapping *mapping, size_t page, struct extent *extents,
-			   size_t room)
+static size_t list_extents(const struct ring_mapping *mapping, size_t page, struct extent *extents,
+			   size_t capacity)
 {
 	size_t count = 1;
 
@@ -192,7 +193,7 @@ static size_t list_extents(const struct mapping *mapping, size_t page, struct ex
 
 		if (next.offset == last->offset + last->length && !last->writable)
 			last->length += next.length;
-		else if (count < room)
+		else if (count < capacity)
 			extents[count++] = next;
 		else
 			break;
@@ -201,14 +202,14 @@ static size_t list_extents(const struct mapping *mapping, size_t page, struct ex
 }
 
 size_t ring_extents(const struct server *server, uint32_t pid, uint64_t address,
-		    struct extent *extents, size_t room)
+		    struct extent *extents, size_t capacity)
 {
 	for (size_t i = server->mappings.count; i--;) {
-		const struct mapping *mapping = mapping_at(server, i);
+		const struct ring_mapping *mapping = mapping_at(server, i);
 		uint64_t into = address - mapping->address;
 
 		if (mapping->pid == pid && into < mapping->ring->length)
-			return list_extents(mapping, into / PAGE_BYTES, extents, room);
+			return list_extents(mapping, into / PAGE_BYTES, extents, capacity);
 	}
 	return 0;
 }

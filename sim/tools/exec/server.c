@@ -14,7 +14,7 @@
 
 #define LIBRARY		 "topasim-preload.so"
 #define DEBUGGER_LIBRARY "topasim-debugger.so"
-#define CHORES_MS	 20
+#define HOUSEKEEPING_MS	 20
 #define LINGER_MS	 1000
 
 void server_notice(struct server *server, const char *format, ...)
@@ -37,20 +37,20 @@ static void sweep(struct server *server, bool all)
 	streams_sweep(server, all);
 }
 
-static void do_chores(struct server *server)
+static void do_housekeeping(struct server *server)
 {
 	uint64_t now = host_milliseconds();
 
-	if (now < server->next_chores)
+	if (now < server->next_housekeeping)
 		return;
-	server->next_chores = now + CHORES_MS;
+	server->next_housekeeping = now + HOUSEKEEPING_MS;
 	sweep(server, false);
 	os_find_sleepers(server->os, &server->sleepers);
 }
 
 void server_exchange_positions(struct server *server)
 {
-	for (struct event *event = server->events; event; event = event->next) {
+	for (struct served_event *event = server->events; event; event = event->next) {
 		ring_show_heads(event);
 		ring_take_tails(event);
 	}
@@ -69,63 +69,70 @@ static int note_exec(struct server *server, const struct workload_item *item)
 	return map_put(&server->native_threads, tid, 1) ? 0 : -ENOMEM;
 }
 
-/* Makes a pause of each item that is not for the kernel. */
-static int take_item(struct server *server, struct workload_item *item)
+/* Returns whether the kernel is to have the item, or -ENOMEM. */
+static int take_item(struct server *server, const struct workload_item *item)
 {
 	uint32_t tid = item->thread.tid;
-	int err = 0;
 
 	switch (item->kind) {
 	case WORKLOAD_RUN:
 		if (os_is_followed(server->os, tid))
-			return 0;
+			return true;
 		os_skip_code(server->os, tid);
-		break;
+		return false;
 	case WORKLOAD_CALL:
 		server_answer(server, item->thread, item->call);
 		server_exchange_positions(server);
-		break;
+		return false;
 	case WORKLOAD_JOIN:
-		err = map_put(&server->native_threads, tid, 1)
-			      ? os_adopt_thread(server->os, item->thread)
-			      : -ENOMEM;
-		break;
+		return map_put(&server->native_threads, tid, 1)
+			       ? os_adopt_thread(server->os, item->thread)
+			       : -ENOMEM;
 	case WORKLOAD_EXEC:
-		return note_exec(server, item);
+		return note_exec(server, item) ? -ENOMEM : true;
 	case WORKLOAD_EXIT:
 		map_remove(&server->native_threads, tid);
-		return 0;
+		return true;
 	default:
-		return 0;
+		return item->kind != WORKLOAD_PAUSE;
 	}
-	item->kind = WORKLOAD_PAUSE;
-	return err;
 }
 
-static int server_next(struct workload *workload, struct workload_item *item, struct error *error)
+int server_step(struct server *server, struct error *error)
 {
-	struct server *server = (struct server *)workload;
-	int err;
+	struct workload_item item;
+	int result;
 
 	/* First, since the thread that the last item stopped goes on in workload_next(). */
-	do_chores(server);
+	do_housekeeping(server);
 	server_exchange_positions(server);
-	err = workload_next(server->program, item, error);
-	if (err)
-		return err;
+	result = workload_next(server->program, &item, error);
+	if (result)
+		return result;
 	server_exchange_positions(server);
-	return take_item(server, item) ? error_set(error, -ENOMEM, "out of memory") : 0;
+	result = take_item(server, &item);
+	if (result < 0)
+		return error_set(error, result, "out of memory");
+	if (result)
+		return os_run_item(server->os, &item, error);
+	return os_machine(server->os)->sim.halted ? OS_DONE : OS_WAITING;
 }
 
-static void server_signal(struct workload *workload, int signal)
+void server_signal(struct server *server, int signal)
 {
-	workload_signal(((struct server *)workload)->program, signal);
+	workload_signal(server->program, signal);
 }
 
-static void server_close(struct workload *workload)
+void server_stop(struct server *server)
 {
-	struct server *server = (struct server *)workload;
+	if (server)
+		sweep(server, true);
+}
 
+void server_destroy(struct server *server)
+{
+	if (!server)
+		return;
 	workload_close(server->program);
 	folder_remove(&server->folder);
 	for (size_t i = 0; i < COUNT_OF(server->library_fds); i++)
@@ -134,12 +141,6 @@ static void server_close(struct workload *workload)
 	map_free(&server->native_threads);
 	deque_free(&server->mappings);
 	free(server);
-}
-
-void server_stop(struct workload *workload)
-{
-	if (workload)
-		sweep((struct server *)workload, true);
 }
 
 /* LD_PRELOAD and qemu's options cannot quote, so an awkward path goes by a descriptor. */
@@ -191,20 +192,18 @@ static void raise_descriptor_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int server_start(struct os *os, const struct program_options *options, struct workload **workload,
+int server_start(struct os *os, const struct program_options *options, struct server **result,
 		 struct error *error)
 {
-	static const struct workload_ops ops = { server_next, server_signal, server_close };
-	struct server *server = calloc(1, sizeof(*server));
+	struct server *server = *result = calloc(1, sizeof(*server));
 	int err;
 
 	if (!server)
 		return error_set(error, -ENOMEM, "out of memory");
-	server->workload.ops = &ops;
 	server->os = os;
 	server->options = *options;
 	server->library_fds[0] = server->library_fds[1] = -1;
-	server->mappings = DEQUE_OF(struct mapping);
+	server->mappings = DEQUE_OF(struct ring_mapping);
 	err = prepare_interception(server, error);
 	if (!err)
 		err = folder_create(&server->folder, error);
@@ -212,11 +211,11 @@ int server_start(struct os *os, const struct program_options *options, struct wo
 		err = sysfs_write(server->folder.path, os_machine(os), error);
 	if (!err)
 		err = program_open(&server->options, &server->program, error);
-	if (err) {
-		server_close(&server->workload);
+	if (err)
 		return err;
-	}
 	raise_descriptor_limit();
-	*workload = &server->workload;
-	return os_attach_workload(os, *workload, error);
+	/* A program that cannot start says so in place of its first item. */
+	while ((err = server_step(server, error)) == OS_WAITING)
+		continue;
+	return err < 0 ? err : 0;
 }

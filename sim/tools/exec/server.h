@@ -1,6 +1,6 @@
 /*
- * Runs a command whose perf calls the simulated kernel answers. The server stands between the
- * program's stream and the kernel: it serves the calls, and drops the code that no event follows.
+ * Runs a command whose perf system calls the stand-in kernel answers. The server reads the
+ * program's stream: it handles each call, and gives the kernel the code that an event follows.
  */
 #ifndef SIM_TOOLS_EXEC_SERVER_H
 #define SIM_TOOLS_EXEC_SERVER_H
@@ -8,17 +8,21 @@
 #include "sim/kernel/os.h"
 #include "sim/workload/program.h"
 
-/*
- * Starts the program of @options, whose notice hook also gets the server's notices, and attaches
- * it to @os, which then owns *@workload. Returns 0, -ENOTSUP if a part is not installed, or an
- * errno of program_open(). After a failure @os can only be destroyed.
- *
- * Call server_stop() ahead of os_destroy(), and ahead of a report.
- */
-int server_start(struct os *os, const struct program_options *options, struct workload **workload,
-		 struct error *error);
+struct server;
 
-/* Takes the consumer's last word on each ring, and closes every event. Takes NULL. */
-void server_stop(struct workload *workload);
+/*
+ * Starts the program of @options, whose notice hook also gets the server's notices. Returns 0,
+ * -ENOTSUP if a part is not installed, or an errno of program_open(). It sets *@result either way.
+ */
+int server_start(struct os *os, const struct program_options *options, struct server **result,
+		 struct error *error);
+/* Deals with the stream's next item. Returns an enum os_progress, or a negative errno. */
+int server_step(struct server *server, struct error *error);
+void server_signal(struct server *server, int signal);
+
+/* Takes the consumer's last word on each ring, and closes every event. Both take NULL. */
+void server_stop(struct server *server);
+/* Kills whatever still runs. Call it after os_destroy(), which may still decode its code. */
+void server_destroy(struct server *server);
 
 #endif

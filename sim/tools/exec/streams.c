@@ -24,7 +24,7 @@ struct stream {
 	bool whole;
 };
 
-void stream_begin(struct event *event, uint32_t pid)
+void stream_begin(struct served_event *event, uint32_t pid)
 {
 	struct server *server = event->server;
 
@@ -44,7 +44,7 @@ void stream_begin(struct event *event, uint32_t pid)
 	server->stream_bytes += sizeof(*event->stream);
 }
 
-void stream_extend(struct event *event, uint64_t tail)
+void stream_extend(struct served_event *event, uint64_t tail)
 {
 	struct stream *stream = event->stream;
 	uint64_t *used = &event->server->stream_bytes;
@@ -145,7 +145,7 @@ void streams_sweep(struct server *server, bool all)
 			link = &stream->next;
 			continue;
 		}
-		for (struct event *event = server->events; event; event = event->next)
+		for (struct served_event *event = server->events; event; event = event->next)
 			if (event->stream == stream)
 				event->stream = NULL;
 		*link = stream->next;

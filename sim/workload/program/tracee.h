@@ -55,4 +55,9 @@ void tracee_on_signal(struct tracee *tracee, int signal);
 /* The process id on the line of /proc/TID/status that starts with @key; 0 if there is none. */
 pid_t tracee_status_id(pid_t tid, const char *key);
 
+static inline bool tracee_is_traced(pid_t tid)
+{
+	return tracee_status_id(tid, "TracerPid:");
+}
+
 #endif

@@ -60,5 +60,5 @@ bool link_introduce(pid_t tid)
 
 bool link_is_debugged(void)
 {
-	return tracee_status_id(gettid(), "TracerPid:");
+	return tracee_is_traced(gettid());
 }
