@@ -1,5 +1,6 @@
 # `make lint` checks everything; `make lint-c FILES='a.c b.h'` checks just those.
-FILES ?= $(call sources,driver sim tb,*.[ch])
+# A release's files are frozen as they were.
+FILES ?= $(filter-out tb/released/%,$(call sources,driver sim tb,*.[ch]))
 LINT_C := $(addprefix $(BUILD)/lint/,$(filter-out $(COMPILED_IN_QEMU),$(filter %.c,$(FILES))))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 

@@ -57,11 +57,21 @@ static void a_setting_that_the_platform_would_ignore_is_refused(void **state)
 	assert_contains(outcome.err, "cannot set cpus=2");
 }
 
+static void its_waveform_shows_the_rtl_writing(void **state)
+{
+	(void)state;
+	shell_ok(PLATFORM
+		 " --instructions 2000 --wave platform.fst && fst2vcd platform.fst >vcd && "
+		 "code=$(awk '$5 == \"mem_write_valid_o\" { print $4; exit }' vcd) && "
+		 "test $(grep -cxF \"1$code\" vcd) -gt 10");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_bytes_are_the_same_at_any_quantum),
 		cmocka_unit_test(they_are_the_same_when_late_pmis_truncate_the_trace),
+		cmocka_unit_test(its_waveform_shows_the_rtl_writing),
 		cmocka_unit_test(a_setting_that_the_platform_would_ignore_is_refused),
 	};
 

@@ -18,6 +18,8 @@ namespace
 {
 constexpr uint64_t CYCLE_PS = 250, QUANTUM = 1000, SLOW_WRITE = 5, FAR_ADDRESS = 0x7000000000;
 
+static_assert(KERNEL_STUB_IP == topasim_sc::RESET_IP);
+
 struct stimulus {
 	uint64_t cycle;
 	retire_group group;
@@ -39,7 +41,9 @@ struct {
 	std::vector<stimulus> stimuli;
 	outputs harness, decoupled, in_step, slow, unattended;
 	std::vector<tlm::tlm_response_status> responses;
-	std::vector<std::string> errors;
+	std::vector<std::string> errors, findings;
+	std::vector<tlm::tlm_response_status> ram_responses;
+	uint64_t ram_word;
 } seen;
 
 sc_time cycles(uint64_t count)
@@ -163,6 +167,50 @@ void misuse(rig &target)
 	});
 }
 
+// The recorded driver sets INT everywhere, answers no PMI, and has no STOP.
+void overrun_declared_ring(rig &target)
+{
+	std::vector<topasim_region> regions;
+	topasim_ring *ring;
+
+	for (uint64_t i = 0; i < 4; i++)
+		regions.push_back({ 4 * GIB + 3 * i * PAGE_BYTES, PAGE_BYTES });
+	topasim_ring_declare(target.pmu.device(), regions.data(), regions.size(), 0, &ring);
+	target.replay(5000);
+}
+
+void keep_finding(const sc_core::sc_report &report, const sc_core::sc_actions &actions)
+{
+	if (strcmp(report.get_msg_type(), "/topasim/checker") != 0)
+		sc_core::sc_report_handler::default_handler(report, actions);
+	else
+		seen.findings.push_back(
+			(report.get_severity() == sc_core::SC_ERROR ? "error " : "warning ") +
+			std::string(report.get_msg()));
+}
+
+void try_the_protocol(rig &target)
+{
+	uint64_t word = 0x1122334455667788;
+	unsigned char enables = TLM_BYTE_DISABLED;
+	tlm::tlm_generic_payload payload;
+	sc_time delay;
+
+	// Across a page, with byte enables, streaming, and to be ignored. Only the first stores.
+	for (int kind = 0; kind < 4; kind++, word = 0) {
+		topasim_sc::prepare(payload,
+				    kind < 3 ? tlm::TLM_WRITE_COMMAND : tlm::TLM_IGNORE_COMMAND,
+				    0x20ffc, &word, 8);
+		payload.set_byte_enable_ptr(kind == 1 ? &enables : nullptr);
+		payload.set_byte_enable_length(kind == 1);
+		payload.set_streaming_width(kind == 2 ? 4 : 8);
+		target.ram::serve(payload, delay);
+		seen.ram_responses.push_back(payload.get_response_status());
+	}
+	topasim_sc::prepare(payload, tlm::TLM_READ_COMMAND, 0x20ffc, &seen.ram_word, 8);
+	target.pmu.memory->transport_dbg(payload);
+}
+
 int simulate(void **)
 {
 	static const recorder hooks = {
@@ -191,8 +239,11 @@ int simulate(void **)
 	rig unattended("unattended", contents, seen.unattended,
 		       [](rig &self) { self.replay(0, 2); });
 	rig misused("misused", contents, unused, misuse);
+	rig declared("declared", contents, unused, overrun_declared_ring);
+	rig probed("probed", contents, unused, try_the_protocol);
 
 	slow.write_cycles = SLOW_WRITE;
+	sc_core::sc_report_handler::set_handler(keep_finding);
 	tlm::tlm_global_quantum::instance().set(cycles(QUANTUM));
 	sc_core::sc_start(cycles(seen.stimuli.back().cycle + QUANTUM));
 	memory_destroy(contents);
@@ -257,6 +308,33 @@ void misuse_gets_a_response_or_a_report(void **)
 	assert_contains(seen.errors[0].c_str(), "out of range");
 	assert_contains(seen.errors[1].c_str(), "TLM_ADDRESS_ERROR_RESPONSE at 0x7000000000");
 }
+
+void a_broken_driver_trips_the_checker(void **)
+{
+	const auto count = [](const std::string &start, const char *words) {
+		return std::count_if(seen.findings.begin(), seen.findings.end(),
+				     [&](const std::string &text) {
+					     return !text.rfind(start, 0) &&
+						    text.find(words) != std::string::npos;
+				     });
+	};
+
+	// Once in each of the two whole replays that declared nothing, and in the one that did.
+	assert_int_equal(count("warning unread-overwritten", "INT, but no STOP"), 2);
+	assert_int_equal(count("error unread-overwritten", "no entry has STOP"), 1);
+	assert_int_equal(count("error", ""), 1);
+}
+
+void the_ram_keeps_to_the_base_protocol(void **)
+{
+	const std::vector<tlm::tlm_response_status> expected = {
+		tlm::TLM_OK_RESPONSE, tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE,
+		tlm::TLM_BURST_ERROR_RESPONSE, tlm::TLM_OK_RESPONSE
+	};
+
+	assert_true(seen.ram_responses == expected);
+	assert_int_equal(seen.ram_word, 0x1122334455667788);
+}
 } // namespace
 
 int sc_main(int, char **)
@@ -267,6 +345,8 @@ int sc_main(int, char **)
 		cmocka_unit_test(a_target_that_waits_slows_the_writes),
 		cmocka_unit_test(timing_packets_go_on_while_nobody_calls),
 		cmocka_unit_test(misuse_gets_a_response_or_a_report),
+		cmocka_unit_test(a_broken_driver_trips_the_checker),
+		cmocka_unit_test(the_ram_keeps_to_the_base_protocol),
 	};
 
 	return cmocka_run_group_tests(tests, simulate, nullptr);

@@ -1,8 +1,8 @@
 # `make systemc`. Debian's library links only with code that is compiled as C++17 exactly.
-SYSTEMC_CXXFLAGS = -std=c++17 -I. $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
+SYSTEMC_CXXFLAGS = -std=c++17 -I. -Isim/include $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 SYSTEMC_LIBRARY := $(BUILD)/libtopasim-systemc.a
 SYSTEMC_PLATFORM := $(BUILD)/systemc/platform
-SYSTEMC_SOURCES := $(wildcard sim/bindings/systemc/*.cpp tb/systemc/*.cpp)
+SYSTEMC_SOURCES := $(wildcard sim/bindings/systemc/*.cpp tb/systemc/*.cpp tb/examples/*.cpp)
 SYSTEMC_LINK = $(Q)mkdir -p $(@D) && $(CXX) $(CFLAGS) $(LDFLAGS) $(inputs) -lsystemc $(LIBS) -o $@
 
 $(call objects,$(SYSTEMC_SOURCES)): $(BUILD)/obj/%.o: %.cpp \

@@ -40,14 +40,15 @@ size_t core_run(core *core, const retire_group *groups, size_t count)
 namespace
 {
 constexpr const char *USAGE =
-	"Usage: platform [--instructions N] [--quantum CYCLES] [--aux FILE] [--set KEY=VALUE]...\n"
+	"Usage: platform [--instructions N] [--quantum CYCLES] [--aux FILE] [--wave FILE]\n"
+	"                [--set KEY=VALUE]...\n"
 	"KEY is profile, seed, pmi.skid or mem.latency, and VALUE is not a range.\n";
 
 struct options {
 	kernel_job job = { settings_default(), nullptr, 20000000, nullptr };
 	std::vector<std::string> settings;
 	uint64_t quantum = 1000;
-	const char *aux = nullptr;
+	const char *aux = nullptr, *wave = nullptr;
 };
 
 int take_setting(options &chosen, const std::string &text, error *cause)
@@ -66,6 +67,7 @@ int parse(int argc, char **argv, options &chosen, error *cause)
 	static const option known[] = { { "instructions", required_argument, nullptr, 'n' },
 					{ "quantum", required_argument, nullptr, 'q' },
 					{ "aux", required_argument, nullptr, 'a' },
+					{ "wave", required_argument, nullptr, 'w' },
 					{ "set", required_argument, nullptr, 's' },
 					{} };
 	int err = 0;
@@ -79,6 +81,8 @@ int parse(int argc, char **argv, options &chosen, error *cause)
 					   cause);
 		else if (letter == 'a')
 			chosen.aux = optarg;
+		else if (letter == 'w')
+			chosen.wave = optarg;
 		else if (letter == 's')
 			err = take_setting(chosen, optarg, cause);
 		else
@@ -97,6 +101,8 @@ int simulate(const options &chosen, error *cause)
 		 cycle * static_cast<double>(chosen.job.settings.mem_latency.low));
 	sc_core::sc_signal<bool> pmi("pmi");
 
+	if (chosen.wave && topasim_record_waves(pmu.device(), 0, chosen.wave))
+		return error_set(cause, -EIO, "%s", topasim_error());
 	cpu.msr(pmu.msr);
 	cpu.retire(pmu.retire_in);
 	cpu.pmi(pmi);

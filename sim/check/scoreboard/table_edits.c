@@ -17,6 +17,11 @@ bool table_edits_watch(struct scoreboard *sb)
 	/* Under the perf core an enable follows every PMI, and an edit is judged by its effect. */
 	if (!(sb->ctl & CTL_TOPA) || (sb->ring && !sb->ring->declared))
 		return false;
+	if (at.hidden)
+		scoreboard_report(sb, NOTE, RULE_TABLE_EDITED,
+				  "the checker cannot read the table at %#" PRIx64
+				  " through its host, so it sees neither edits nor the ring",
+				  at.table);
 	while (reachable->count < WATCHED_ENTRIES) {
 		if (!deque_append(reachable, &at, 1)) {
 			checker_out_of_memory(sb->checker);

@@ -5,8 +5,8 @@ struct table_entry tables_read(const struct device *device, uint64_t table, uint
 	uint64_t value;
 
 	if (!device->host->peek(device, ADDRESS_PHYSICAL, table + 8 * index, &value, sizeof(value)))
-		value = 0;
-	return (struct table_entry){ table, index, value };
+		return (struct table_entry){ table, index, 0, true };
+	return (struct table_entry){ table, index, value, false };
 }
 
 struct table_entry tables_next(const struct device *device, struct table_entry entry)

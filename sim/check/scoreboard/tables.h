@@ -12,6 +12,7 @@ struct span {
 
 struct table_entry {
 	uint64_t table, index, value;
+	bool hidden; /* the host cannot peek at it, so it reads as 0 */
 };
 
 static inline uint64_t entry_address(uint64_t entry)
@@ -24,7 +25,6 @@ static inline uint64_t entry_size(uint64_t entry)
 	return PAGE_BYTES << (entry >> 6 & 0xf);
 }
 
-/* Memory that the host cannot peek at reads as 0. */
 struct table_entry tables_read(const struct device *device, uint64_t table, uint64_t index);
 /* The entry that output goes to next: after an END, the first of the table that it names. */
 struct table_entry tables_next(const struct device *device, struct table_entry entry);

@@ -28,10 +28,10 @@ copied() {
 	list_files 755 bin "$build/topasim"
 	list_files 644 lib "$build/libtopasim.so.0"
 	list_files 644 lib/topasim "$build/topasim-preload.so" "$build/topasim-debugger.so"
-	list_files 644 include sim/include/*.h
+	list_files 644 include sim/include/*.h sim/include/*.hpp
 	list_files 644 share/topasim/scenarios tb/scenarios/*.scn
 	list_files 644 share/topasim/waves waves/*.gtkw waves/focus.tcl
-	list_files 644 share/topasim/examples tb/examples/*.c
+	list_files 644 share/topasim/examples tb/examples/*.c tb/examples/*.cpp
 	echo "644 share/topasim/examples/plugin.c tb/plugins/example.c"
 	list_files 644 share/doc/topasim README.md LICENSE
 	list_tree share/doc/topasim docs

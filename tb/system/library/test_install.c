@@ -86,6 +86,16 @@ static void both_libraries_link_and_find_the_qemu_plugin(void **state)
 		"libipt rebuilt");
 }
 
+static void the_systemc_module_builds_and_has_its_checker(void **state)
+{
+	(void)state;
+	assert_contains(
+		as_user("eval \"flags=($CFLAGS $(pkg-config --cflags --libs topasim))\"\n"
+			"c++ -std=c++17 \"$P/share/topasim/examples/platform.cpp\" \"${flags[@]}\" -lsystemc\n"
+			"./a.out"),
+		"operational-error at cycle");
+}
+
 static void the_version_is_the_same_everywhere(void **state)
 {
 	(void)state;
@@ -169,6 +179,7 @@ int main(void)
 		cmocka_unit_test(stock_perf_and_gdb_run_on_the_simulated_pmu),
 		cmocka_unit_test(both_libraries_link_and_find_the_qemu_plugin),
 		cmocka_unit_test(the_example_plug_in_builds_and_passes),
+		cmocka_unit_test(the_systemc_module_builds_and_has_its_checker),
 		cmocka_unit_test(the_version_is_the_same_everywhere),
 		cmocka_unit_test(the_rtl_the_driver_and_the_headers_can_be_reused),
 		cmocka_unit_test(the_man_page_is_clean_and_has_each_command),

@@ -1,0 +1,237 @@
+/*
+ * libtopasim: a simulated machine with Processor Trace, for a driver or a consumer to run on.
+ *
+ * A call returns 0, or a count, on success. Otherwise it returns a negative errno, and
+ * topasim_error() says why. After these three nothing has changed:
+ *
+ *   -EINVAL     a null pointer, or an argument that makes no sense
+ *   -EFAULT     an address outside physical memory
+ *   -EBUSY      the wrong state, such as a callback from which the call may not be made
+ *
+ * The first broken rule halts the machine. The call that broke it, and each later one that would
+ * let time pass, returns -ECANCELED. Memory, figures and findings can still be read.
+ *
+ * Machines share nothing. Each, with its rings and events, is for one thread at a time.
+ * Structures that the library hands out may gain members at their end: never allocate one.
+ */
+#ifndef TOPASIM_H
+#define TOPASIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TOPASIM_VERSION "0.1.0"
+
+struct topasim;
+struct topasim_ring;
+struct topasim_event;
+struct perf_event_attr;
+
+/* Of the library that is loaded. */
+const char *topasim_version(void);
+/* One line on this thread's last failed call, valid until its next. */
+const char *topasim_error(void);
+
+/* Machines */
+
+/* @settings is NULL, or "KEY=VALUE" strings that end with NULL: see `topasim list settings`. */
+int topasim_create(const char *const *settings, struct topasim **sim);
+/*
+ * Also ends its program, completes its waves, and frees its pages, rings and events. -EIO means
+ * that all that was done, but a waveform could not be written whole.
+ */
+int topasim_destroy(struct topasim *sim);
+int topasim_cpus(const struct topasim *sim);
+/* Writes the CPU's later cycles to an FST file, which is complete once @sim is destroyed. */
+int topasim_record_waves(struct topasim *sim, unsigned cpu, const char *path);
+
+/* CPUs */
+
+/* Stores EAX, EBX, ECX and EDX. */
+int topasim_cpuid(const struct topasim *sim, uint32_t leaf, uint32_t subleaf, uint32_t regs[4]);
+
+/*
+ * An access takes time, and a PMI can land ahead of it. A #GP gives -EIO. It is also a finding,
+ * except from the _safe forms, which are for accesses that a driver expects may fault.
+ */
+int topasim_rdmsr(struct topasim *sim, unsigned cpu, uint32_t msr, uint64_t *value);
+int topasim_wrmsr(struct topasim *sim, unsigned cpu, uint32_t msr, uint64_t value);
+int topasim_rdmsr_safe(struct topasim *sim, unsigned cpu, uint32_t msr, uint64_t *value);
+int topasim_wrmsr_safe(struct topasim *sim, unsigned cpu, uint32_t msr, uint64_t value);
+/* Lets up to 2^40 cycles pass in the kernel. */
+int topasim_wait(struct topasim *sim, unsigned cpu, uint64_t cycles);
+
+struct topasim_pmi {
+	uint64_t ip; /* of the instruction that it struck */
+	uint32_t cpu;
+	uint32_t user; /* 1 if that ran in user mode */
+};
+
+typedef void topasim_pmi_handler(struct topasim *sim, const struct topasim_pmi *pmi, void *context);
+
+/*
+ * Sets the handler of every CPU; NULL removes it. As on hardware, no PMI arrives until the LVT
+ * entry, MSR 0x834, is unmasked, and each PMI masks it again. A handler may access MSRs and
+ * wait on its own CPU, and use memory, topasim_ring_consume() and topasim_ring_rewind().
+ */
+int topasim_on_pmi(struct topasim *sim, topasim_pmi_handler *handler, void *context);
+/* Keeps a PMI from landing until it is released. */
+int topasim_hold_pmi(struct topasim *sim, unsigned cpu);
+/* It lands just ahead of the @accesses-th MSR access from now or, given 0, after its skid. */
+int topasim_release_pmi(struct topasim *sim, unsigned cpu, unsigned accesses);
+
+/* Physical memory */
+
+/*
+ * Zeroed pages, contiguous and aligned to @size, a power of two from 4 KiB to 128 MiB. @pages is
+ * the very memory that the hardware reads and writes at @address, which the seed chooses.
+ */
+int topasim_alloc(struct topasim *sim, size_t size, void **pages, uint64_t *address);
+/* -EBUSY while they are part of a ring. */
+int topasim_free(struct topasim *sim, void *pages);
+/* Any address that the CPU has bits for, allocated or not. Memory starts as zeros. */
+int topasim_read_memory(const struct topasim *sim, uint64_t address, void *bytes, size_t count);
+int topasim_write_memory(struct topasim *sim, uint64_t address, const void *bytes, size_t count);
+
+/* Workloads */
+
+/* The CR3 of the n-th process to be created, from 0. */
+#define TOPASIM_CR3(n)	   (UINT64_C(0x1000000) + UINT64_C(0x1000) * (n))
+#define TOPASIM_TO_THE_END UINT64_MAX
+
+/*
+ * Starts a real x86-64 program, looked up in PATH, in place of the synthetic one, and holds it at
+ * its first instruction. @argv ends with NULL. Call it once, before topasim_execute().
+ */
+int topasim_program(struct topasim *sim, const char *const *argv);
+/* Retires user-mode instructions. Returns how many, which is fewer once a program has ended. */
+int64_t topasim_execute(struct topasim *sim, uint64_t instructions);
+/* With source=raw, offers bytes to the output engine and waits until it has dealt with them. */
+int topasim_feed(struct topasim *sim, unsigned cpu, const void *bytes, size_t count);
+/* Take the task that ran last off its CPU, and put it back. Executing puts it back too. */
+int topasim_switch_out(struct topasim *sim);
+int topasim_switch_in(struct topasim *sim);
+
+/* Rings: what your own driver tells the checker */
+
+/* Whole pages of physical memory. This structure never grows. */
+struct topasim_region {
+	uint64_t address, size;
+};
+
+/* Unread bytes may be overwritten. Such a ring is read with tracing off. */
+#define TOPASIM_RING_OVERWRITE 0x1U
+
+/*
+ * Declares that output fills these regions in order, from the first byte and round again, up to
+ * 4 GiB in all. From now on misuse of the hardware is a failure. TraceEn must be clear on every
+ * CPU.
+ */
+int topasim_ring_declare(struct topasim *sim, const struct topasim_region *regions, size_t count,
+			 unsigned flags, struct topasim_ring **ring);
+/*
+ * Shows the checker what the reader received, and frees that space for output: the next @count
+ * bytes or, from a ring that may be overwritten, the newest, which include all that is unread.
+ */
+int topasim_ring_consume(struct topasim_ring *ring, const void *bytes, size_t count);
+/* Output will go on at the ring's first byte. Whatever is unread counts as overwritten. */
+int topasim_ring_rewind(struct topasim_ring *ring);
+/* Frees the handle; the figures stay. This and a rewind need the ring not to be tracing. */
+int topasim_ring_release(struct topasim_ring *ring);
+
+/* Figures and findings */
+
+/*
+ * The ledger and the rest of the report, by the names of `topasim list keys`. Any other name gives
+ * -ENOENT, and so do the count, time and samples keys, which describe one event.
+ */
+int topasim_figure(struct topasim *sim, const char *key, uint64_t *value);
+
+struct topasim_finding {
+	const char *rule;   /* a name from `topasim list rules` */
+	const char *text;   /* what happened, in one line */
+	const char *ring;   /* the ring's state, or "" */
+	const char *driver; /* what the loaded driver was doing, or "" */
+	uint64_t cycle;
+	uint32_t cpu;
+	uint32_t fatal; /* 1 if it halted the machine, 0 for a note */
+};
+
+/* Finishes the checks that are outstanding, and returns the number of findings. */
+int topasim_check(struct topasim *sim);
+/* The oldest is at @index 0, and -ENOENT follows the last. It is valid as long as @sim. */
+int topasim_finding(struct topasim *sim, unsigned index, const struct topasim_finding **finding);
+
+/* Perf events: Linux's system calls, served by the driver that the settings name */
+
+/* The attr.type of a trace event. */
+#define TOPASIM_PERF_TYPE_PT 8
+
+/*
+ * @pid is a thread's id, 0 for the task that ran last, or -1 for all that runs on @cpu. @leader
+ * may be NULL. A machine has either events, or a PMI handler and rings of your own.
+ */
+int topasim_event_open(struct topasim *sim, const struct perf_event_attr *attr, int pid, int cpu,
+		       struct topasim_event *leader, struct topasim_event **event);
+int topasim_event_close(struct topasim_event *event);
+/* PERF_EVENT_IOC_*. For SET_OUTPUT, @argument is a struct topasim_event *, or 0 to undo it. */
+int topasim_event_ioctl(struct topasim_event *event, unsigned long request, uintptr_t argument);
+/* Stores what attr.read_format asks for. Returns its length in bytes, or 0 in the error state. */
+int topasim_event_read(struct topasim_event *event, uint64_t *buffer, size_t size);
+/* PR_TASK_PERF_EVENTS_ENABLE or PR_TASK_PERF_EVENTS_DISABLE, for the task that ran last. */
+int topasim_prctl(struct topasim *sim, int option);
+/* Returns POLLIN and POLLHUP, without waiting. */
+int topasim_event_poll(struct topasim_event *event);
+/* A shared mapping: the control page and data ring at offset 0, then the AUX area. */
+int topasim_event_mmap(struct topasim_event *event, uint64_t offset, size_t length, int writable,
+		       void **address);
+/* The AUX area must go first. */
+int topasim_event_munmap(struct topasim_event *event, void *address);
+/* As topasim_ring_consume(), for AUX bytes that you copied yourself. Then store the tail. */
+int topasim_event_consume(struct topasim_event *event, const void *bytes, size_t count);
+
+typedef void topasim_reader(struct topasim_event *event, void *context);
+
+/*
+ * Has @reader called @delay cycles after each wakeup; NULL ends it. It may use events and memory,
+ * but not open, close, map or unmap an event.
+ */
+int topasim_event_on_wakeup(struct topasim_event *event, topasim_reader *reader, void *context,
+			    uint64_t delay);
+
+/* Consumers: the library maps an event's buffers, reads them and tells the checker */
+
+#define TOPASIM_CONTROL 0x1U
+#define TOPASIM_DATA	0x2U
+#define TOPASIM_AUX	0x4U
+
+/*
+ * Each count is 0 or a power of two, for up to 2 GiB. The buffers in @overwrite, TOPASIM_DATA or
+ * TOPASIM_AUX or both, are mapped read-only, so that they are overwritten as they wrap.
+ */
+int topasim_event_map(struct topasim_event *event, size_t data_pages, size_t aux_pages,
+		      unsigned overwrite);
+/* Stores where one of the three is mapped, and returns its size. */
+int64_t topasim_event_buffer(const struct topasim_event *event, unsigned buffer, void **address);
+
+/* The bytes hold only during the call, in which the machine may only be read. */
+typedef void topasim_sink(void *context, const void *bytes, size_t count);
+
+/*
+ * Hands one buffer's contents to @sink, which may be NULL, and returns their size. From a writable
+ * buffer that is what has been published, record by record or in up to two pieces of trace, and
+ * the tail is stored. From an overwritten one it is a copy, taken with the event paused, that has
+ * the oldest byte first.
+ */
+int64_t topasim_event_drain(struct topasim_event *event, unsigned buffer, topasim_sink *sink,
+			    void *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
