@@ -195,7 +195,7 @@ bool device_retire(struct device *device, const struct retire_group *group)
 	*ports->retire_data_i = group->data;
 	*ports->probe_tag_i = (uint32_t)++device->groups;
 	notify(device, RETIRE, .group = group);
-	device->user_instructions += group->cpl ? group->count : 0;
+	*(group->cpl ? &device->user_instructions : &device->kernel_instructions) += group->count;
 	device->ip = group->next_ip;
 	device->cpl = group->next_cpl;
 	if (unlikely(group->flow == FLOW_MOV_CR3))

@@ -66,7 +66,7 @@ struct device {
 	/* Where the core is, going by what has retired. */
 	uint64_t ip, cr3;
 	uint8_t cpl;
-	uint64_t groups, user_instructions, pmis_raised;
+	uint64_t groups, user_instructions, kernel_instructions, pmis_raised;
 
 	struct model *model;
 	bool waves;

@@ -16,6 +16,7 @@ int command_run(int argc, char **argv);
 int command_regress(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_exec(int argc, char **argv);
+int command_boot(int argc, char **argv);
 int command_list(int argc, char **argv);
 
 /* Prints "topasim: " and one line to standard error. */

@@ -19,6 +19,7 @@ static const struct {
 	{ "regress", command_regress, "run seeded random scenarios, and shrink those that fail" },
 	{ "record", command_record, "trace a program, and write a perf.data that perf decodes" },
 	{ "exec", command_exec, "run perf, a debugger or any other consumer on the simulated PMU" },
+	{ "boot", command_boot, "run a command under a real Linux kernel whose PMU is the RTL" },
 	{ "list", command_list, "list profiles, settings, scenarios, steps, rules or report keys" },
 };
 

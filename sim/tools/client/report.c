@@ -14,6 +14,8 @@
 const struct report_key report_keys[] = {
 	{ "cycles", AT(cycles), "Simulated cycles, on the CPU that got furthest" },
 	{ "instructions", AT(instructions), "User-mode instructions retired" },
+	{ "kernel.instructions", AT(kernel_instructions),
+	  "Instructions that retired at CPL 0 and reached the PMU" },
 	{ "pmis", AT(cpus.pmis), "PMIs delivered" },
 	{ "pmis.in_driver", AT(cpus.pmis_in_driver), "Those that landed inside a driver function" },
 	{ "pmis.masked", AT(cpus.pmis_masked), "Requests lost to a masked LVT entry" },
@@ -76,8 +78,10 @@ struct run_stats stats_of_hardware(const struct simulation *sim, struct checker 
 {
 	struct run_stats stats = { .cycles = simulation_now(sim), .check = checker_stats(checker) };
 
-	for (unsigned i = 0; i < sim->device_count; i++)
+	for (unsigned i = 0; i < sim->device_count; i++) {
 		stats.instructions += sim->devices[i]->user_instructions;
+		stats.kernel_instructions += sim->devices[i]->kernel_instructions;
+	}
 	for (int cause = 0; cause < DROP_CAUSES; cause++)
 		stats.dropped += stats.check.bytes.dropped[cause];
 	return stats;

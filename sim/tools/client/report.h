@@ -9,7 +9,7 @@
 #define REPORT_FORMAT 1
 
 struct run_stats {
-	uint64_t cycles, instructions;
+	uint64_t cycles, instructions, kernel_instructions;
 	struct cpu_counts cpus; /* summed */
 	struct os_counts os;
 	struct check_stats check;

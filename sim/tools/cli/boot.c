@@ -1,0 +1,190 @@
+/* `topasim boot` */
+#include "sim/tools/cli/boot.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "sim/tools/cli/cli.h"
+#include "sim/tools/cli/record.h"
+#include "sim/tools/cli/waves.h"
+#include "sim/tools/exec/folder.h"
+#include "sim/workload/program.h"
+
+struct boot {
+	struct boot_options options;
+	char *program;
+	struct output outputs[BOOT_FILES]; /* but for the console and the waves */
+	struct wave_files waves;
+	struct folder folder; /* for GDB's socket */
+	char gdb_socket[sizeof(((struct sockaddr_un *)NULL)->sun_path)];
+	struct guest guest;
+};
+
+static int refuse(int status, const struct error *error)
+{
+	complain("%s", error->text);
+	return status;
+}
+
+static int describe_machine(struct boot *boot, struct error *error)
+{
+	const struct boot_options *options = &boot->options;
+	struct guest_machine *machine = &boot->guest.machine;
+	int err = kernel_image_find(&machine->image, options->kernel,
+				    (unsigned)options->settings.cpus, error);
+
+	machine->ram_bytes = options->memory;
+	if (!err)
+		err = emulator_set_arguments(machine, settings_profile(&options->settings),
+					     options->gdb, options->append, error);
+	return err ? err : emulator_find(machine, error);
+}
+
+static int describe_job(struct boot *boot, struct error *error)
+{
+	struct guest_job header;
+
+	memset(&header, 0, sizeof(header));
+	header.seed = boot->options.settings.seed;
+	header.umask = umask(0);
+	umask(header.umask);
+	streams_inspect(&boot->guest.streams, &header);
+	return job_write(&boot->guest.job, &header, boot->guest.streams.input, boot->program,
+			 boot->options.command, boot->options.modules, error);
+}
+
+static bool is_an_input(const struct boot *boot, const char *name)
+{
+	for (char **module = boot->options.modules; *module; module++)
+		if (same_file(name, *module))
+			return true;
+	return same_file(name, boot->program) || same_file(name, boot->guest.machine.image.path);
+}
+
+static int open_console(struct console *console, const char *name, struct error *error)
+{
+	bool is_device = !strncmp(name, "/dev/", strlen("/dev/"));
+
+	console->copy = strcmp(name, "-") ? fopen(name, is_device ? "ae" : "we") : stdout;
+	return console->copy ? 0
+			     : error_set(error, -EIO, "cannot write %s: %s", name, strerror(errno));
+}
+
+static int open_files(struct boot *boot, struct error *error)
+{
+	const char *const *names = boot->options.files;
+	int err = 0;
+
+	for (int file = 0; !err && file < BOOT_FILES; file++) {
+		if (names[file] && is_an_input(boot, names[file]))
+			err = error_set(error, -EINVAL,
+					"%s is needed for the run, and would be overwritten",
+					names[file]);
+		else if (names[file] && file != BOOT_CONSOLE && file != BOOT_WAVE)
+			err = output_open(&boot->outputs[file], names[file], error);
+	}
+	if (!err && names[BOOT_CONSOLE])
+		err = open_console(&boot->guest.console, names[BOOT_CONSOLE], error);
+	return err;
+}
+
+/* The folder is closed to other users, and so the socket is. */
+static int invite_gdb(struct boot *boot, struct error *error)
+{
+	char target[sizeof(boot->gdb_socket) + 32];
+	int err = folder_create(&boot->folder, error);
+
+	if (err)
+		return err;
+	if ((size_t)snprintf(boot->gdb_socket, sizeof(boot->gdb_socket), "%s/gdb",
+			     boot->folder.path) >= sizeof(boot->gdb_socket))
+		return error_set(error, -ENAMETOOLONG, "TMPDIR is too long a path for a socket");
+	boot->guest.machine.gdb_socket = boot->gdb_socket;
+	snprintf(target, sizeof(target), "target remote %s", boot->gdb_socket);
+	fputs("topasim: waiting for GDB:\n    gdb -ex", stderr);
+	print_shell_word(stderr, target);
+	if (*boot->guest.machine.image.elf)
+		print_shell_word(stderr, boot->guest.machine.image.elf);
+	fputc('\n', stderr);
+	return 0;
+}
+
+static int prepare(struct boot *boot)
+{
+	struct guest *guest = &boot->guest;
+	struct error error;
+	int err = program_find(*boot->options.command, NULL, &boot->program, &error);
+
+	if (err)
+		return refuse(err == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, &error);
+	guest->settings = boot->options.settings;
+	guest->timeout = boot->options.timeout;
+	guest->notice = print_notice;
+	if (describe_machine(boot, &error) || describe_job(boot, &error) ||
+	    open_files(boot, &error) || (boot->options.gdb && invite_gdb(boot, &error)))
+		return refuse(EXIT_CANNOT_RECORD, &error);
+	return GO_ON;
+}
+
+static int commit_files(struct boot *boot, const struct report *report, struct error *error)
+{
+	struct output *json = &boot->outputs[BOOT_JSON];
+	FILE *console = boot->guest.console.copy;
+	int err = 0;
+
+	if (json->stream && !report_write_json(report, json->stream))
+		return error_set(error, -ENOMEM, "out of memory");
+	for (int file = 0; !err && file < BOOT_FILES; file++)
+		if (boot->outputs[file].stream)
+			err = output_commit(&boot->outputs[file], error);
+	if (!err && console && (fflush(console) || ferror(console)))
+		err = error_set(error, -EIO, "cannot write all of %s",
+				boot->options.files[BOOT_CONSOLE]);
+	return err;
+}
+
+static int run(struct boot *boot)
+{
+	struct guest *guest = &boot->guest;
+	struct report report;
+	struct error error;
+	int status;
+
+	if (guest_run(guest, &error))
+		return refuse(EXIT_CANNOT_RECORD, &error);
+	if (guest->signal) {
+		if (guest->started)
+			complain("the guest took no signal, and was killed");
+		return 128 + guest->signal;
+	}
+	report = guest->link->report;
+	report.name = *boot->options.command;
+	status = boot_explain(guest, &report);
+	return commit_files(boot, &report, &error) ? refuse(EXIT_CANNOT_RECORD, &error) : status;
+}
+
+int command_boot(int argc, char **argv)
+{
+	static struct boot boot;
+	int status = boot_options_read(&boot.options, argc, argv);
+
+	if (status == GO_ON)
+		status = prepare(&boot);
+	if (status == GO_ON)
+		status = run(&boot);
+	guest_release(&boot.guest);
+	for (int file = 0; file < BOOT_FILES; file++)
+		output_discard(&boot.outputs[file]);
+	if (boot.guest.console.copy && boot.guest.console.copy != stdout)
+		fclose(boot.guest.console.copy);
+	folder_remove(&boot.folder);
+	free(boot.guest.job.bytes);
+	free(boot.program);
+	free(boot.options.modules);
+	return status;
+}
