@@ -40,7 +40,8 @@ module pmu_retire (
       next_ip_o <= next_ip_i;
       kernel_o <= next_cpl_i == 2'd0;
       data_o <= data_i;
-      if (flow_i == pmu_pkg::FLOW_MOV_CR3) cr3_o <= data_i;
+      // The operand's top bit only says whether to keep the TLB (EN-4).
+      if (flow_i == pmu_pkg::FLOW_MOV_CR3) cr3_o <= {1'b0, data_i[62:0]};
     end
   end
 endmodule

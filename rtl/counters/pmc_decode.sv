@@ -13,7 +13,7 @@ module pmc_decode (
   localparam logic [63:0] CounterBits = 64'hffff_ffff_ffff;
 
   pmc_pkg::reg_e target;
-  logic [63:0] counters, flags, writable;
+  logic [63:0] counters, metrics, flags, writable;
   logic [31:0] addr;
   logic read_only;
 
@@ -29,13 +29,15 @@ module pmc_decode (
     {read_o, write_o, target} = {3{pmc_pkg::REG_NONE}};
     {slot_o, read_only, addr} = '0;
     counters = '0;
+    metrics = '0;
     flags = '0;
     writable = '0;
 
     if (msr_i.read || msr_i.write || msr_i.rdpmc) begin
       addr = msr_i.addr;
       counters = pmc_pkg::spread(caps_i.present);
-      flags = counters | (caps_i.version4 ? 64'hfc80 : 64'he080) << 48;  // PMC-7
+      metrics = 64'(counters[35]) << 48;  // PERF_METRICS comes with the slots counter (PMC-6)
+      flags = counters | metrics | (caps_i.version4 ? 64'hfc80 : 64'he080) << 48;  // PMC-7
 
       if (msr_i.rdpmc) begin  // PMC-19
         slot_o = {addr[30], addr[2:0]};
@@ -76,7 +78,7 @@ module pmc_decode (
         read_only = 1'b1;
       end else if (addr == 32'h38f) begin
         target = pmc_pkg::REG_GLOBAL_CTRL;
-        writable = counters;
+        writable = counters | metrics;
       end else if (addr == 32'h390) begin
         target = pmc_pkg::REG_STATUS_RESET;
         writable = flags;
@@ -88,13 +90,13 @@ module pmc_decode (
         read_only = 1'b1;
       end else if (addr == 32'h1d9) begin
         target = pmc_pkg::REG_DEBUGCTL;
-        writable = 64'h1fc3;
+        writable = 64'h5fc3;
       end else if (addr == 32'h345) begin
         target = pmc_pkg::REG_CAPABILITIES;
         read_only = 1'b1;
       end else if (addr == 32'h1a0) begin
         target = pmc_pkg::REG_MISC_ENABLE;
-        writable = 64'h1880;  // read-only bits, which a write leaves alone
+        writable = '1;  // ours are read-only, and the rest are the core's
       end else if (addr == 32'h600) begin
         target = pmc_pkg::REG_DS_AREA;
         writable = '1;

@@ -70,11 +70,11 @@ module pmc_unit (
   pmc_pkg::slots_t ctrl, enable, overflow, in_use, chosen, reload, decline;
   logic [63:0] status, wdata, rdata;
   logic [47:2] addr;
-  logic [12:0] debugctl;
+  logic [14:0] debugctl;
   logic [15:0] event_room;
   logic [3:0] count;
   logic [2:0] behind;
-  logic counting, busy, batch_full, may_assist;
+  logic counting, busy, batch_full, may_assist, metrics;
   logic retired, any_intr, overflow_pmi, due, choose, adaptive, chosen_intr, threshold, assist_pmi;
   logic ds_read, ds_write, ds_done;
 
@@ -106,7 +106,7 @@ module pmc_unit (
         pmc_pkg::REG_PMC,
         pmc_pkg::REG_COUNTER:       msr_rdata_o = 64'(value);
         pmc_pkg::REG_FIXED_CTRL:    msr_rdata_o = fixed_ctrl_q;
-        pmc_pkg::REG_GLOBAL_CTRL:   msr_rdata_o = pmc_pkg::spread(ctrl);
+        pmc_pkg::REG_GLOBAL_CTRL:   msr_rdata_o = pmc_pkg::spread(ctrl) | 64'(metrics) << 48;
         pmc_pkg::REG_STATUS:        msr_rdata_o = status;
         pmc_pkg::REG_INUSE:         msr_rdata_o = pmc_pkg::spread(in_use)
                                         | {any_intr || pebs_q != '0, 63'd0};
@@ -217,6 +217,7 @@ module pmc_unit (
     .write_i      (write),
     .wdata_i      (msr_wdata_i),
     .ctrl_o       (ctrl),
+    .metrics_o    (metrics),
     .status_o     (status),
     .debugctl_o   (debugctl),
     .enable_o     (enable),

@@ -8,8 +8,9 @@ module pmu_global (
   input  pmc_pkg::reg_e   write_i,
   input  logic [63:0]     wdata_i,
   output pmc_pkg::slots_t ctrl_o,
+  output logic            metrics_o,  // GLOBAL_CTRL's enable of PERF_METRICS, which only reads back
   output logic [63:0]     status_o,
-  output logic [12:0]     debugctl_o,
+  output logic [14:0]     debugctl_o,
 
   output pmc_pkg::slots_t enable_o,
   input  pmc_pkg::slots_t overflow_i,
@@ -19,6 +20,8 @@ module pmu_global (
   input  logic            topa_pmi_i,
   output logic            pmi_o
 );
+  // GLOBAL_CTRL
+  localparam int unsigned Metrics = 48;
   // GLOBAL_STATUS
   localparam int unsigned TopaPmi = 55;
   localparam int unsigned LbrFrozen = 58;
@@ -39,8 +42,11 @@ module pmu_global (
     set = pmc_pkg::spread(overflow_i);
     clear = pmc_pkg::spread(reloaded_i);  // PEBS-5
 
-    if (write_i == pmc_pkg::REG_GLOBAL_CTRL) ctrl_o <= pmc_pkg::gather(wdata_i);
-    if (write_i == pmc_pkg::REG_DEBUGCTL) debugctl_o <= wdata_i[12:0];
+    if (write_i == pmc_pkg::REG_GLOBAL_CTRL) begin
+      ctrl_o <= pmc_pkg::gather(wdata_i);
+      metrics_o <= wdata_i[Metrics];
+    end
+    if (write_i == pmc_pkg::REG_DEBUGCTL) debugctl_o <= wdata_i[14:0];
     if (write_i == pmc_pkg::REG_STATUS_RESET) clear |= wdata_i;
     if (write_i == pmc_pkg::REG_STATUS_SET) set |= wdata_i;
 
@@ -61,7 +67,7 @@ module pmu_global (
     pmi_o <= request;
 
     if (!rst_ni) begin
-      {ctrl_o, debugctl_o, pmi_o} <= '0;
+      {ctrl_o, metrics_o, debugctl_o, pmi_o} <= '0;
       status_o <= '0;
     end
   end

@@ -9,6 +9,9 @@
 #define CPL_KERNEL   0
 #define CPL_USER     3
 
+/* A bit of the operand of MOV CR3, and no part of the register. */
+#define CR3_KEEP_TLB (UINT64_C(1) << 63)
+
 /*
  * The simulated kernel is one IRETQ at this address. A core rests there, at CPL 0, while
  * C code stands in for the kernel, and retires that instruction to leave.

@@ -199,7 +199,7 @@ bool device_retire(struct device *device, const struct retire_group *group)
 	device->ip = group->next_ip;
 	device->cpl = group->next_cpl;
 	if (unlikely(group->flow == FLOW_MOV_CR3))
-		device->cr3 = group->data;
+		device->cr3 = group->data & ~CR3_KEEP_TLB;
 	cycle_run(device);
 	*ports->retire_valid_i = 0;
 	return mispredicted;

@@ -28,7 +28,8 @@ static struct bank find_bank(const struct profile *profile, uint32_t msr)
 	bool adaptive = profile->perf_capabilities & PERF_CAP_PEBS_BASELINE;
 	bool to_pt = profile->perf_capabilities & PERF_CAP_PEBS_TO_PT;
 	uint64_t counters = counter_bits(profile), nibbles = BITS(4 * fixed - 1, 0);
-	uint64_t status = counters | GLOBAL_STATUS_TOPA_PMI | BITS(63, version_4 ? 58 : 61);
+	uint64_t enables = counters | (fixed > 3) * MSR_BIT(48);
+	uint64_t status = enables | GLOBAL_STATUS_TOPA_PMI | BITS(63, version_4 ? 58 : 61);
 	const struct bank banks[] = {
 		{ MSR_PERFEVTSEL0, 8, general, (BITS(31, 0) ^ MSR_BIT(19)) | adaptive * MSR_BIT(34),
 		  "PMC-1" },
@@ -37,14 +38,14 @@ static struct bank find_bank(const struct profile *profile, uint32_t msr)
 		{ MSR_FIXED_CTR0, 4, fixed, BITS(47, 0), "PMC-4" },
 		{ MSR_FIXED_CTR_CTRL, 1, 1, nibbles | adaptive * (nibbles & 0x1111) << 32,
 		  "PMC-5" },
-		{ MSR_PERF_GLOBAL_CTRL, 1, 1, counters, "PMC-6" },
+		{ MSR_PERF_GLOBAL_CTRL, 1, 1, enables, "PMC-6" },
 		{ MSR_PERF_GLOBAL_STATUS, 1, 1, READ_ONLY, "PMC-7" },
 		{ MSR_PERF_GLOBAL_STATUS_RESET, 1, 1, status, "PMC-8" },
 		{ MSR_PERF_GLOBAL_STATUS_SET, 1, version_4, status & ~MSR_BIT(63), "PMC-9" },
 		{ MSR_PERF_GLOBAL_INUSE, 1, version_4, READ_ONLY, "PMC-10" },
-		{ MSR_DEBUGCTL, 1, 1, BITS(1, 0) | BITS(12, 6), "PMC-11" },
+		{ MSR_DEBUGCTL, 1, 1, BITS(1, 0) | BITS(12, 6) | MSR_BIT(14), "PMC-11" },
 		{ MSR_PERF_CAPABILITIES, 1, 1, READ_ONLY, "PMC-12" },
-		{ MSR_MISC_ENABLE, 1, 1, MSR_BIT(7) | BITS(12, 11), "DS-1" },
+		{ MSR_MISC_ENABLE, 1, 1, UINT64_MAX, "DS-1" },
 		{ MSR_DS_AREA, 1, 1, UINT64_MAX, "DS-1" },
 		{ MSR_PEBS_ENABLE, 1, 1,
 		  (adaptive ? counters : BITS(3, 0) | BITS(35, 32)) | to_pt * BITS(61, 60),

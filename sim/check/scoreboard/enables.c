@@ -46,7 +46,7 @@ void enables_step(struct enables *enables, const struct retire_group *group)
 	bool has_ranges = enables->ctl >> 32 & 0xffff;
 
 	if (group->flow == FLOW_MOV_CR3) {
-		enables->cr3 = group->data;
+		enables->cr3 = group->data & ~CR3_KEEP_TLB;
 		arrive(enables, group->next_ip, group->next_cpl, false);
 	} else if (group->flow <= FLOW_EVENT &&
 		   group->flow >= (has_ranges ? FLOW_TAKEN : FLOW_FAR)) {

@@ -4,11 +4,12 @@
 /* CPU-10, CPU-11, CPU-15, CPU-19 */
 static const struct part {
 	unsigned version, general, fixed, pebs_format;
+	uint64_t metrics;
 } parts[PROFILE_COUNT] = {
 	[PROFILE_BROADWELL] = { 3, 4, 3, 2 },
 	[PROFILE_SKYLAKE] = { 4, 4, 3, 3 },
 	[PROFILE_TREMONT] = { 5, 4, 3, 4 },
-	[PROFILE_ALDERLAKE] = { 5, 8, 4, 4 },
+	[PROFILE_ALDERLAKE] = { 5, 8, 4, 4, MSR_BIT(48) },
 };
 
 static uint64_t counters_of(const struct part *part)
@@ -94,7 +95,7 @@ static void controls_have_bits_only_for_present_counters(struct pmc_bench *bench
 {
 	uint64_t fields = MSR_BIT(4 * part->fixed) - 1;
 
-	pmc_expect_writable(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part));
+	pmc_expect_writable(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part) | part->metrics);
 	pmc_expect_writable(bench, MSR_FIXED_CTR_CTRL,
 			    fields | (part->pebs_format == 4 ? (fields & 0x1111) << 32 : 0));
 }
@@ -102,7 +103,8 @@ static void controls_have_bits_only_for_present_counters(struct pmc_bench *bench
 static void status_changes_only_through_set_and_reset(struct pmc_bench *bench,
 						      const struct part *part)
 {
-	uint64_t flags = counters_of(part) | GLOBAL_STATUS_TOPA_PMI | MSR_BIT(61) | DS_BUFFER;
+	uint64_t flags = counters_of(part) | part->metrics | GLOBAL_STATUS_TOPA_PMI | MSR_BIT(61) |
+			 DS_BUFFER;
 
 	pmc_expect_writable(bench, MSR_PERF_GLOBAL_STATUS, 0);
 	assert_int_equal(pmc_has_msr(bench, MSR_PERF_GLOBAL_STATUS_SET), part->version >= 4);
@@ -144,8 +146,26 @@ static void inuse_follows_the_controls(struct pmc_bench *bench, const struct par
 static void debugctl_holds_its_bits(struct pmc_bench *bench, const struct part *part)
 {
 	(void)part;
-	pmc_expect_writable(bench, MSR_DEBUGCTL, 0x1fc3);
-	assert_int_equal(pmc_read(bench, MSR_DEBUGCTL), MSR_BIT(12));
+	pmc_expect_writable(bench, MSR_DEBUGCTL, 0x5fc3);
+	assert_int_equal(pmc_read(bench, MSR_DEBUGCTL), MSR_BIT(14));
+}
+
+static void counters_count_beside_the_metrics_enable(struct pmc_bench *bench,
+						     const struct part *part)
+{
+	pmc_write(bench, MSR_PERFEVTSEL0, INSTRUCTIONS | USR | EN);
+	pmc_write(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part) | part->metrics);
+	pmc_run(bench, 100);
+	assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_CTRL), counters_of(part) | part->metrics);
+	assert_int_equal(pmc_read(bench, MSR_PMC0), 100);
+}
+
+static void misc_enable_takes_any_write_and_keeps_its_own_bits(struct pmc_bench *bench,
+							       const struct part *part)
+{
+	(void)part;
+	pmc_expect_writable(bench, MSR_MISC_ENABLE, UINT64_MAX);
+	assert_int_equal(pmc_read(bench, MSR_MISC_ENABLE), MSR_BIT(7) | MSR_BIT(11));
 }
 
 static void capabilities_describe_the_part(struct pmc_bench *bench, const struct part *part)
@@ -224,6 +244,8 @@ int main(void)
 		cmocka_unit_test_per_part(status_changes_only_through_set_and_reset),
 		cmocka_unit_test_per_part(inuse_follows_the_controls),
 		cmocka_unit_test_per_part(debugctl_holds_its_bits),
+		cmocka_unit_test_per_part(counters_count_beside_the_metrics_enable),
+		cmocka_unit_test_per_part(misc_enable_takes_any_write_and_keeps_its_own_bits),
 		cmocka_unit_test_per_part(capabilities_describe_the_part),
 		cmocka_unit_test_per_part(ds_area_takes_canonical_addresses),
 		cmocka_unit_test_per_part(pebs_registers_follow_the_capabilities),

@@ -75,7 +75,7 @@ static void the_cr3_filter_traces_one_address_space(void **state)
 		hw_write(MSR_RTIT_CR3_MATCH, PROCESS | 0xfe0);
 		hw_place(KERNEL_IP);
 		hw_trace(CTL_FLOW | CTL_OS | CTL_CR3_FILTER);
-		for (unsigned bit = 12; bit < 64; bit++)
+		for (unsigned bit = 12; bit < 63; bit++)
 			hw_do(FLOW_MOV_CR3, PROCESS ^ MSR_BIT(bit));
 		hw_go(FLOW_JUMP_INDIRECT, KERNEL_IP);
 		hw_expect("psb cbr psbend");
@@ -84,6 +84,18 @@ static void the_cr3_filter_traces_one_address_space(void **state)
 		hw_do(FLOW_MOV_CR3, 0x5000);
 		hw_expect("pgd");
 	}
+}
+
+static void the_top_bit_of_a_cr3_operand_is_no_part_of_cr3(void **state)
+{
+	(void)state;
+	hw_open("profile=skylake");
+	hw_write(MSR_RTIT_CR3_MATCH, PROCESS);
+	hw_place(KERNEL_IP);
+	hw_trace(CTL_FLOW | CTL_OS | CTL_CR3_FILTER);
+	hw_expect("psb cbr psbend");
+	hw_do(FLOW_MOV_CR3, PROCESS | MSR_BIT(63));
+	hw_expect("pip:7654321000 exec pge:ffffffff82000002");
 }
 
 static void a_filter_range_includes_both_ends(void **state)
@@ -253,6 +265,7 @@ int main(void)
 		cmocka_unit_test(the_enables_keep_their_values_once_output_has_stopped),
 		cmocka_unit_test(a_cr3_load_gives_pip_only_when_the_kernel_is_traced),
 		cmocka_unit_test(the_cr3_filter_traces_one_address_space),
+		cmocka_unit_test(the_top_bit_of_a_cr3_operand_is_no_part_of_cr3),
 		cmocka_unit_test(a_filter_range_includes_both_ends),
 		cmocka_unit_test(filter_ranges_add_up_and_an_unused_range_does_nothing),
 		cmocka_unit_test(each_kind_of_branch_enters_and_leaves_a_filter_range),
