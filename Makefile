@@ -35,6 +35,8 @@ help:
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
 	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop or counters'
 	@echo 'make linux              build the stock Linux driver; KERNEL=VERSION or a tree'
+	@echo 'make boot               boot a stock Linux kernel on the RTL; KERNEL=6.1, 6.12 or newest'
+	@echo 'make kernel             build a small kernel for that; KERNEL=TREE'
 	@echo 'make library            build libtopasim, shared and static'
 	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'

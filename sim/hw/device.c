@@ -52,7 +52,7 @@ int device_init(struct device *device, struct simulation *sim, const struct devi
 	sim->devices[sim->device_count++] = device;
 	drive_straps(&device->ports, sim->profile, &sim->settings);
 	cycle_init(device);
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < MODEL_RESET_CYCLES; i++)
 		model_clock(device->model, 0);
 	*device->ports.rst_ni = 1;
 	return 0;

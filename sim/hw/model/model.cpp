@@ -1,6 +1,7 @@
 #include "sim/hw/model/model.h"
 
 #include <cstring>
+#include <deque>
 #include <memory>
 #include <new>
 
@@ -24,6 +25,15 @@ struct single_thread_context : VerilatedContext {
 		traceEverOn(true);
 	}
 };
+
+// What a model was given for one cycle.
+struct stimulus {
+	uint64_t cycle;
+#define PORT_VALUE(type, name) type name;
+	MODEL_PORTS(PORT_VALUE)
+#undef PORT_VALUE
+	char notes[NOTE_COUNT][NOTE_TEXT_BYTES];
+};
 } // namespace
 
 struct model {
@@ -32,7 +42,41 @@ struct model {
 	std::unique_ptr<VerilatedFstC> waves;
 	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
+	// With delayed waves: the instance that records them, and the cycles that it has yet to
+	// run.
+	struct model *follower = nullptr;
+	std::deque<stimulus> backlog;
+	uint64_t delay = 0;
 };
+
+static stimulus stimulus_of(const struct model *model, uint64_t cycle)
+{
+	stimulus given;
+
+	given.cycle = cycle;
+#define READ_PORT(type, name) given.name = model->top.name;
+	MODEL_PORTS(READ_PORT)
+#undef READ_PORT
+	for (int note = 0; note < NOTE_COUNT; note++)
+		std::memcpy(given.notes[note], model->notes[note]->datap(),
+			    model->notes[note]->entSize());
+	return given;
+}
+
+static inline void clock_plainly(struct model *model, uint64_t cycle);
+
+static void follow(struct model *follower, const stimulus &given)
+{
+#define DRIVE_INPUT(type, name)              \
+	if (#name[sizeof(#name) - 2] == 'i') \
+		follower->top.name = given.name;
+	MODEL_PORTS(DRIVE_INPUT)
+#undef DRIVE_INPUT
+	for (int note = 0; note < NOTE_COUNT; note++)
+		std::memcpy(follower->notes[note]->datap(), given.notes[note],
+			    follower->notes[note]->entSize());
+	clock_plainly(follower, given.cycle);
+}
 
 struct model *model_create(struct model_ports *ports)
 {
@@ -46,10 +90,8 @@ struct model *model_create(struct model_ports *ports)
 	return model;
 }
 
-void model_destroy(struct model *model)
+static void destroy_one(struct model *model)
 {
-	if (!model)
-		return;
 	// A model unregisters its scopes from whichever context is current.
 	Verilated::threadContextp(&model->context);
 	model->top.final();
@@ -59,6 +101,17 @@ void model_destroy(struct model *model)
 	if (model->waves)
 		model->waves->close();
 	delete model;
+}
+
+void model_destroy(struct model *model)
+{
+	if (!model)
+		return;
+	for (const stimulus &given : model->backlog)
+		follow(model->follower, given);
+	if (model->follower)
+		destroy_one(model->follower);
+	destroy_one(model);
 }
 
 static void clock_with_waves(struct model *model, uint64_t cycle)
@@ -76,7 +129,7 @@ static void clock_with_waves(struct model *model, uint64_t cycle)
 	raise_clock(model->top);
 }
 
-void model_clock(struct model *model, uint64_t cycle)
+static inline void clock_plainly(struct model *model, uint64_t cycle)
 {
 	if (VL_UNLIKELY(cycle >= model->first_recorded && cycle <= model->last_recorded)) {
 		clock_with_waves(model, cycle);
@@ -88,9 +141,32 @@ void model_clock(struct model *model, uint64_t cycle)
 	}
 }
 
-bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
+static __attribute__((noinline)) void pass_to_follower(struct model *model, uint64_t cycle)
+{
+	model->backlog.push_back(stimulus_of(model, cycle));
+	for (; model->backlog.front().cycle + model->delay < cycle; model->backlog.pop_front())
+		follow(model->follower, model->backlog.front());
+}
+
+void model_clock(struct model *model, uint64_t cycle)
+{
+	if (VL_UNLIKELY(model->follower))
+		pass_to_follower(model, cycle);
+	clock_plainly(model, cycle);
+}
+
+static void find_notes(struct model *model)
 {
 	const VerilatedScope *scope = model->context.scopeFind("TOP.pmu_top.host");
+
+	for (int note = 0; note < NOTE_COUNT; note++)
+		model->notes[note] = scope->varFind(NOTE_NAMES[note]);
+	model_note_text(model, NOTE_DRIVER_FUNCTION, "");
+	model_note_text(model, NOTE_MSR_NAME, "");
+}
+
+bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
+{
 	auto waves = std::make_unique<VerilatedFstC>();
 
 	Verilated::threadContextp(&model->context);
@@ -101,16 +177,42 @@ bool model_record_waves(struct model *model, const char *path, uint64_t first, u
 	model->waves = std::move(waves);
 	model->first_recorded = first;
 	model->last_recorded = last;
-	for (int note = 0; note < NOTE_COUNT; note++)
-		model->notes[note] = scope->varFind(NOTE_NAMES[note]);
-	model_note_text(model, NOTE_DRIVER_FUNCTION, "");
-	model_note_text(model, NOTE_MSR_NAME, "");
+	find_notes(model);
 	return true;
+}
+
+bool model_delay_waves(struct model *model, const char *path, uint64_t cycles)
+{
+	struct model_ports unused;
+	struct model *follower = model_create(&unused);
+
+	if (!follower || !model_record_waves(follower, path, UINT64_MAX, 0)) {
+		model_destroy(follower);
+		return false;
+	}
+	find_notes(model);
+
+	stimulus reset = stimulus_of(model, 0);
+
+	reset.rst_ni = 0;
+	for (int cycle = 0; cycle < MODEL_RESET_CYCLES; cycle++)
+		follow(follower, reset);
+	model->follower = follower;
+	model->delay = cycles;
+	return true;
+}
+
+void model_choose_waves(struct model *model, uint64_t first, uint64_t last)
+{
+	if (!model->follower)
+		return;
+	model->follower->first_recorded = first;
+	model->follower->last_recorded = last;
 }
 
 void model_note_text(struct model *model, enum model_note note, const char *text)
 {
-	if (!model->waves)
+	if (!model->notes[note])
 		return;
 
 	// Viewers show the top byte first.
@@ -122,6 +224,6 @@ void model_note_text(struct model *model, enum model_note note, const char *text
 
 void model_note_value(struct model *model, enum model_note note, uint64_t value)
 {
-	if (model->waves)
+	if (model->notes[note])
 		std::memcpy(model->notes[note]->datap(), &value, model->notes[note]->entSize());
 }

@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+#define MODEL_RESET_CYCLES 2
+
 struct model;
 
 /* The variables of host_notes.sv. */
@@ -32,6 +34,13 @@ void model_clock(struct model *model, uint64_t cycle);
 
 /* Writes the cycles from @first to @last to an FST file. False if it cannot be created. */
 bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last);
+/*
+ * The same, for cycles that model_choose_waves() names up to @cycles after they have run. A second
+ * instance follows that far behind. Call it just after reset.
+ */
+bool model_delay_waves(struct model *model, const char *path, uint64_t cycles);
+/* Does nothing unless waves are delayed. */
+void model_choose_waves(struct model *model, uint64_t first, uint64_t last);
 /* Both do nothing unless waves are being recorded. */
 void model_note_text(struct model *model, enum model_note note, const char *text);
 void model_note_value(struct model *model, enum model_note note, uint64_t value);

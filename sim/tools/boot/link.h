@@ -6,6 +6,7 @@
 
 #include "sim/hw/settings.h"
 #include "sim/tools/client/report.h"
+#include "sim/tools/view/moment.h"
 
 /* The emulator inherits these files, as descriptors from LINK_FIRST_FD up. None has a name. */
 enum link_file {
@@ -66,10 +67,14 @@ enum boot_ending {
 	ENDING_UNSUPPORTED,
 };
 
+/* Of --wave-at. A run that fails before any other moment has its waves there too. */
+#define MOMENT_OF_FAILURE EVENT_KINDS
+
 struct boot_views {
 	bool log, plot;
 	char title[256];
 	char wave_folder[PATH_MAX]; /* for 0.fst and so on; empty for no waves */
+	struct moment wave_at;	    /* an nth of 0 for none */
 };
 
 struct boot_link {
@@ -87,6 +92,7 @@ struct boot_link {
 	char rule[64];
 	struct error notes[MAX_NOTES]; /* the checker's; the rest are empty */
 	uint64_t moments_seen;
+	bool found_moment, wrote_views;
 };
 
 #endif

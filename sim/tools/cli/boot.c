@@ -2,7 +2,7 @@
 #include "sim/tools/cli/boot.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -93,6 +93,27 @@ static int open_files(struct boot *boot, struct error *error)
 	return err;
 }
 
+static int ask_for_views(struct boot *boot, struct error *error)
+{
+	const struct boot_options *options = &boot->options;
+	FILE *log = boot->outputs[BOOT_LOG].stream, *plot = boot->outputs[BOOT_PLOT].stream;
+	struct guest *guest = &boot->guest;
+	int err;
+
+	guest->views = (struct boot_views){ .log = log, .plot = plot, .wave_at = options->wave_at };
+	guest->log = log ? fileno(log) : -1;
+	guest->plot = plot ? fileno(plot) : -1;
+	snprintf(guest->views.title, sizeof(guest->views.title), "%s", *options->command);
+	if (!options->files[BOOT_WAVE])
+		return 0;
+	err = wave_files_open(&boot->waves, options->files[BOOT_WAVE], options->settings.cpus,
+			      error);
+	if (!err)
+		snprintf(guest->views.wave_folder, sizeof(guest->views.wave_folder), "%s",
+			 boot->waves.folder.path);
+	return err;
+}
+
 /* The folder is closed to other users, and so the socket is. */
 static int invite_gdb(struct boot *boot, struct error *error)
 {
@@ -126,9 +147,36 @@ static int prepare(struct boot *boot)
 	guest->timeout = boot->options.timeout;
 	guest->notice = print_notice;
 	if (describe_machine(boot, &error) || describe_job(boot, &error) ||
-	    open_files(boot, &error) || (boot->options.gdb && invite_gdb(boot, &error)))
+	    open_files(boot, &error) || ask_for_views(boot, &error) ||
+	    (boot->options.gdb && invite_gdb(boot, &error)))
 		return refuse(EXIT_CANNOT_RECORD, &error);
 	return GO_ON;
+}
+
+static int commit_views(struct boot *boot, struct error *error)
+{
+	const struct boot_link *link = boot->guest.link;
+	struct moment moment = boot->options.wave_at;
+	int err = 0;
+
+	/* The run ended while the machine was booting, or could not be ended in order. */
+	if (link->stage == STAGE_BOOT || link->ending == ENDING_UNKNOWN)
+		return 0;
+	if (!link->wrote_views)
+		return error_set(error, -EIO,
+				 "cannot write all of the log or the plot; is the disk full?");
+	if (boot->outputs[BOOT_PLOT].stream)
+		err = output_commit(&boot->outputs[BOOT_PLOT], error);
+	if (!err && moment.nth && !link->found_moment)
+		return moment.kind == MOMENT_OF_FAILURE
+			       ? 0
+			       : error_set(error, -ENOENT,
+					   "--wave-at: the run has %" PRIu64
+					   " such events, not %" PRIu64,
+					   link->moments_seen, moment.nth);
+	if (!err && boot->outputs[BOOT_LOG].stream)
+		err = output_commit(&boot->outputs[BOOT_LOG], error);
+	return err ? err : wave_files_commit(&boot->waves, error);
 }
 
 static int commit_files(struct boot *boot, const struct report *report, struct error *error)
@@ -139,9 +187,10 @@ static int commit_files(struct boot *boot, const struct report *report, struct e
 
 	if (json->stream && !report_write_json(report, json->stream))
 		return error_set(error, -ENOMEM, "out of memory");
-	for (int file = 0; !err && file < BOOT_FILES; file++)
-		if (boot->outputs[file].stream)
-			err = output_commit(&boot->outputs[file], error);
+	if (json->stream)
+		err = output_commit(json, error);
+	if (!err)
+		err = commit_views(boot, error);
 	if (!err && console && (fflush(console) || ferror(console)))
 		err = error_set(error, -EIO, "cannot write all of %s",
 				boot->options.files[BOOT_CONSOLE]);
@@ -183,6 +232,7 @@ int command_boot(int argc, char **argv)
 	if (boot.guest.console.copy && boot.guest.console.copy != stdout)
 		fclose(boot.guest.console.copy);
 	folder_remove(&boot.folder);
+	wave_files_close(&boot.waves);
 	free(boot.guest.job.bytes);
 	free(boot.program);
 	free(boot.options.modules);

@@ -18,7 +18,8 @@ enum boot_file {
 
 struct boot_options {
 	struct settings settings;
-	const char *kernel, *wave_at;
+	const char *kernel;
+	struct moment wave_at;
 	char **modules; /* ends in NULL; to free() */
 	char append[2 * KERNEL_ARGUMENTS_BYTES];
 	uint64_t memory, timeout;

@@ -23,7 +23,8 @@ static const char USAGE[] =
 	"      --set KEY=VALUE         change a setting ('topasim list settings'); may be repeated\n"
 	"      --json FILE             write the report's figures; - is the standard output\n"
 	"      --wave FILE             write an FST waveform\n"
-	"      --wave-at EVENT[:N]     only around the Nth pmi, wrap, stop, error, overflow or wakeup\n"
+	"      --wave-at EVENT[:N]     only around the Nth pmi, wrap, stop, error, overflow or wakeup;\n"
+	"                              or failure, for the cycles before one\n"
 	"      --plot FILE             draw the ring over time, as SVG\n"
 	"      --log FILE              write a line for each event\n\n"
 	"Exit status: the command's own; 125 if a check, the kernel or the simulator failed, 126 if\n"
@@ -101,8 +102,10 @@ static int take(struct boot_options *options, int option, int index, struct erro
 		options->files[index] = optarg;
 		return 0;
 	case 'w':
-		options->wave_at = optarg;
-		return 0;
+		options->wave_at = (struct moment){ MOMENT_OF_FAILURE, 1 };
+		return strcasecmp(optarg, "failure")
+			       ? moment_parse(optarg, &options->wave_at, error)
+			       : 0;
 	case 'k':
 		options->kernel = optarg;
 		return 0;
@@ -133,7 +136,7 @@ static int check(const struct boot_options *options, struct error *error)
 	if (!*options->command)
 		return error_set(error, -EINVAL,
 				 "name a command to run, as in 'topasim boot -- perf list'");
-	if (options->wave_at && !files[BOOT_WAVE] && !files[BOOT_LOG])
+	if (options->wave_at.nth && !files[BOOT_WAVE] && !files[BOOT_LOG])
 		return error_set(error, -EINVAL, "--wave-at needs --wave FILE or --log FILE");
 	for (int file = 0; file < BOOT_FILES; file++)
 		for (int other = 0; files[file] && other < file; other++)

@@ -13,33 +13,7 @@
 #include "sim/tools/view/log.h"
 #include "sim/tools/view/plot.h"
 
-#define CYCLES_AROUND_MOMENT 2000
-
 /* Moments */
-
-static const struct {
-	const char *name;
-	enum event_kind kind;
-} moments[] = {
-	{ "pmi", EVENT_PMI_TAKEN }, { "wrap", EVENT_WRAP },	    { "stop", EVENT_STOP },
-	{ "error", EVENT_ERROR },   { "overflow", EVENT_OVERFLOW }, { "wakeup", EVENT_WAKEUP },
-};
-
-int moment_parse(const char *text, struct moment *moment, struct error *error)
-{
-	size_t length = strcspn(text, ":");
-	char name[64];
-	int found;
-
-	snprintf(name, sizeof(name), "%.*s", (int)length, text);
-	found = names_find(NAMES_OF(moments), "event", name, error);
-	if (found < 0)
-		return found;
-	*moment = (struct moment){ moments[found].kind, 1 };
-	return text[length] ? parse_within(text + length + 1, "the event's number",
-					   (struct range){ 1, 1024 * GIB }, &moment->nth, error)
-			    : 0;
-}
 
 struct search {
 	struct observer observer;
@@ -101,7 +75,7 @@ static void start_views(void *context, struct os *os)
 	if (views->log.stream)
 		log_start(&views->log, &os_machine(os)->sim, views->log.stream);
 	if (views->history)
-		history_start(views->history, &os_machine(os)->sim, os_checker(os));
+		history_start(views->history, &os_machine(os)->sim, os_checker(os), 0);
 }
 
 static void end_views(void *context, struct os *os)

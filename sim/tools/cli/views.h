@@ -3,15 +3,8 @@
 #define SIM_TOOLS_CLI_VIEWS_H
 
 #include "sim/tools/scenario/scenario.h"
+#include "sim/tools/view/moment.h"
 
-/* The @nth event of a kind, from 1. */
-struct moment {
-	enum event_kind kind;
-	uint64_t nth;
-};
-
-/* EVENT or EVENT:N. */
-int moment_parse(const char *text, struct moment *moment, struct error *error);
 /* Runs the scenario up to the moment, and gives the cycles around it. */
 int moment_find(const struct scenario *scenario, struct moment moment, struct range *cycles,
 		struct error *error);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sim/base/fst.h"
 
@@ -21,22 +20,18 @@ static char *name_for_cpu(const char *name, size_t cpu)
 
 int wave_files_open(struct wave_files *waves, const char *name, size_t cpus, struct error *error)
 {
-	int err = 0;
+	int err;
 
 	if (cpus > 1 && !strcmp(name, "-"))
 		return error_set(error, -EINVAL,
 				 "--wave writes a file for each CPU, so it needs a name");
-	if (asprintf(&waves->folder, "%s/topasim-XXXXXX", temporary_folder()) < 0)
-		waves->folder = NULL;
-	if (!waves->folder || !mkdtemp(waves->folder))
-		return error_set(error, -EIO, "cannot write in %s: %s", temporary_folder(),
-				 strerror(errno));
+	err = folder_create(&waves->folder, error);
 	waves->paths = waves->scratch;
 	while (!err && waves->count < cpus) {
 		size_t cpu = waves->count++;
 
 		waves->names[cpu] = name_for_cpu(name, cpu);
-		if (asprintf(&waves->scratch[cpu], "%s/%zu.fst", waves->folder, cpu) < 0)
+		if (asprintf(&waves->scratch[cpu], "%s/%zu.fst", waves->folder.path, cpu) < 0)
 			waves->scratch[cpu] = NULL;
 		if (!waves->names[cpu] || !waves->scratch[cpu])
 			return error_set(error, -ENOMEM, "out of memory");
@@ -66,12 +61,8 @@ void wave_files_close(struct wave_files *waves)
 {
 	for (size_t cpu = 0; cpu < waves->count; cpu++) {
 		output_discard(&waves->outputs[cpu]);
-		if (waves->scratch[cpu])
-			unlink(waves->scratch[cpu]);
 		free(waves->scratch[cpu]);
 		free(waves->names[cpu]);
 	}
-	if (waves->folder)
-		rmdir(waves->folder);
-	free(waves->folder);
+	folder_remove(&waves->folder);
 }

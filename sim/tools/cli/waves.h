@@ -7,15 +7,14 @@
 
 #include "sim/base/output.h"
 #include "sim/hw/settings.h"
-
-/* Cycles ahead of a failure that are worth a waveform. */
-#define CYCLES_BEFORE_FAILURE 5000
+#include "sim/tools/exec/folder.h"
+#include "sim/tools/view/moment.h"
 
 /* All zero is none. */
 struct wave_files {
 	size_t count;
 	char **paths; /* for device_record_waves() */
-	char *folder;
+	struct folder folder;
 	char *names[MAX_CPUS], *scratch[MAX_CPUS];
 	struct output outputs[MAX_CPUS];
 };

@@ -55,6 +55,24 @@ emulator | while read -r mode place source; do
 	[ "$action" != install ] || [ ! -f "$source" ] || install -D -m "$mode" "$source" "$root/$place"
 done
 
+# Whatever `make boot` has left: its emulator, and the stock kernels without their headers.
+system_emulator() {
+	list_files 755 lib/topasim "$build/topasim-init"
+	list_files 644 lib/topasim "$build/topasim-boot.so"
+	list_files 755 lib/topasim/qemu-system "$build/qemu-system/qemu-system-x86_64"
+	list_files 644 lib/topasim/qemu-system "$build"/qemu-system/*.bin "$build"/qemu-system/[A-Z]*
+	(cd "$build" && find kernels -path 'kernels/*/usr' -prune -o -path 'kernels/[!.]*/*' -type f -print) |
+		while read -r file; do echo "644 lib/topasim/$file $build/$file"; done
+}
+
+rm -rf "$root/lib/topasim/qemu-system" "$root/lib/topasim/kernels" \
+	"$root/lib/topasim/topasim-init" "$root/lib/topasim/topasim-boot.so"
+if [ "$action" = install ] && [ -d "$build/qemu-system" ]; then
+	system_emulator | while read -r mode place source; do
+		install -D -m "$mode" "$source" "$root/$place"
+	done
+fi
+
 if [ "$action" = install ]; then
 	copied | while read -r mode place source; do
 		install -D -m "$mode" "$source" "$root/$place"

@@ -82,7 +82,7 @@ static void close_column(struct history *history)
 
 static uint64_t open_column_end(const struct history *history)
 {
-	return (history->whole.count + 1) * history->whole.cycles_each;
+	return history->whole.origin + (history->whole.count + 1) * history->whole.cycles_each;
 }
 
 static void advance_to(struct history *history, uint64_t now)
@@ -127,7 +127,8 @@ static void on_event(void *context, const struct device *device, const struct si
 	}
 }
 
-void history_start(struct history *history, struct simulation *sim, struct checker *checker)
+void history_start(struct history *history, struct simulation *sim, struct checker *checker,
+		   uint64_t origin)
 {
 	*history = (struct history){
 		.checker = checker,
@@ -138,8 +139,8 @@ void history_start(struct history *history, struct simulation *sim, struct check
 				      [EVENT_MSR] = on_event,
 				      [EVENT_READ] = on_event },
 			      .context = history,
-			      .alarm = 1 },
-		.whole.cycles_each = 1,
+			      .alarm = origin + 1 },
+		.whole = { .origin = origin, .cycles_each = 1 },
 		.fifo_depth = sim->settings.fifo_depth,
 	};
 	simulation_add_observer(sim, &history->observer);

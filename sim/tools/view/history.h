@@ -33,7 +33,7 @@ struct column {
 struct series {
 	struct column columns[HISTORY_COLUMNS];
 	size_t count;
-	uint64_t cycles_each;
+	uint64_t origin, cycles_each;
 };
 
 struct history {
@@ -48,7 +48,9 @@ struct history {
 	bool markers_moved, stopped;
 };
 
-void history_start(struct history *history, struct simulation *sim, struct checker *checker);
+/* Its time counts from the cycle @origin. */
+void history_start(struct history *history, struct simulation *sim, struct checker *checker,
+		   uint64_t origin);
 /* After this, the history no longer refers to the simulation. */
 void history_finish(struct history *history);
 

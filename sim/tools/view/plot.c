@@ -66,7 +66,8 @@ static void draw_time_axis(const struct panel *panel)
 		svg_text(panel->stream, "middle", x, bottom + 17, "%" PRIu64 "%s", cycle / scale,
 			 cycle ? units[unit] : "");
 	}
-	svg_text(panel->stream, "quiet", KEY + 10, bottom + 17, "cycles");
+	svg_text(panel->stream, "quiet", KEY + 10, bottom + 17, "%s",
+		 panel->series->origin ? "cycles since tracing began" : "cycles");
 }
 
 /* The ring */

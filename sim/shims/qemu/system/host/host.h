@@ -30,6 +30,7 @@ struct host {
 	struct boot_link *link;
 	struct vcpu *running;
 	uint64_t last_tsc;
+	bool is_ending;
 	struct simulation sim;
 	struct checker *checker;
 	struct vcpu vcpus[MAX_CPUS];
@@ -102,6 +103,14 @@ enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t 
 unsigned emulate_ptwrite(const struct place *place);
 /* Puts back what the guest had written when the machine was saved. */
 void restore_msrs(struct vcpu *vcpu);
+
+/* views.c */
+
+/* Before any device has run a cycle. */
+void views_start(void);
+/* The plot leaves out the time before tracing first begins. */
+void views_start_plot(uint64_t cycle);
+void views_finish(bool failed);
 
 /* calls.c */
 

@@ -112,8 +112,10 @@ static void write_msr(struct vcpu *vcpu, struct msr_access *access, const struct
 	bool retires_first = access->msr == MSR_RTIT_CTL && access->value & CTL_TRACE_EN &&
 			     !vcpu->device.tracing;
 
-	if (retires_first)
+	if (retires_first) {
+		views_start_plot(vcpu->device.now);
 		retire_wrmsr(vcpu, place);
+	}
 	device_access_msr(&vcpu->device, access);
 	if (access->fault)
 		return;

@@ -31,8 +31,12 @@ static void complete_report(struct boot_link *link)
 
 void end_run(enum boot_ending ending)
 {
-	if (host.checker)
+	/* Finishing the views can fail, and so lead here again. */
+	if (host.checker && !host.is_ending) {
+		host.is_ending = true;
 		complete_report(host.link);
+		views_finish(ending != ENDING_EXITED || host.link->report.failed);
+	}
 	simulation_release(&host.sim);
 	host.link->ending = ending;
 	_exit(EXIT_SUCCESS);
@@ -90,6 +94,7 @@ static void start(const struct emulator *emulator)
 	host.checker = checker_create(&host.sim, true);
 	if (!host.checker)
 		refuse_run("out of memory");
+	views_start();
 	if (host.link->stage == STAGE_RESUME) {
 		emulator->restore(link_path(FILE_DEVICES).text);
 		kallsyms_load();
