@@ -62,7 +62,7 @@ unpack_headers() {
 	echo "  FETCH    the headers of Linux $release"
 	mapfile -t packages < <($apt depends "$suite" "linux-headers-$release" | grep -E '^linux-(headers|kbuild)-')
 	$apt unpack "$suite" "$work" "linux-headers-$release" "${packages[@]}"
-	rm -rf "$product/usr"
+	rm -rf "${product:?}/usr"
 	mv "$work/usr" "$product"
 	sed -i "s|/usr/src/|$product/usr/src/|g" "$product/usr/src/linux-headers-$release/Makefile"
 	find "$product/usr" -type l -lname '/*' | while read -r link; do

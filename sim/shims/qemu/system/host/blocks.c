@@ -67,11 +67,12 @@ static bool is_string_opcode(uint8_t opcode)
 /* For one that is no branch in user mode. Whatever faults or traps never ends its block. */
 static uint8_t system_ending(const uint8_t *code, size_t length)
 {
-	static const char prefixes[] = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3";
+	static const uint8_t prefixes[] = { 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+					    0x66, 0x67, 0xf0, 0xf2, 0xf3 };
 	bool repeats = false;
 	uint8_t rex = 0;
 
-	for (; length > 1 && (*code >> 4 == 4 || memchr(prefixes, *code, strlen(prefixes)));
+	for (; length > 1 && (*code >> 4 == 4 || memchr(prefixes, *code, sizeof(prefixes)));
 	     code++, length--) {
 		repeats |= *code == 0xf2 || *code == 0xf3;
 		rex = *code >> 4 == 4 ? *code : 0;

@@ -112,7 +112,7 @@ static bool hangs(uint64_t now)
 	if (silence < SHORT_SILENCE_NS || host.link->waits_for_gdb)
 		return false;
 	spent = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-	if (!progress.silent_since)
+	if (progress.silent_since == 0)
 		progress.silent_since = spent;
 	return silence > (progress.command_began ? SILENCE_NS : SILENCE_BEFORE_COMMAND_NS) ||
 	       spent - progress.silent_since >

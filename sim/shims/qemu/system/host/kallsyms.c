@@ -58,7 +58,7 @@ static void read_table(void)
 			(struct symbol){ address, line + strlen(" t "),
 					 strchr("tw", tolower(line[1])) != NULL };
 	}
-	if (table.count)
+	if (table.sorted)
 		qsort(table.sorted, table.count, sizeof(*table.sorted), by_address);
 }
 

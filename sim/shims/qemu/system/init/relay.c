@@ -230,7 +230,8 @@ void relay_tick(struct relay *relay, const struct guest_tick *tick)
 {
 	relay->input_is_late = false;
 	mirror_modes(relay);
-	if (relay->terminal >= 0 && memcmp(&relay->window, &tick->window, sizeof(tick->window))) {
+	if (relay->terminal >= 0 &&
+	    memcmp(&relay->window, &tick->window, sizeof(tick->window)) != 0) {
 		relay->window = tick->window;
 		ioctl(relay->terminal, TIOCSWINSZ, &relay->window);
 	}
