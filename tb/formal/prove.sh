@@ -30,6 +30,10 @@ declare -A abstractions=(
 )
 declare -A trusted=([output]='^packets_' [encoder]='^$')
 
+# Later versions of Yosys have one kind of cell for all properties, and ask.awk knows the plain ones.
+lower_properties=
+[[ $(yosys -h chformal) != *' -lower'* ]] || lower_properties='chformal -lower'
+
 # Turns the copy of rtl/ and the model's properties into gates.
 build() {
 	$here/probes.sh yosys "$model" >"$out/connections.svh"
@@ -40,6 +44,7 @@ build() {
 		delete t:pt_ranges t:pmc_bank t:pmc_events ${left_out[$model]}
 		hierarchy -top proofs
 		proc -norom -noopt
+		$lower_properties
 		opt_muxtree; opt_expr -mux_undef
 		memory_collect
 		${abstractions[$model]}

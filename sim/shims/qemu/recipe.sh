@@ -104,6 +104,15 @@ qemu_fetch_python_modules() {
 	export PYTHONPATH=$work/python/usr/lib/python3/dist-packages PATH=$work/python/usr/bin:$PATH
 }
 
+# Distributions also take out other machines' compiled device trees, which configure insists on.
+qemu_stand_in_for_device_trees() {
+	local tree
+
+	for tree in "$source"/pc-bios/dtb/*.dts; do
+		[ ! -f "$tree" ] || touch "${tree%.dts}.dtb"
+	done
+}
+
 # Lays a fresh copy of the source in `source`, and sets `version`. The argument is the set of
 # packages that the build needs, as .ci/deps names it.
 qemu_unpack() {
@@ -127,6 +136,7 @@ qemu_unpack() {
 		qemu_fail "$archive is QEMU $version, and topasim needs $OLDEST_QEMU or later."
 	origin="QEMU $version, built from $(basename "$archive")${QEMU:+ as supplied}"
 	[ "$QEMU" ] || origin+=" of the source package qemu in $QEMU_SUITE"
+	qemu_stand_in_for_device_trees
 	qemu_fetch_python_modules
 	exec 7>&-
 }
