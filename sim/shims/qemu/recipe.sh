@@ -82,7 +82,7 @@ qemu_begin() {
 # Sets `archive`.
 qemu_fetch() {
 	archive=$(compgen -G "$QEMU_FOLDER/archive/*.orig.tar.*") && return
-	echo "  FETCH    qemu's source, from $QEMU_SUITE"
+	echo "  FETCH    qemu's source${QEMU_SUITE:+, from $QEMU_SUITE}"
 	archive=$($apt source "$QEMU_SUITE" "$QEMU_FOLDER/archive" qemu) ||
 		qemu_fail "QEMU's source package could not be fetched." $UNAVAILABLE
 }
@@ -141,9 +141,13 @@ qemu_unpack() {
 	exec 7>&-
 }
 
+# A distribution's source that does not build here is one more way to have no emulator.
 qemu_logged() {
+	local status=$UNAVAILABLE
+
+	[ ! "$QEMU" ] || status=1
 	(cd "$objects" && "$@") >>"$log" 2>&1 ||
-		qemu_fail "$(tail -n 20 "$log")"$'\n'"QEMU $version did not build. The whole log is $log"
+		qemu_fail "$(tail -n 20 "$log")"$'\n'"QEMU $version did not build. The whole log is $log" $status
 }
 
 qemu_configure() {
