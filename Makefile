@@ -48,6 +48,7 @@ help:
 	@echo 'make coverage           measure what the tests reach, and write an HTML report'
 	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=1000'
 	@echo 'make lint               check format, warnings and static analysis'
+	@echo 'make format             lay out the C and C++ as `make lint` wants it'
 	@echo 'make bench              measure speed and memory'
 	@echo 'make synth              report the area of each block of the RTL'
 	@echo 'make install            install under PREFIX (/usr/local), below DESTDIR if given'
@@ -60,7 +61,7 @@ help:
 
 deps:
 	@.ci/deps $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth,\
-		$(MAKECMDGOALS:test-emulator=test)),build)
+		$(patsubst format,lint,$(patsubst lint-%,lint,$(MAKECMDGOALS:test-emulator=test)))),build)
 
 $(BUILD)/obj/%.o: %.c $(call made_with,C_COMPILER C_FLAGS) | deps
 	@echo '  CC       $<'

@@ -1,6 +1,8 @@
 # `make lint` checks everything; `make lint-c FILES='a.c b.h'` checks just those.
 # A release's files are frozen as they were.
 FILES ?= $(filter-out tb/released/%,$(call sources,driver sim tb,*.[ch]))
+# Versions disagree on layout, so one is named that Debian 12 and 13 both carry.
+CLANG_FORMAT := clang-format-19
 LINT_C := $(addprefix $(BUILD)/lint/,$(filter-out $(COMPILED_IN_QEMU),$(filter %.c,$(FILES))))
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
@@ -24,12 +26,15 @@ $(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR
 		$(MODEL_COMPILER)
 	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
 
-.PHONY: lint lint-c lint-cxx lint-rtl lint-shell lint-layers
+.PHONY: format lint lint-c lint-cxx lint-rtl lint-shell lint-layers
+format: | deps
+	@$(CLANG_FORMAT) -i $(FILES) $(call sources,sim tb,*.[ch]pp)
+
 lint-c: $(LINT_C) | deps
-	@clang-format --dry-run -Werror $(FILES)
+	@$(CLANG_FORMAT) --dry-run -Werror $(FILES)
 
 lint-cxx: $(LINT_CXX) | deps
-	@clang-format --dry-run -Werror $(call sources,sim tb,*.cpp)
+	@$(CLANG_FORMAT) --dry-run -Werror $(call sources,sim tb,*.cpp)
 
 lint-rtl: | deps
 	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/hw/model/host_notes.sv

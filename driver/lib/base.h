@@ -12,7 +12,7 @@
 
 #ifndef container_of
 #define container_of(pointer, type, member) \
-	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+	((type *)(void *)((char *)(pointer) - offsetof(type, member)))
 #endif
 
 static inline uint64_t bits_of(uint64_t value, unsigned high, unsigned low)

@@ -7,10 +7,7 @@
 #include "sim/base/util.h"
 
 /* Register @n of a numbered bank, and the first four or eight of one. */
-#define BANKED(name, n)                       \
-	{                                     \
-#name #n, MSR_##name##0 + (n) \
-	}
+#define BANKED(name, n) { #name #n, MSR_##name##0 + (n) }
 #define BANK_OF_4(name) BANKED(name, 0), BANKED(name, 1), BANKED(name, 2), BANKED(name, 3)
 #define BANK_OF_8(name) \
 	BANK_OF_4(name), BANKED(name, 4), BANKED(name, 5), BANKED(name, 6), BANKED(name, 7)

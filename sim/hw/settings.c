@@ -13,16 +13,10 @@ static const char *const sources[] = { "encoder", "raw" };
 static const char *const stop_offsets[] = { "size", "last" };
 static const char *const front_ends[] = { "auto", "qemu", "step" }; /* enum front_end */
 
-#define NUMBER(field, low, high)                                         \
-	SETTING_NUMBER, offsetof(struct settings, field), { low, high }, \
-	{                                                                \
-		0                                                        \
-	}
-#define RANGE(field, low, high)                                         \
-	SETTING_RANGE, offsetof(struct settings, field), { low, high }, \
-	{                                                               \
-		0                                                       \
-	}
+#define NUMBER(field, low, high) \
+	SETTING_NUMBER, offsetof(struct settings, field), { low, high }, { 0 }
+#define RANGE(field, low, high) \
+	SETTING_RANGE, offsetof(struct settings, field), { low, high }, { 0 }
 #define CHOICE(field, words) WORDS(SETTING_CHOICE, field, words)
 #define WORDS(kind, field, words)                          \
 	kind, offsetof(struct settings, field), { 0 },     \

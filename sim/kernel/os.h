@@ -10,7 +10,7 @@
 #include "sim/workload/workload.h"
 
 /* The n-th process to be created has this CR3, from n = 0. */
-#define PROCESS_CR3(n) (UINT64_C(0x1000000) + (uint64_t)(n)*0x1000)
+#define PROCESS_CR3(n) (UINT64_C(0x1000000) + (uint64_t)(n) * 0x1000)
 
 struct os;
 

@@ -295,11 +295,8 @@ static void a_version_that_no_suite_carries_is_refused(void **state)
 	assert_contains(outcome.err, "KERNEL=PATH");
 }
 
-#define ON_LINUX(version, test)                                   \
-	{                                                         \
-#test " (" version ")", test, NULL, NULL, version \
-	}
-#define ON_BOTH(test) ON_LINUX("6.1", test), ON_LINUX("6.12", test)
+#define ON_LINUX(version, test) { #test " (" version ")", test, NULL, NULL, version }
+#define ON_BOTH(test)		ON_LINUX("6.1", test), ON_LINUX("6.12", test)
 /* A defect may be mended any day, so the findings are not asked of the newest. */
 #define ON_EACH(test) ON_BOTH(test), ON_LINUX("newest", test)
 

@@ -369,10 +369,8 @@ static void aux_rings_agree_on_chunks_room_records_wakeups_and_disables(void **s
 	assert_true(seen.wakeups && seen.full && seen.one_byte_left && seen.refused_skips);
 }
 
-#define ON_LINUX(version, test)                                                                  \
-	{                                                                                        \
-#test " (" version ")", test, NULL, NULL, BUILD_DIR "/linux/" version "/ring.so" \
-	}
+#define ON_LINUX(version, test) \
+	{ #test " (" version ")", test, NULL, NULL, BUILD_DIR "/linux/" version "/ring.so" }
 #define ON_EACH(test) ON_LINUX("6.1", test), ON_LINUX("6.12", test), ON_LINUX("newest", test)
 
 int main(void)

@@ -49,10 +49,8 @@ static void a_program_with_no_handler_draws_no_warning(void **state)
 }
 
 #define CHECK(name)                                                                            \
-	{                                                                                      \
-		"the_result_is_the_native_one (" name ")", the_result_is_the_native_one, NULL, \
-			NULL, name                                                             \
-	}
+	{ "the_result_is_the_native_one (" name ")", the_result_is_the_native_one, NULL, NULL, \
+	  name }
 
 int main(void)
 {

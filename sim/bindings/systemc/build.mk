@@ -28,7 +28,7 @@ $(LINT_SYSTEMC): $(BUILD)/lint/%: % .clang-tidy $(call made_with,CXX_COMPILER SY
 	$(call check_source,$(CXX),$(SYSTEMC_CXXFLAGS) -Werror)
 
 lint-systemc: $(LINT_SYSTEMC) | deps
-	@clang-format --dry-run -Werror $(SYSTEMC_SOURCES) $(call sources,sim,*.hpp)
+	@$(CLANG_FORMAT) --dry-run -Werror $(SYSTEMC_SOURCES) $(call sources,sim,*.hpp)
 
 lint: lint-systemc
 

@@ -14,7 +14,7 @@
 #define BBP_SHORT_ITEMS 0x80
 #define BEP		0x33
 #define BEP_HAS_FUP	0x80
-#define IS_BIP(header)	(((header)&7) == 4)
+#define IS_BIP(header)	(((header) & 7) == 4)
 
 struct walk {
 	uint8_t *bytes;

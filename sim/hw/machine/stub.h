@@ -8,11 +8,11 @@
 
 #define STUB_BYTES	 21
 #define STUB_LOAD_CR3_IP (KERNEL_STUB_IP + 16)
-#define STUB_CODE                                                   \
-	{                                                           \
-		[0] = 0x48, 0xcf,		 /* iretq */        \
-			[16] = 0x0f, 0x22, 0xd8, /* mov to cr3 */   \
-			[19] = 0xeb, 0xeb,	 /* jmp to iretq */ \
+#define STUB_CODE                                           \
+	{                                                   \
+		[0] = 0x48,  0xcf,	 /* iretq */        \
+		[16] = 0x0f, 0x22, 0xd8, /* mov to cr3 */   \
+		[19] = 0xeb, 0xeb,	 /* jmp to iretq */ \
 	}
 
 /* The stub's one instruction of that flow, or with FLOW_EVENT an interrupt. */

@@ -50,13 +50,13 @@ typedef unsigned gfp_t;
 #define ARRAY_SIZE(array)      (sizeof(array) / sizeof(*(array)))
 #define __ffs(word)	       __builtin_ctzl(word)
 #define ilog2(value)	       (63 - __builtin_clzl(value))
-#define order_base_2(value)    ((value) <= 1 ? 0 : ilog2((value)-1) + 1)
+#define order_base_2(value)    ((value) <= 1 ? 0 : ilog2((value) - 1) + 1)
 #define min(a, b)	       ((b) < (a) ? (b) : (a))
 #define min_t(type, a, b)      min((type)(a), (type)(b))
 #define rounddown(value, step) ((value) / (step) * (step))
 
 #define array_index_nospec(index, limit)    (index)
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 /* Diagnostics. A warning ends the run, as with panic_on_warn. */
 

@@ -78,7 +78,7 @@ uint64_t pmc_peek(const struct pmc_bench *bench, uint64_t address)
 	uint64_t value = 0;
 
 	for (unsigned i = 0; i < 8; i++)
-		value |= (uint64_t) * (uint8_t *)memory_at(bench->machine->memory, address + i)
+		value |= (uint64_t)*(uint8_t *)memory_at(bench->machine->memory, address + i)
 			 << 8 * i;
 	return value;
 }

@@ -19,7 +19,7 @@ static uint64_t counters_of(const struct part *part)
 
 static void on_every_part(void **state)
 {
-	void (*const *check)(struct pmc_bench * bench, const struct part *part) = *state;
+	void (*const *check)(struct pmc_bench *bench, const struct part *part) = *state;
 
 	for (enum profile_id id = 0; id < PROFILE_COUNT; id++) {
 		struct pmc_bench bench = pmc_open_profile(id);
@@ -227,7 +227,7 @@ typedef void part_check(struct pmc_bench *bench, const struct part *part);
 
 #define cmocka_unit_test_per_part(check)                           \
 	{                                                          \
-#check, on_every_part, NULL, NULL, &(part_check *) \
+		#check, on_every_part, NULL, NULL, &(part_check *) \
 		{                                                  \
 			check                                      \
 		}                                                  \

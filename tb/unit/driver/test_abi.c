@@ -14,10 +14,7 @@
 #define HEADER(field)  SAME_FIELD(abi_header, perf_event_header, field, field)
 #define FLAG(mask, field, value) \
 	assert_int_equal(ABI_ATTR_##mask, flags_of((struct perf_event_attr){ .field = (value) }))
-#define NUMBER(name)                           \
-	{                                      \
-		ABI_##name, PERF_##name, #name \
-	}
+#define NUMBER(name) { ABI_##name, PERF_##name, #name }
 
 static uint64_t flags_of(struct perf_event_attr theirs)
 {

@@ -29,7 +29,7 @@ static void read_records(void)
 /* Tracing is on, or else the reader has been woken and told of the gap. */
 static void expect_no_silent_stall(uint64_t wakeups_at_enable)
 {
-	void (*at_window)(struct mock * mock) = t.mock.at_window;
+	void (*at_window)(struct mock *mock) = t.mock.at_window;
 
 	t.mock.at_window = NULL;
 	mock_settle(&t.mock);

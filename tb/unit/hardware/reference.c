@@ -4,7 +4,7 @@
 #include "sim/hw/msr.h"
 
 #define BITS(high, low)		((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
-#define FIELD(value, high, low) (((value)&BITS(high, low)) >> (low))
+#define FIELD(value, high, low) (((value) & BITS(high, low)) >> (low))
 
 static struct cpuid_regs leaf_14(const struct reference *model, uint32_t subleaf)
 {
