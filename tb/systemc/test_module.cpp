@@ -2,8 +2,8 @@
 // only once in a process, so it runs first and the tests look at what it left.
 #include <utility>
 
-#include "sim/bindings/systemc/ram.hpp"
 #include "sim/systemc/pmu.hpp"
+#include "tb/systemc/platform/ram.hpp"
 
 extern "C" {
 #include "sim/hw/msr.h"

@@ -1,4 +1,4 @@
-#include "sim/bindings/systemc/kernel.h"
+#include "tb/systemc/platform/kernel.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <getopt.h>
 
-#include "sim/bindings/systemc/core.hpp"
-#include "sim/bindings/systemc/ram.hpp"
+#include "tb/systemc/platform/core.hpp"
+#include "tb/systemc/platform/ram.hpp"
 
 void core_attach(core *core, kernel *kernel)
 {

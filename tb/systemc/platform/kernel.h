@@ -1,6 +1,6 @@
 /* The platform's software: one traced task, the portable driver, and a reader of its ring. */
-#ifndef SIM_BINDINGS_SYSTEMC_KERNEL_H
-#define SIM_BINDINGS_SYSTEMC_KERNEL_H
+#ifndef TB_SYSTEMC_PLATFORM_KERNEL_H
+#define TB_SYSTEMC_PLATFORM_KERNEL_H
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,14 +1,14 @@
 // The platform's core: it retires what kernel.c gives it, and has the LVT entry that takes PMIs.
-#ifndef SIM_BINDINGS_SYSTEMC_CORE_HPP
-#define SIM_BINDINGS_SYSTEMC_CORE_HPP
+#ifndef TB_SYSTEMC_PLATFORM_CORE_HPP
+#define TB_SYSTEMC_PLATFORM_CORE_HPP
 
 #include <algorithm>
 
 #include <systemc>
 #include <tlm_utils/tlm_quantumkeeper.h>
 
-#include "sim/bindings/systemc/kernel.h"
 #include "sim/include/topasim_systemc.hpp"
+#include "tb/systemc/platform/kernel.h"
 
 extern "C" {
 #include "sim/hw/machine/lvt.h"

@@ -1,6 +1,6 @@
 // A TLM-2.0 target over sparse physical memory, which keeps to the base protocol.
-#ifndef SIM_BINDINGS_SYSTEMC_RAM_HPP
-#define SIM_BINDINGS_SYSTEMC_RAM_HPP
+#ifndef TB_SYSTEMC_PLATFORM_RAM_HPP
+#define TB_SYSTEMC_PLATFORM_RAM_HPP
 
 #include <cstring>
 
