@@ -173,7 +173,7 @@ static void the_probe_returns_every_bit_of_a_packets_tag(void **state)
 	for (unsigned round = 0; round < ROUNDS; round++) {
 		uint32_t tag = (uint32_t)any_bits(32);
 
-		*ports->probe_tag_i = tag;
+		hw.cpu->pmu.groups = tag - 1; /* the device tags each group with its count */
 		hw_go(FLOW_JUMP_INDIRECT, USER_IP);
 		*ports->probe_tag_i = ~tag;
 		hw_settle();
