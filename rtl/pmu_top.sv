@@ -103,7 +103,8 @@ module pmu_top (
   output logic [31:0]       probe_tag_o,
 
   // While idle_o and no input is valid, cycles may be left out: at most idle_limit_o in a
-  // row, none just after halted_i changes and, with timed_o, only up to the next crystal edge.
+  // row, none just after halted_i changes and, with timed_o, only up to the next crystal edge
+  // or, without CYCEn, the next one that is due an MTC.
   output logic              idle_o,
   output logic [47:0]       idle_limit_o,
   output logic              timed_o

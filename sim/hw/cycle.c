@@ -25,19 +25,25 @@ void cycle_init(struct device *device)
 	plan_stall(device);
 }
 
+static uint64_t time_of_edge(const struct profile *profile, uint64_t count)
+{
+	return (count * profile->crystal.ebx + profile->crystal.eax - 1) / profile->crystal.eax;
+}
+
 /* Drives the crystal's inputs, and returns the time of its next edge (TIM-1). */
 static uint64_t run_crystal(struct device *device)
 {
-	uint64_t edges = device->sim->profile->crystal.eax;
-	uint64_t ticks = device->sim->profile->crystal.ebx;
+	const struct profile *profile = device->sim->profile;
 	uint64_t count;
 
-	if (!ticks)
+	device->next_due = NEVER;
+	if (!profile->crystal.ebx)
 		return NEVER;
-	count = device->now * edges / ticks;
+	count = device->now * profile->crystal.eax / profile->crystal.ebx;
 	*device->ports.crystal_i = count & CRYSTAL_MASK;
-	*device->ports.crystal_tsc_i = (count * ticks + edges - 1) / edges & CRYSTAL_TSC_MASK;
-	return ((count + 1) * ticks + edges - 1) / edges;
+	*device->ports.crystal_tsc_i = time_of_edge(profile, count) & CRYSTAL_TSC_MASK;
+	device->next_due = time_of_edge(profile, (count | device->unseen_edges) + 1);
+	return time_of_edge(profile, count + 1);
 }
 
 /* Drives the bus's inputs, and returns when they next change. */
@@ -62,14 +68,17 @@ static uint64_t run_bus(struct device *device)
 
 void cycle_run_timers(struct device *device)
 {
-	device->next_timer = min_u64(run_crystal(device), run_bus(device));
+	uint64_t next_edge = run_crystal(device);
+
+	device->next_due = min_u64(device->next_due, run_bus(device));
 	for (const struct observer *each = device->sim->observers; each; each = each->next) {
 		if (each->alarm && device->now >= each->alarm)
 			each->on[EVENT_ALARM](each->context, device,
 					      &(struct sim_event){ .kind = EVENT_ALARM });
 		if (each->alarm)
-			device->next_timer = min_u64(device->next_timer, each->alarm);
+			device->next_due = min_u64(device->next_due, each->alarm);
 	}
+	device->next_timer = min_u64(next_edge, device->next_due);
 }
 
 void device_stall_memory(struct device *device, uint64_t cycles)

@@ -92,7 +92,8 @@ bool device_is_armed(const struct device *device)
 static void idle(struct device *device, uint64_t deadline)
 {
 	if (*device->ports.timed_o)
-		deadline = min_u64(deadline, device->next_timer);
+		deadline = min_u64(deadline, device->now < device->next_timer ? device->next_due
+									      : device->now);
 	/* The last cycle is always run, so that a waveform shows where the idle time ended. */
 	if (*device->ports.idle_o && deadline > device->now + 1) {
 		notify(device, IDLE, .text = NULL);
@@ -247,12 +248,22 @@ static void finish_access(struct device *device)
 		;
 }
 
+static void track_trace_control(struct device *device, uint64_t control)
+{
+	uint64_t mtc_period = MSR_BIT(control / CTL_MTC_FREQ(1) & 0xf);
+
+	device->tracing = control & CTL_TRACE_EN;
+	device->counts_cycles = device->tracing && control & CTL_CYC_EN;
+	device->unseen_edges = control & CTL_CYC_EN ? 0 : mtc_period - 1;
+	device->next_timer = device->now;
+}
+
 static void track_enables(struct device *device, uint32_t msr, uint64_t value)
 {
 	uint32_t general = msr - MSR_PERFEVTSEL0;
 
 	if (msr == MSR_RTIT_CTL)
-		device->tracing = value & CTL_TRACE_EN;
+		track_trace_control(device, value);
 	else if (msr == MSR_FIXED_CTR_CTRL)
 		device->enabled_counters =
 			(uint32_t)device->enabled_counters | (value & FIXED_CTRL_ENABLES) << 32;

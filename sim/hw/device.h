@@ -75,10 +75,12 @@ struct device {
 	bool always_predicts;
 
 	struct model_ports ports;
-	bool tracing;
-	uint64_t enabled_counters; /* by their own controls: general below bit 32, fixed above */
-	uint64_t armed_until; /* what an MSR access left to do, such as a PMI, is over by then */
-	uint64_t next_timer;  /* when an input next changes by itself */
+	bool tracing, counts_cycles; /* TraceEn; that and CYCEn */
+	uint64_t enabled_counters;   /* by their own controls: general below bit 32, fixed above */
+	uint64_t armed_until;  /* what an MSR access left to do, such as a PMI, is over by then */
+	uint64_t next_timer;   /* when an input next changes by itself */
+	uint64_t next_due;     /* the same, but for edges of the crystal that bring no packet */
+	uint64_t unseen_edges; /* the bits of the crystal's count that those edges change */
 	struct bus bus;
 	struct predictor predictor;
 };

@@ -150,6 +150,7 @@ enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t 
 	else
 		device_access_msr(&vcpu->device, &access);
 	*value = access.value;
+	catch_up(vcpu, now);
 	deliver_due_pmi(vcpu);
 	update_watching();
 	/* Most bits of this register are the core's. */

@@ -9,8 +9,9 @@
 #include "sim/shims/qemu/system/host/host.h"
 
 #define NS_PER_MS 1000000
-/* How far the device of a running vCPU may fall behind, and that of a halted one. */
-#define LAG_NS	      256
+/* How far a device may fall behind: while it counts cycles, while it only traces, and halted. */
+#define CLOSE_LAG_NS  128
+#define LAG_NS	      1024
 #define HALTED_LAG_NS 20000
 
 /* Time */
@@ -32,7 +33,12 @@ void catch_up(struct vcpu *vcpu, uint64_t now)
 		end_run(ENDING_FAILED_CHECK);
 	vcpu->time = now;
 	/* A skid is timed block by block. */
-	vcpu->catch_up_time = vcpu->pmi_due == NEVER ? now + LAG_NS : 0;
+	if (vcpu->pmi_due != NEVER)
+		vcpu->catch_up_time = 0;
+	else if (vcpu->device.enabled_counters || vcpu->device.counts_cycles)
+		vcpu->catch_up_time = now + CLOSE_LAG_NS;
+	else
+		vcpu->catch_up_time = now + LAG_NS;
 }
 
 bool is_armed(const struct vcpu *vcpu)
@@ -266,7 +272,7 @@ uint64_t serve_halted_vcpus(uint64_t now)
 			deliver_due_pmi(vcpu);
 		}
 		if (vcpu->pmi_due != NEVER)
-			longest = min_u64(longest, LAG_NS);
+			longest = min_u64(longest, CLOSE_LAG_NS);
 		else if (vcpu->device.tracing)
 			longest = min_u64(longest, HALTED_LAG_NS);
 	}
