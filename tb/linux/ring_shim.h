@@ -30,6 +30,7 @@ typedef unsigned long (*perf_copy_f)(void *, const void *, unsigned long, unsign
 #define mutex_init		     SHIM_NOTHING
 #define free_uid		     SHIM_NOTHING
 #define irq_work_queue		     SHIM_NOTHING
+#define perf_event_header__init_id   SHIM_NOTHING
 #define perf_event__output_id_sample SHIM_NOTHING
 
 #define rcu_dereference(pointer)	   (pointer)
