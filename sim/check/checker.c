@@ -103,7 +103,8 @@ void check_add_finding(struct checker *checker, unsigned cpu, const struct ring_
 				    sizeof(finding.ring));
 	if (device->host->describe)
 		device->host->describe(device, finding.driver, sizeof(finding.driver));
-	if (severity == FAILURE || (severity == MISUSE && checker->rings)) {
+	if (severity == FAILURE ||
+	    (severity == MISUSE && checker->rings && !checker->scoreboards[cpu].found.in_use)) {
 		checker->failure = finding;
 		checker->failed = checker->sim->halted = true;
 	} else {

@@ -199,11 +199,12 @@ static void *alloc_chunk(struct perf_aux_allocator *hook, unsigned order)
 		deque_append(&aux->pages,
 			     &(uint64_t){ memory_phys(memory, chunk) + i * PAGE_BYTES }, 1);
 	if (aux->pages.count == aux->request.length / PAGE_BYTES)
-		file->aux_check = aux_check_create(
-			file->os->checker,
-			(struct ring_layout){ deque_at(&aux->pages, 0), aux->pages.count,
-					      !aux->request.writable, NULL },
-			file->data.address, (file->data.map.nr_pages - 1) * PAGE_BYTES);
+		file->aux_check =
+			aux_check_create(file->os->checker,
+					 (struct ring_layout){ .pages = deque_at(&aux->pages, 0),
+							       .page_count = aux->pages.count,
+							       .snapshot = !aux->request.writable },
+					 file->data.map.pages, file->data.map.nr_pages);
 	return chunk;
 }
 

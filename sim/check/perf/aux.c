@@ -16,6 +16,7 @@ struct aux_record {
 struct aux_check {
 	struct ring_ledger *ring;
 	const struct perf_event_mmap_page *control;
+	void *const *data_pages;
 	uint64_t data_size;
 	uint64_t record_cursor, recorded;
 	bool paused, woken_lately, woken;
@@ -26,8 +27,9 @@ struct aux_check {
 };
 
 struct aux_check *aux_check_create(struct checker *checker, struct ring_layout layout,
-				   const struct perf_event_mmap_page *control, uint64_t data_size)
+				   void *const *pages, size_t page_count)
 {
+	const struct perf_event_mmap_page *control = pages[0];
 	struct aux_check *check = malloc(sizeof(*check));
 
 	if (!check)
@@ -35,7 +37,9 @@ struct aux_check *aux_check_create(struct checker *checker, struct ring_layout l
 	layout.published = (const struct ring_positions *)&control->aux_head;
 	*check = (struct aux_check){ .ring = checker_add_ring(checker, &layout),
 				     .control = control,
-				     .data_size = data_size,
+				     .data_pages = pages + 1,
+				     .data_size = (page_count - 1) * PAGE_BYTES,
+				     .recorded = layout.start,
 				     .record_cursor = control->data_head };
 	if (check->ring)
 		return check;
@@ -168,10 +172,13 @@ static void inspect_aux_record(struct aux_check *check, const struct aux_record 
 
 static void copy_from_data_ring(const struct aux_check *check, void *to, size_t count)
 {
-	const uint8_t *data = (const uint8_t *)check->control + PAGE_BYTES;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t offset = (check->record_cursor + i) & (check->data_size - 1);
 
-	for (size_t i = 0; i < count; i++)
-		((uint8_t *)to)[i] = data[(check->record_cursor + i) & (check->data_size - 1)];
+		((uint8_t *)to)[i] =
+			((const uint8_t *)
+				 check->data_pages[offset / PAGE_BYTES])[offset % PAGE_BYTES];
+	}
 }
 
 /* Returns false if the data ring could not hold, or no longer holds, every record. */
@@ -238,7 +245,7 @@ static void inspect_tail(struct ring_ledger *ring)
 	ring->stats.tail = tail;
 }
 
-static void inspect_liveness(struct aux_check *check, int cpu)
+void aux_check_inspect_liveness(struct aux_check *check, int cpu)
 {
 	struct ring_ledger *ring = check->ring;
 	static const char *const why[] = {
@@ -270,6 +277,6 @@ void aux_check_inspect(struct aux_check *check, int cpu)
 		return;
 	inspect_head(check, inspect_records(check), cpu == RING_NOWHERE && !ring->tracing);
 	inspect_tail(ring);
-	inspect_liveness(check, cpu);
+	aux_check_inspect_liveness(check, cpu);
 	deque_drop(&ring->flushes, ring->flushes.count);
 }

@@ -9,11 +9,11 @@
 struct aux_check;
 
 /*
- * Adds the ring. @control is its control page, with @data_size bytes of data ring behind it, as a
- * consumer has them mapped. Returns NULL when memory runs out.
+ * Adds the ring. @pages are its control page and those of the data ring, and must outlive the
+ * check. Returns NULL when memory runs out.
  */
 struct aux_check *aux_check_create(struct checker *checker, struct ring_layout layout,
-				   const struct perf_event_mmap_page *control, uint64_t data_size);
+				   void *const *pages, size_t page_count);
 /* The ring is being unmapped; its ledger stays. Takes NULL. */
 void aux_check_destroy(struct aux_check *check);
 struct ring_ledger *aux_check_ring(const struct aux_check *check);
@@ -34,5 +34,7 @@ void aux_check_set_writer(struct aux_check *check, uint32_t tid);
  * reader runs. @cpu is where the ring's event, as its consumer has it, should be tracing now.
  */
 void aux_check_inspect(struct aux_check *check, int cpu);
+/* Only the part that asks whether the event has stalled, which holds at any time. */
+void aux_check_inspect_liveness(struct aux_check *check, int cpu);
 
 #endif

@@ -16,8 +16,9 @@ static const char *explain_tail(const struct ring_ledger *ring, uint64_t tail, u
 	return "and a tail never moves back";
 }
 
-bool ring_released(struct ring_ledger *ring, const uint8_t *aux, uint64_t tail)
+bool ring_released(struct ring_ledger *ring, uint64_t tail)
 {
+	const struct device *device = ring_device(ring);
 	uint64_t head = ring->published->head;
 
 	if (tail < ring->consumed || tail > head)
@@ -26,9 +27,13 @@ bool ring_released(struct ring_ledger *ring, const uint8_t *aux, uint64_t tail)
 			  ring->consumed, tail, explain_tail(ring, tail, head));
 	while (!ring->checker->failed && ring->consumed < tail) {
 		uint64_t offset = ring->consumed % ring->size;
+		uint64_t count = min_u64(tail - ring->consumed, PAGE_BYTES - offset % PAGE_BYTES);
+		uint8_t bytes[PAGE_BYTES] = { 0 };
 
-		ring_delivered(ring, ring->consumed, aux + offset,
-			       min_u64(tail - ring->consumed, ring->size - offset));
+		device->host->peek(device, ADDRESS_PHYSICAL,
+				   ring->pages[offset / PAGE_BYTES] + offset % PAGE_BYTES, bytes,
+				   count);
+		ring_delivered(ring, ring->consumed, bytes, count);
 	}
 	return !ring->checker->failed;
 }

@@ -8,10 +8,10 @@
 #include "sim/check/scoreboard/ledger.h"
 
 /*
- * The reader has stored @tail in a writable ring, whose bytes are at @aux. Counts what lies before
- * it as delivered, or breaks a rule and returns false.
+ * The reader has stored @tail in a writable ring. Counts what lies before it as delivered, or
+ * breaks a rule and returns false.
  */
-bool ring_released(struct ring_ledger *ring, const uint8_t *aux, uint64_t tail);
+bool ring_released(struct ring_ledger *ring, uint64_t tail);
 
 /* Where a reader's copy of a ring's stream first differs from that stream. */
 struct stray_copy {

@@ -110,9 +110,9 @@ struct checker {
 	struct finding notes[RULE_COUNT * NOTES_PER_RULE];
 	size_t note_count;
 	struct ring_ledger *rings;
-	unsigned ring_count;
-	struct map ring_pages;	   /* frame to (ring index + 1) << 32 | page */
-	struct code_library *code; /* NULL with check.decode off */
+	unsigned ring_count, declared_rings; /* the second counts only those that are open */
+	struct map ring_pages;		     /* frame to (ring index + 1) << 32 | page */
+	struct code_library *code;	     /* NULL with check.decode off */
 	uint64_t written, dropped[DROP_CAUSES], overflows;
 	struct scoreboard scoreboards[];
 };

@@ -42,6 +42,20 @@ static bool claim_pages(struct ring_ledger *ring, const struct ring_layout *layo
 	return true;
 }
 
+/* What the reader has yet to take of an earlier area is zeros now, as padding is. */
+static bool skip_to(struct ring_ledger *ring, uint64_t start)
+{
+	struct span stale = { ring->snapshot ? start : min_u64(ring->published->tail, start),
+			      start };
+
+	ring->position = start;
+	ring->offset = start % ring->size;
+	ring->consumed = ring->stats.tail = stale.start;
+	if (ring->decoder)
+		decoder_overwritten(ring->decoder, stale.start);
+	return stale.start == stale.end || deque_append(&ring->padding, &stale, 1);
+}
+
 struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_layout *layout)
 {
 	struct ring_ledger *ring = malloc(sizeof(*ring));
@@ -62,11 +76,13 @@ struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_
 	};
 	if (checker->code)
 		ring->decoder = decoder_create(checker->code, on_mismatch, ring);
-	if ((checker->code && !ring->decoder) || !claim_pages(ring, layout)) {
+	if ((checker->code && !ring->decoder) || (layout->start && !skip_to(ring, layout->start)) ||
+	    !claim_pages(ring, layout)) {
 		ring_free(ring);
 		return NULL;
 	}
 	checker->rings = ring;
+	checker->declared_rings += ring->declared;
 	return ring;
 }
 
@@ -76,6 +92,7 @@ void ring_close(struct ring_ledger *ring)
 
 	ring->stats = ring_stats(ring);
 	ring->published = NULL;
+	checker->declared_rings -= ring->declared;
 	for (size_t i = 0; i < ring->size / PAGE_BYTES; i++)
 		map_remove(&checker->ring_pages, ring->pages[i] / PAGE_BYTES);
 	for (unsigned i = 0; i < checker->sim->device_count; i++)
@@ -199,6 +216,18 @@ void ring_halted(struct ring_ledger *ring, struct deque *list)
 	ring->halted_lately = true;
 	if (list && ring->published && !deque_append(list, &ring->position, 1))
 		checker_out_of_memory(ring->checker);
+}
+
+void ring_decode_unread(struct ring_ledger *ring)
+{
+	uint64_t left = ring->position - ring->consumed;
+	uint64_t first = (ring->offset + ring->size - left) % ring->size;
+	uint64_t run = min_u64(left, ring->size - first);
+
+	if (!ring->decoder || !left)
+		return;
+	decoder_delivered(ring->decoder, ring->copy + first, run);
+	decoder_delivered(ring->decoder, ring->copy, left - run);
 }
 
 bool ring_is_tracing(const struct ring_ledger *ring)

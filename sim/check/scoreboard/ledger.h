@@ -17,6 +17,8 @@ struct ring_layout {
 	bool snapshot;
 	/* Without these the ring is a declared one: every byte may be read, which releases it. */
 	const struct ring_positions *published;
+	uint64_t start; /* the first byte's position, where an earlier area has left its head behind
+			 */
 };
 
 /* The checker owns the ledger. Returns NULL when memory runs out. */
@@ -36,6 +38,8 @@ void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, siz
 void ring_consumed(struct ring_ledger *ring, const uint8_t *bytes, size_t count);
 /* A declared ring's output will go on at its first byte, and whatever is unread is given up. */
 void ring_rewind(struct ring_ledger *ring);
+/* Decodes what nobody was seen to read, as the last thing before the ring is closed. */
+void ring_decode_unread(struct ring_ledger *ring);
 bool ring_is_tracing(const struct ring_ledger *ring);
 
 #endif

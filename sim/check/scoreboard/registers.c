@@ -8,7 +8,7 @@ static void choose_ring(struct scoreboard *sb)
 	bool tables_close;
 
 	sb->ring = ring;
-	sb->found.in_use = checker->find_rings && !checker->ring_pages.count;
+	sb->found.in_use = checker->find_rings && !ring && !checker->declared_rings;
 	sb->cached_frame = NEVER;
 	tables_close = table_edits_watch(sb);
 	if (ring) {

@@ -147,10 +147,13 @@ uint64_t memory_load(const struct memory *memory, uint64_t phys)
 void memory_read(const struct memory *memory, uint64_t phys, void *bytes, size_t count)
 {
 	for (size_t done = 0, run; done < count; done += run) {
-		uint64_t at = phys + done, word = memory_load(memory, at);
+		const void *place = memory_find(memory, phys + done);
 
-		run = min_u64(count - done, 8 - at % 8);
-		memcpy((char *)bytes + done, (char *)&word + at % 8, run);
+		run = min_u64(count - done, PAGE_BYTES - (phys + done) % PAGE_BYTES);
+		if (place)
+			memmove((char *)bytes + done, place, run);
+		else
+			memset((char *)bytes + done, 0, run);
 	}
 }
 

@@ -15,7 +15,12 @@ $(BOOT_HOST): $(call objects,$(wildcard $(SYSTEM_SHIM)/host/*.c)) $(SIM_LIBRARY)
 		$(SYSTEM_SHIM)/host/exports.map $(call made_with,LDFLAGS)
 	@echo '  LINK     $@'
 	$(Q)$(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,-z,defs,--version-script=$(filter %.map,$^) \
-		$(filter %.o %.a,$^) $(LIBS) -o $@
+		$(filter %.o %.a,$^) -lbpf $(LIBS) -o $@
+
+.PHONY: libbpf
+libbpf: | deps
+	@.ci/deps btf
+$(BUILD)/obj/$(SYSTEM_SHIM)/host/btf.o $(BUILD)/lint/$(SYSTEM_SHIM)/host/btf.c: | libbpf
 
 # It runs before the guest sees any library.
 $(GUEST_INIT): $(call objects,$(addprefix plugin/,$(wildcard $(SYSTEM_SHIM)/init/*.c))) \

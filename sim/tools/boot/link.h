@@ -43,10 +43,20 @@ enum boot_stage {
 #define MAX_SAVED_MSRS 64
 #define MAX_NOTES      16
 
+/* The kernel functions through which the checker follows perf's rings. */
+enum kernel_probe {
+	PROBE_BEGIN,
+	PROBE_PUT,
+	PROBE_FREE,
+	PROBE_WAKE,
+	KERNEL_PROBES,
+};
+
 /* What the library keeps of a saved machine. */
 struct machine_state {
 	/* The page tables that init runs on, and those that show all of the kernel. */
 	uint64_t init_cr3, kernel_cr3;
+	uint64_t probes[KERNEL_PROBES]; /* their addresses, or 0 */
 	/* For each CPU, the last value of each register that was written, the latest last. */
 	struct written_msrs {
 		uint32_t count;

@@ -33,7 +33,7 @@ static bool release_trace(struct served_event *event, uint64_t tail)
 {
 	if (!event->aux.address || !event->aux.writable)
 		return true;
-	if (!ring_released(perf_file_ledger(event->file), event->aux.address, tail))
+	if (!ring_released(perf_file_ledger(event->file), tail))
 		return false;
 	stream_extend(event, tail);
 	return true;

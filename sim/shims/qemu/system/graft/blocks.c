@@ -29,6 +29,13 @@ static void on_block(CPUX86State *env, struct block *starting)
 		cpu_loop_exit_restore(env_cpu(env), GETPC());
 }
 
+static void on_probe(CPUX86State *env)
+{
+	struct place place = place_of(env);
+
+	bridge->reach_probe(&place);
+}
+
 /* The test is inside the generated code, so blocks stay chained and arming flushes nothing. */
 static void start_block(DisasContextBase *context, CPUState *cpu)
 {
@@ -37,6 +44,12 @@ static void start_block(DisasContextBase *context, CPUState *cpu)
 		.name = "on_block",
 		.flags = TCG_CALL_NO_WG,
 		.typemask = dh_typemask(void, 0) | dh_typemask(env, 1) | dh_typemask(ptr, 2),
+	};
+	static TCGHelperInfo probe = {
+		.func = on_probe,
+		.name = "on_probe",
+		.flags = TCG_CALL_NO_WG,
+		.typemask = dh_typemask(void, 0) | dh_typemask(env, 1),
 	};
 	TCGLabel *unwatched = gen_new_label();
 	TCGv_i32 flag = tcg_temp_new_i32();
@@ -47,6 +60,8 @@ static void start_block(DisasContextBase *context, CPUState *cpu)
 	tcg_gen_call2(call.func, &call, NULL, tcgv_ptr_temp(tcg_env),
 		      tcgv_ptr_temp(tcg_constant_ptr(block)));
 	gen_set_label(unwatched);
+	if (bridge->is_probed(context->pc_first))
+		tcg_gen_call1(probe.func, &probe, NULL, tcgv_ptr_temp(tcg_env));
 }
 
 static void translate_instruction(DisasContextBase *context, CPUState *cpu)

@@ -12,7 +12,7 @@
 /* Names the library in QEMU's environment, and the `struct bridge` in the library. */
 #define BRIDGE_VARIABLE "TOPASIM_BRIDGE"
 #define BRIDGE_SYMBOL	"topasim_bridge"
-#define BRIDGE_VERSION	1
+#define BRIDGE_VERSION	2
 
 #define BLOCK_MAX_INSTRUCTIONS 512
 #define BLOCK_MAX_BYTES	       (BLOCK_MAX_INSTRUCTIONS * 15)
@@ -82,6 +82,8 @@ struct bridge {
 	struct block *(*open_block)(void);
 	void (*close_block)(struct block *block, const uint8_t *code, const uint8_t *lengths,
 			    unsigned count);
+	/* Whether `reach_probe` is to be called before a block at @ip runs, watched or not. */
+	bool (*is_probed)(uint64_t ip);
 	/* Every block is gone. The running vCPU is at @place. */
 	void (*forget_blocks)(const struct place *place);
 
@@ -89,6 +91,7 @@ struct bridge {
 	void (*begin_turn)(unsigned cpu, uint64_t now);
 	/* Returns true if an interrupt was raised, and so the block must not start. */
 	bool (*begin_block)(struct block *block, const struct place *place);
+	void (*reach_probe)(const struct place *place);
 	/* The block stopped before the instruction at @place; or it ran to its end, and led there.
 	 */
 	void (*cut_block)(const struct place *place);

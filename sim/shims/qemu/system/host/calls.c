@@ -56,6 +56,8 @@ static void save_machine(void)
 	for (unsigned i = 0; i < host.sim.device_count; i++)
 		if (is_armed(&host.vcpus[i]))
 			end_run(ENDING_CANNOT_SAVE);
+	kallsyms_load();
+	rings_find_probes();
 	host.emulator->save(link_path(FILE_DEVICES).text);
 }
 

@@ -21,6 +21,7 @@ struct vcpu {
 	uint64_t pmi_requested_at, pmi_due; /* in cycles; NEVER with no PMI on its way */
 	struct random skid;
 	uint64_t pmis, pmis_masked;
+	uint64_t last_access_ip; /* of the last RDMSR or WRMSR that reached the device */
 
 	struct device device;
 };
@@ -103,6 +104,17 @@ enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t 
 unsigned emulate_ptwrite(const struct place *place);
 /* Puts back what the guest had written when the machine was saved. */
 void restore_msrs(struct vcpu *vcpu);
+
+/* rings.c */
+
+/* After the checker has been made. */
+void rings_start(void);
+/* Once the symbols are there, and before any of perf's rings is. */
+void rings_find_probes(void);
+bool is_probed(uint64_t ip);
+void reach_probe(const struct place *place);
+/* Takes a last look at each ring. Returns true, with a note, if the kernel's could not be found. */
+bool rings_finish(struct error *note);
 
 /* views.c */
 

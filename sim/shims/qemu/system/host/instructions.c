@@ -142,6 +142,8 @@ enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t 
 	catch_up(vcpu, now);
 	if (!*host.emulator->watching)
 		device_resync(&vcpu->device, place->ip, place->cpl, place->cr3);
+	if (!is_rdpmc)
+		vcpu->last_access_ip = place->ip;
 	if (is_rdpmc)
 		access.fault = !device_rdpmc(&vcpu->device, number,
 					     request == REQUEST_RDPMC_WITH_PCE, &access.value);

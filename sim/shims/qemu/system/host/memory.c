@@ -170,7 +170,12 @@ static bool peek(const struct device *device, enum address_space space, uint64_t
 
 static void describe(const struct device *device, char *text, size_t size)
 {
+	const struct vcpu *vcpu = device->context;
+	const char *last = kallsyms_function_at(vcpu->last_access_ip, NULL);
+
 	describe_address(device->ip, device->cpl, text, size);
+	if (last && last != kallsyms_function_at(device->ip, NULL))
+		text_append(text, size, "; the last access to the PMU was in %s", last);
 }
 
 const struct device_host device_host = {

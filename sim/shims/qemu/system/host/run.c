@@ -15,6 +15,7 @@ static void complete_report(struct boot_link *link)
 {
 	struct report *report = &link->report;
 	const struct finding *note;
+	size_t notes = rings_finish(&link->notes[0]);
 
 	*report = (struct report){ .stats = stats_of_hardware(&host.sim, host.checker) };
 	report->stats.cycles = max_u64(report->stats.cycles, host.last_tsc);
@@ -24,9 +25,9 @@ static void complete_report(struct boot_link *link)
 	}
 	report_take_failure(report, host.checker);
 	snprintf(link->rule, sizeof(link->rule), "%s", report->failed ? report->rule : "");
-	for (size_t i = 0; i < MAX_NOTES && (note = checker_note(host.checker, i)); i++)
-		error_format(&link->notes[i], "%s: %s%s%s", rules[note->rule].name, note->text,
-			     *note->driver ? "; " : "", note->driver);
+	for (size_t i = 0; notes < MAX_NOTES && (note = checker_note(host.checker, i)); i++)
+		error_format(&link->notes[notes++], "%s: %s%s%s", rules[note->rule].name,
+			     note->text, *note->driver ? "; " : "", note->driver);
 }
 
 void end_run(enum boot_ending ending)
@@ -55,6 +56,7 @@ void refuse_run(const char *format, ...)
 void begin_command(void)
 {
 	kallsyms_load();
+	rings_find_probes();
 }
 
 /* QEMU ends when the guest resets the machine, and also when it fails. */
@@ -94,6 +96,7 @@ static void start(const struct emulator *emulator)
 	host.checker = checker_create(&host.sim, true);
 	if (!host.checker)
 		refuse_run("out of memory");
+	rings_start();
 	views_start();
 	if (host.link->stage == STAGE_RESUME) {
 		emulator->restore(link_path(FILE_DEVICES).text);
@@ -131,9 +134,11 @@ const struct bridge topasim_bridge = {
 	.saved = saved,
 	.open_block = open_block,
 	.close_block = close_block,
+	.is_probed = is_probed,
 	.forget_blocks = forget_blocks,
 	.begin_turn = begin_turn,
 	.begin_block = begin_block,
+	.reach_probe = reach_probe,
 	.cut_block = cut_block,
 	.end_block = end_block,
 	.event = take_event,
