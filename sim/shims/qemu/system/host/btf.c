@@ -20,8 +20,7 @@ static bool find_in(const struct btf *btf, const struct btf_type *type, uint32_t
 		if (name && !strcmp(name, wanted->name)) {
 			wanted->offset = offset;
 			wanted->size = (uint32_t)btf__resolve_size(btf, member->type);
-			return wanted->size <= sizeof(uint64_t) &&
-			       !btf_member_bitfield_size(type, i);
+			return !btf_member_bitfield_size(type, i);
 		}
 		if (name && !*name &&
 		    find_in(btf, btf__type_by_id(btf, member->type), offset, wanted))
@@ -67,5 +66,8 @@ uint64_t member_read(const struct member *member, uint64_t address)
 {
 	uint64_t value = 0;
 
-	return guest_read_kernel(address + member->offset, &value, member->size) ? value : 0;
+	return guest_read_kernel(address + member->offset, &value,
+				 min_u64(member->size, sizeof(value)))
+		       ? value
+		       : 0;
 }

@@ -18,14 +18,16 @@ static const char *const probe_names[KERNEL_PROBES] = {
 	[PROBE_BEGIN] = "perf_aux_output_begin", /* (handle, event) */
 	[PROBE_PUT] = "ring_buffer_put",	 /* (buffer), last in each transaction */
 	[PROBE_FREE] = "pt_buffer_free_aux",	 /* (aux_priv), before the pages go */
-	[PROBE_WAKE] = "ring_buffer_wakeup",	 /* (event); this one may be inlined */
+	[PROBE_WAKE] = "perf_pending_irq",	 /* (&event->pending_irq) */
 };
 
 enum {
 	HANDLE_EVENT,
 	HANDLE_BUFFER,
-	EVENT_PARENT,
-	EVENT_BUFFER,
+	PERF_EVENT_PARENT,
+	PERF_EVENT_BUFFER,
+	PERF_EVENT_IRQ_WORK,
+	PERF_EVENT_WAKES,
 	DATA_PAGE_COUNT,
 	DATA_PAGES,
 	DATA_HEAD,
@@ -45,8 +47,10 @@ enum {
 static struct member members[MEMBERS] = {
 	[HANDLE_EVENT] = { "perf_output_handle", "event", 0, 0 },
 	[HANDLE_BUFFER] = { "perf_output_handle", "rb", 0, 0 },
-	[EVENT_PARENT] = { "perf_event", "parent", 0, 0 },
-	[EVENT_BUFFER] = { "perf_event", "rb", 0, 0 },
+	[PERF_EVENT_PARENT] = { "perf_event", "parent", 0, 0 },
+	[PERF_EVENT_BUFFER] = { "perf_event", "rb", 0, 0 },
+	[PERF_EVENT_IRQ_WORK] = { "perf_event", "pending_irq", 0, 0 },
+	[PERF_EVENT_WAKES] = { "perf_event", "pending_wakeup", 0, 0 },
 	[DATA_PAGE_COUNT] = { "perf_buffer", "nr_pages", 0, 0 },
 	[DATA_PAGES] = { "perf_buffer", "data_pages", 0, 0 },
 	[DATA_HEAD] = { "perf_buffer", "head", 0, 0 },
@@ -193,7 +197,7 @@ static bool is_usable(void)
 	if (rings.was_tried)
 		return rings.is_usable;
 	rings.was_tried = true;
-	for (unsigned i = 0; i < PROBE_WAKE; i++)
+	for (unsigned i = 0; i < KERNEL_PROBES; i++)
 		if (!host.link->state.probes[i])
 			return error_set(&rings.why_not, false,
 					 "the kernel has no symbol %s (CONFIG_KALLSYMS)",
@@ -274,6 +278,16 @@ bool is_probed(uint64_t ip)
 	return false;
 }
 
+/* An inherited event writes to its parent's ring. */
+static void note_wakeup(uint64_t event)
+{
+	uint64_t parent = field(PERF_EVENT_PARENT, event);
+	struct kernel_ring *ring = ring_of(field(PERF_EVENT_BUFFER, parent ? parent : event));
+
+	if (ring && field(PERF_EVENT_WAKES, event))
+		aux_check_woken(ring->check);
+}
+
 void reach_probe(const struct place *place)
 {
 	const uint64_t *probes = host.link->state.probes;
@@ -289,9 +303,7 @@ void reach_probe(const struct place *place)
 	} else if (place->ip == probes[PROBE_PUT] && (ring = ring_of(argument))) {
 		inspect(ring);
 	} else if (place->ip == probes[PROBE_WAKE] && rings.all) {
-		argument = field(EVENT_PARENT, argument) ? field(EVENT_PARENT, argument) : argument;
-		if ((ring = ring_of(field(EVENT_BUFFER, argument))))
-			aux_check_woken(ring->check);
+		note_wakeup(argument - members[PERF_EVENT_IRQ_WORK].offset);
 	} else if (place->ip == probes[PROBE_FREE]) {
 		while (*link && (*link)->private != argument)
 			link = &(*link)->next;
