@@ -24,6 +24,13 @@ struct recording record(const char *format, ...)
 	return recording;
 }
 
+const char *past_qemus_warning(const char *text)
+{
+	const char *warning = strstr(text, QEMUS_WARNING);
+
+	return warning ? warning + strcspn(warning, "\n") + 1 : text;
+}
+
 uint64_t figure(const struct recording *recording, const char *key)
 {
 	return json_figure(recording->report, key);

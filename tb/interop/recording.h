@@ -25,6 +25,10 @@ struct recording {
 struct recording record(const char *format, ...) __attribute__((format(printf, 1, 2)));
 uint64_t figure(const struct recording *recording, const char *key);
 
+#define QEMUS_WARNING "misaligns the stack of signal handlers"
+/* What follows the line that a faulty qemu draws, or all of @text if that is not there. */
+const char *past_qemus_warning(const char *text);
+
 /* The addresses, as uint64_t, of every @stride-th instruction that perf decodes. */
 struct deque perf_addresses(uint64_t stride, size_t limit);
 /* The errors that perf reports, a line each. Valid until the next shell(). */

@@ -53,10 +53,9 @@ static void what_perf_asks_in_vain_is_explained(void **state)
 	assert_refused("perf record -o p -g -e cycles:u true", 255, "samples hold no stacks");
 	assert_refused("perf record -o p -e intel_pt/ptw/u true", 255, "this CPU has no ptw");
 	assert_refused("perf record -o p -e intel_pt// true", 0, "set exclude_kernel");
-	/* A faulty qemu's warning has a test of its own. */
-	assert_null(strstr(
-		shell(EXEC "perf record -o p -e intel_pt//u true 2>&1 | grep -v misaligns").out,
-		"note:"));
+	assert_null(
+		strstr(past_qemus_warning(shell(EXEC "perf record -o p -e intel_pt//u true").err),
+		       "note:"));
 }
 
 /*

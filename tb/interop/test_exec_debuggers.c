@@ -91,8 +91,14 @@ static void lldb_dumps_the_exact_instructions(void **state)
 	struct deque expected = expected_history();
 
 	(void)state;
+	/*
+	 * LLDB leaves one PSB's part of the trace when it first meets the next one's address, and
+	 * so loses a turn of a one-instruction loop with a PSB inside. This period leaves only the
+	 * first.
+	 */
 	write_scratch("commands", "settings set plugin.process.gdb-remote.packet-timeout 100\n"
-				  "breakpoint set -K false -n run\nrun 1\nprocess trace start\n"
+				  "breakpoint set -K false -n run\nrun 1\n"
+				  "process trace start --psb-period 2\n"
 				  "breakpoint set -K false -n enter_kernel\ncontinue\ncontinue\n"
 				  "thread trace dump instructions --raw --forwards --all\n"
 				  "process trace stop\nbreakpoint delete -f\ncontinue\n");

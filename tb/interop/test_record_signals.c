@@ -3,8 +3,6 @@
 
 #include "tb/interop/executing.h"
 
-#define WARNING "misaligns the stack of signal handlers"
-
 /* As the build found by trial. Such a qemu must draw a warning, and can promise no more. */
 static bool qemu_is_faulty(void)
 {
@@ -17,10 +15,10 @@ static void expect_native_result(const char *runner, const char *check)
 	struct outcome outcome = shell("ulimit -c 0; %s " PROGRAMS "handlers %s", runner, check);
 
 	if (faulty) {
-		assert_contains(outcome.err, WARNING);
+		assert_contains(outcome.err, QEMUS_WARNING);
 		return;
 	}
-	assert_null(strstr(outcome.err, WARNING));
+	assert_null(strstr(outcome.err, QEMUS_WARNING));
 	if (outcome.status)
 		give_up("%s exits with %d: %s", runner, outcome.status, outcome.err);
 	assert_contains(outcome.out, check);
