@@ -88,7 +88,7 @@ static int unaligned_tail(void)
 	return unread > 128 * KIB;
 }
 
-/* A first overflow leaves the head at the start of the second page. Then the ring fills at once. */
+/* Overflows leave the head at the start of the second page. Then the empty ring fills at once. */
 static int whole_lap(void)
 {
 	uint64_t published;
@@ -96,12 +96,13 @@ static int whole_lap(void)
 	open_ring(2 * PAGE, 2 * KIB);
 	trace_up_to(1, TAIL_OFFSET);
 	control->aux_tail = control->aux_head;
-	trace(16 * KIB);
+	for (int i = 0; i < 3; i++)
+		trace(16 * KIB);
 	control->aux_tail = control->aux_head;
 	trace(16 * KIB);
 	published = control->aux_head - control->aux_tail;
 	printf("an empty ring overflowed, and %" PRIu64 " bytes were published\n", published);
-	return !published;
+	return published < PAGE;
 }
 
 int main(int argc, char **argv)

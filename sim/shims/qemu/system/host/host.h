@@ -21,7 +21,8 @@ struct vcpu {
 	uint64_t pmi_requested_at, pmi_due; /* in cycles; NEVER with no PMI on its way */
 	struct random skid;
 	uint64_t pmis, pmis_masked;
-	uint64_t last_access_ip; /* of the last RDMSR or WRMSR that reached the device */
+	/* Of the last RDMSR or WRMSR that reached the device: its IP, and the top of its stack. */
+	uint64_t last_access_ip, last_access_return;
 
 	struct device device;
 };

@@ -9,6 +9,7 @@
 #include "sim/workload/program/instruction.h"
 
 #define WRMSR_LENGTH 2
+#define REGISTER_RSP 4
 
 #define LEAF1_ECX_PMU (1U << 2 | 1U << 15) /* DTES64, PDCM */
 #define LEAF1_EDX_PMU (1U << 21)	   /* DS */
@@ -125,6 +126,16 @@ static void write_msr(struct vcpu *vcpu, struct msr_access *access, const struct
 		remember_write(&host.link->state.written[vcpu->device.index], access);
 }
 
+static void note_access(struct vcpu *vcpu, const struct place *place)
+{
+	struct registers registers;
+
+	host.emulator->registers(vcpu->device.index, &registers);
+	vcpu->last_access_ip = place->ip;
+	guest_read(place->cr3, registers.general[REGISTER_RSP], &vcpu->last_access_return,
+		   sizeof(vcpu->last_access_return));
+}
+
 enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t *value,
 			    const struct place *place, uint64_t now)
 {
@@ -143,7 +154,7 @@ enum msr_outcome access_msr(enum msr_request request, uint32_t number, uint64_t 
 	if (!*host.emulator->watching)
 		device_resync(&vcpu->device, place->ip, place->cpl, place->cr3);
 	if (!is_rdpmc)
-		vcpu->last_access_ip = place->ip;
+		note_access(vcpu, place);
 	if (is_rdpmc)
 		access.fault = !device_rdpmc(&vcpu->device, number,
 					     request == REQUEST_RDPMC_WITH_PCE, &access.value);
