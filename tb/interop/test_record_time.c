@@ -95,14 +95,15 @@ static void record_with_tap(struct settings settings, const char *terms)
 /* How far perf's times were behind the clock and ahead of it, at worst, in cycles. */
 struct deviation {
 	uint64_t behind, ahead;
-	uint64_t behind_after_mtc; /* leaving out what ran between an enable and its first MTC */
+	uint64_t behind_after_mtc; /* leaving out what ran between an enable and its second MTC */
+	uint64_t late_enables; /* after whose first MTC a time was behind by more than the slack */
 };
 
 static struct deviation measure(enum profile_id profile, unsigned cpus, const char *terms)
 {
 	struct settings settings = settings_default();
 	struct deviation worst = { 0 };
-	uint64_t previous = 0;
+	uint64_t previous = 0, last_late = UINT64_MAX;
 	char *line;
 
 	settings.profile = profile;
@@ -115,6 +116,7 @@ static struct deviation measure(enum profile_id profile, unsigned cpus, const ch
 		uint64_t seconds = strtoull(line, &line, 10), truth = number_at(&tap.cycles, i);
 		uint64_t ns = seconds * NS_PER_S + strtoull(line + 1, &line, 10);
 		uint64_t cycle = ns * profiles[profile].tsc_hz / NS_PER_S;
+		uint64_t age = number_at(&tap.ages, i), behind = truth - min_u64(cycle, truth);
 
 		assert_int_equal(strtoull(line + 1, &line, 16), number_at(&tap.addresses, i));
 		if (ns < previous)
@@ -122,10 +124,13 @@ static struct deviation measure(enum profile_id profile, unsigned cpus, const ch
 				" ns",
 				i, previous, ns);
 		previous = ns;
-		worst.behind = max_u64(worst.behind, truth - min_u64(cycle, truth));
-		if (number_at(&tap.ages, i) > LONGEST_DEFAULT_MTC + PACKET_SLACK)
-			worst.behind_after_mtc =
-				max_u64(worst.behind_after_mtc, truth - min_u64(cycle, truth));
+		worst.behind = max_u64(worst.behind, behind);
+		if (age > 2 * LONGEST_DEFAULT_MTC + PACKET_SLACK) {
+			worst.behind_after_mtc = max_u64(worst.behind_after_mtc, behind);
+		} else if (age > LONGEST_DEFAULT_MTC + PACKET_SLACK && behind > PACKET_SLACK) {
+			worst.late_enables += truth - age != last_late;
+			last_late = truth - age;
+		}
 		worst.ahead = max_u64(worst.ahead, cycle - min_u64(cycle, truth));
 	}
 	assert_string_equal(line, "\n");
@@ -135,8 +140,18 @@ static struct deviation measure(enum profile_id profile, unsigned cpus, const ch
 	return worst;
 }
 
-/* perf counts cycles only from a timing packet with a CYC ahead of it, which the first TSC lacks.
+/*
+ * perf counts cycles only from a timing packet with a CYC ahead of it. The first TSC lacks one, and
+ * so does an MTC that shares its cycle with an earlier packet. Returns how often both happened.
  */
+static uint64_t count_first_mtcs_without_cyc(void)
+{
+	return strtoull(shell_ok(PERF "script -D | awk '/ PAD$/ { next } / TSC 0x/ { first = 1 } "
+				      "first && / MTC 0x/ { n += last !~ / CYC 0x/; first = 0 } "
+				      "{ last = $0 } END { print n + 0 }'"),
+			NULL, 10);
+}
+
 static void with_cyc_times_are_good_to_a_packet(void **state)
 {
 	(void)state;
@@ -147,6 +162,7 @@ static void with_cyc_times_are_good_to_a_packet(void **state)
 			continue;
 		worst = measure(profile, 2, "cyc");
 		assert_in_range(worst.behind_after_mtc, 1, PACKET_SLACK);
+		assert_in_range(worst.late_enables, 0, count_first_mtcs_without_cyc());
 		assert_in_range(worst.behind, 0, LONGEST_DEFAULT_MTC + PACKET_SLACK);
 		assert_in_range(worst.ahead, 0, PACKET_SLACK);
 	}
