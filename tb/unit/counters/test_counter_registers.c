@@ -6,9 +6,9 @@ static const struct part {
 	unsigned version, general, fixed, pebs_format;
 	uint64_t metrics;
 } parts[PROFILE_COUNT] = {
-	[PROFILE_BROADWELL] = { 3, 4, 3, 2 },
-	[PROFILE_SKYLAKE] = { 4, 4, 3, 3 },
-	[PROFILE_TREMONT] = { 5, 4, 3, 4 },
+	[PROFILE_BROADWELL] = { 3, 4, 3, 2, 0 },
+	[PROFILE_SKYLAKE] = { 4, 4, 3, 3, 0 },
+	[PROFILE_TREMONT] = { 5, 4, 3, 4, 0 },
 	[PROFILE_ALDERLAKE] = { 5, 8, 4, 4, MSR_BIT(48) },
 };
 

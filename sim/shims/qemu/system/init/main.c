@@ -64,11 +64,12 @@ static void load_drivers(void)
 
 static void *enlarge(void *memory, size_t size)
 {
-	memory = realloc(memory, size);
-	if (!memory)
+	void *larger = realloc(memory, size);
+
+	if (!larger)
 		refuse(STATUS_FAILED,
 		       "the guest has run out of memory; give it more with --memory");
-	return memory;
+	return larger;
 }
 
 static char **strings_with(char tag, char *strings, const char *end)
