@@ -9,8 +9,8 @@ find_verilator = $(shell $(VERILATOR) --getenv VERILATOR_ROOT 2>/dev/null)
 VERILATOR_FOUND := $(find_verilator)
 VERILATOR_INCLUDE = $(or $(VERILATOR_FOUND),$(find_verilator))/include
 VERILATOR_VERSION = $(VERILATOR) $(call version_of,$(VERILATOR))
-# Recent Verilators take LZ4, for FST files, from the system.
-LIBS += $(if $(wildcard $(VERILATOR_INCLUDE)/fstcpp),-llz4)
+# Recent Verilators need libatomic with clang, and take LZ4, for FST files, from the system.
+LIBS += -latomic $(if $(wildcard $(VERILATOR_INCLUDE)/fstcpp),-llz4)
 MODEL_CXXFLAGS = -std=c++17 -I. $(PIC) -isystem $(MODEL_DIR) -isystem $(VERILATOR_INCLUDE) \
 	-isystem $(VERILATOR_INCLUDE)/vltstd -DVL_TIME_CONTEXT $(CXX_WARNINGS) $(CPPFLAGS) $(CFLAGS)
 MODEL_COMPILER = $(call made_with,CXX_COMPILER MODEL_CXXFLAGS VERILATOR_VERSION)
