@@ -2,7 +2,7 @@
 # another optimization level cannot change what they do.
 PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
-HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks handlers signals threads)
+HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks handlers linux_abi signals threads waits)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
 CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer static-consumer selftrace)
 PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
@@ -17,7 +17,7 @@ $(HOSTED_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/hosted.h
 $(PROGRAM_LIBRARIES): $(PROGRAMS)/%.so: tb/programs/library.c
 	$(PROGRAM_CC) -shared -fPIC $(if $(filter second,$*),-DSECOND) $< -o $@
 
-$(CONSUMERS): tb/programs/hosted.h tb/programs/perf_user.h
+$(CONSUMERS) $(PROGRAMS)/linux_abi: tb/programs/hosted.h tb/programs/perf_user.h
 
 $(PROGRAMS)/consumer $(PROGRAMS)/static-consumer: tb/programs/consumer.c
 	$(PROGRAM_CC) $(if $(findstring static,$(@F)),-static) tb/programs/consumer.c -o $@

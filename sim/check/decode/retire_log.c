@@ -82,9 +82,9 @@ const struct logged_group *retire_log_add(struct retire_log *log, const struct d
 					  const struct retire_group *group,
 					  const struct code_space *space)
 {
-	uint64_t number = intern(
-		log, device,
-		(struct logged_group){ group->ip, space, group->lengths, group->count, NULL });
+	uint64_t number = intern(log, device,
+				 (struct logged_group){ group->ip, space, group->lengths,
+							group->count, group->flow, NULL });
 	uint32_t *entry = number ? deque_push(&log->order) : NULL;
 
 	if (!entry)

@@ -14,8 +14,9 @@ struct code_space;
 struct logged_group {
 	uint64_t ip;
 	const struct code_space *space;
-	uint32_t lengths, count;
-	uint8_t *code; /* as it ran, if it is in no mapping and the host could supply it */
+	uint32_t lengths;
+	uint8_t count, flow; /* a conditional branch has its first outcome */
+	uint8_t *code;	     /* as it ran, if it is in no mapping and the host could supply it */
 };
 
 struct retire_log {

@@ -21,6 +21,7 @@ struct comparison {
 	uint64_t fetching; /* the group that libipt last read code from */
 	size_t next_mark;
 	uint64_t matched;
+	bool after_pip; /* with no instruction since */
 
 	/*
 	 * Behind its last packet libipt follows the code as far as it can, which may be further
@@ -116,6 +117,7 @@ static bool take_block(struct comparison *c, const struct pt_block *block)
 {
 	if (!block->ninsn)
 		return true;
+	c->after_pip = false;
 	if (c->guess_reached_branch)
 		return false;
 	if (c->guessed_blocks)
@@ -137,10 +139,32 @@ static const struct mark *next_overflow(struct comparison *c)
 	return NULL;
 }
 
+/*
+ * With page-table isolation a kernel leaves by MOV CR3, a few instructions and SYSRET or IRET: a
+ * PIP, and then a TIP.PGD with no IP. libipt gives both to the MOV CR3, though one that ends
+ * tracing sends no PIP (EV-16). The rest needs no packet, up to the far branch that has this one.
+ */
+static void pass_to_far_branch(struct comparison *c)
+{
+	for (uint64_t at = c->group; at < c->segment->limit; at++) {
+		unsigned flow = retire_log_at(c->segment->log, at)->flow;
+
+		if (flow == FLOW_FAR)
+			c->group = at + 1;
+		if (flow != FLOW_NONE && flow != FLOW_JUMP)
+			return;
+	}
+}
+
 static bool take_event(struct comparison *c, const struct pt_event *event)
 {
 	const struct mark *overflow;
 
+	if (event->type == ptev_disabled && event->ip_suppressed && c->after_pip &&
+	    !c->guessed_blocks && !c->index)
+		pass_to_far_branch(c);
+	if (!event->status_update && event->type != ptev_tick && event->type != ptev_cbr)
+		c->after_pip = event->type == ptev_paging;
 	if (event->type != ptev_overflow)
 		return !c->guessed_blocks || event->status_update;
 	overflow = next_overflow(c);
