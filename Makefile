@@ -41,6 +41,7 @@ help:
 	@echo 'make systemc            run the driver on a small SystemC platform'
 	@echo 'make test               run every test'
 	@echo 'make test-release       build and test in a fresh root of Debian; RELEASE=12 or 13'
+	@echo 'make test-kernels       boot each stock kernel on each profile, and run the tests of perf'
 	@echo 'make test-emulator      run the tests of the qemu plugin; QEMU_SUITE=trixie-backports'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make formal             prove the RTL, and check each proof on a seeded bug'

@@ -1,13 +1,13 @@
 /* Speed and memory, each as a ratio measured in this one run. `topasim` must be on the PATH. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/base/util.h"
 #include "tb/bench/measure.h"
 
 #define ROUNDS	  5
 #define LONG_GZIP "gzip -c" GZIP_INPUT GZIP_INPUT
-#define LABEL	  "%-48s"
 
 #define LEDGER_ONLY "set check.decode=off\n"
 #define READER	    "reader auto\nenable\n"
@@ -98,10 +98,15 @@ static void report_scaling(const char *label, struct measurement base, const cha
 	       run.cpu_seconds / base.cpu_seconds, run.peak_mb, base.peak_mb);
 }
 
-int main(void)
+/* With the argument `boot`, it measures only that. */
+int main(int argc, char **argv)
 {
 	struct measurement base;
 
+	if (argc > 1 && !strcmp(argv[1], "boot")) {
+		report_boot();
+		return EXIT_SUCCESS;
+	}
 	report_cycle_rates();
 	report_recording();
 	report_exec();
@@ -114,5 +119,6 @@ int main(void)
 		       LEDGER_ONLY "open pt aux=1G\n" READER "execute 100M\n");
 	report_scaling("Synthetic, on 16 CPUs of which 15 are idle", base,
 		       LEDGER_ONLY "set cpus=16\n" RING "execute 100M\n");
+	report_boot();
 	return EXIT_SUCCESS;
 }

@@ -18,5 +18,6 @@ $(BENCH_DIR)/bench: $(call objects,$(wildcard tb/bench/*.c*)) $(BENCH_DIR)/Vempt
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 .PHONY: bench
-bench: all $(BENCH_DIR)/bench
-	@cd $(BENCH_DIR) && PATH="$(abspath $(BUILD)):$$PATH" ./bench
+bench: all $(BENCH_DIR)/bench boot-parts $(KERNELS)/$(STOCK_KERNEL)/vmlinuz
+	$(Q).ci/deps perf
+	@cd $(BENCH_DIR) && PATH="$(abspath $(BUILD)):$$PATH" ./bench $(PART)

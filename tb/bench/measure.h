@@ -2,6 +2,8 @@
 #ifndef TB_BENCH_MEASURE_H
 #define TB_BENCH_MEASURE_H
 
+#define LABEL "%-50s"
+
 struct measurement {
 	double cpu_seconds, wall_seconds;
 	double peak_mb; /* of the largest process */
@@ -13,6 +15,9 @@ struct measurement measure_command(const char *command);
 struct measurement measure_scenario(const char *scenario);
 /* Cycles for each second of CPU time. */
 double measure_empty_design(void);
+
+/* In boot.c */
+void report_boot(void);
 
 _Noreturn void give_up(const char *why);
 

@@ -20,7 +20,11 @@ COMPILED_IN_QEMU += tb/boot/module/exerciser.c
 boot-test-needs: boot-parts $(EXERCISER)
 $(BOOT_TEST_RUNS) $(BUILD)/tb/system/test_doc_commands.run: | boot-test-needs
 
-# `make test` tries every profile on one kernel, and this on each that is supported.
+# `make test` tries every profile on one kernel, and this on each that is supported. It also runs
+# perf's own test of the hardware, which takes minutes.
+PERF_SHELL_TESTS = $$(perf --exec-path)/tests/shell
 test-kernels: $(BUILD)/tb/interop/boot/test_boot_profiles boot-parts test-programs \
 		$(foreach version,6.1 6.12 newest,$(KERNELS)/$(version)/vmlinuz)
 	$< 6.1 6.12 newest
+	mkdir -p $(BUILD)/tb/boot && cd $(BUILD)/tb/boot && \
+		$(abspath $(BUILD))/topasim boot --set cpus=2 sh $(PERF_SHELL_TESTS)/test_intel_pt.sh </dev/null

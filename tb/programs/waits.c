@@ -1,9 +1,10 @@
-/* Waits for SIGUSR1, unless it has an argument, and then calls step() 1000 times and finish() once. */
+/* waits [STEPS]: calls step() so often and then finish(). By default 1000 times, after a SIGUSR1.
+ */
 #include <signal.h>
 
 #include "tb/programs/hosted.h"
 
-static volatile int steps;
+static volatile long steps, wanted = 1000;
 
 static void on_signal(int number)
 {
@@ -17,22 +18,23 @@ static NOINLINE void step(void)
 
 static NOINLINE void finish(void)
 {
-	REQUIRE(steps == 1000);
+	REQUIRE(steps == wanted);
 }
 
 static NOINLINE void work(void)
 {
-	for (int i = 0; i < 1000; i++)
+	for (long i = 0; i < wanted; i++)
 		step();
 	finish();
 }
 
 int main(int argc, char **argv)
 {
-	(void)argv;
 	signal(SIGUSR1, on_signal);
 	if (argc == 1)
 		pause();
+	else
+		wanted = strtol(argv[1], NULL, 10);
 	work();
 	return 0;
 }

@@ -11,8 +11,8 @@
 static const struct {
 	const char *mark, *name;
 } REPORTS[] = {
+	{ "] WARNING: ", "a warning" },
 	{ "WARNING: CPU:", "a warning" },
-	{ "WARNING: at ", "a warning" },
 	{ "kernel BUG at", "an oops" },
 	{ "BUG: soft lockup", "a hang" },
 	{ "BUG: ", "an oops" },

@@ -86,20 +86,6 @@ static void add_share(struct command_line *line, const char *name, const char *o
 	add(line, "-device", "virtio-9p-pci,fsdev=%s,mount_tag=%s,ioeventfd=off", name, name);
 }
 
-static void add_debugger(struct command_line *line, const char *socket)
-{
-	char escaped[2 * PATH_MAX], *end = escaped;
-
-	for (; *socket; socket++) {
-		if (*socket == ',')
-			*end++ = ',';
-		*end++ = *socket;
-	}
-	*end = '\0';
-	add(line, "-chardev", "socket,id=gdb,server=on,wait=off,path=%s", escaped);
-	add(line, "-gdb", "chardev:gdb");
-}
-
 /* Without ERMS, programs copy by words, which QEMU does eight times as fast. */
 static void describe(struct command_line *line, const struct guest_machine *machine,
 		     const struct boot_link *link)
@@ -133,8 +119,10 @@ static void describe(struct command_line *line, const struct guest_machine *mach
 		add(line, "-initrd", "%s", link_path(FILE_INITRAMFS).text);
 		add(line, "-append", "%s", machine->kernel_arguments);
 	}
-	if (machine->gdb_socket)
-		add_debugger(line, machine->gdb_socket);
+	if (link->waits_for_gdb) {
+		add(line, "-chardev", "socket,id=gdb,server=on,wait=off,fd=%d", link_fd(FILE_GDB));
+		add(line, "-gdb", "chardev:gdb");
+	}
 }
 
 /* This program stands for the command line and the initramfs, which it writes. */

@@ -15,7 +15,6 @@ struct guest_machine {
 	struct kernel_image image;
 	char kernel_arguments[KERNEL_ARGUMENTS_BYTES];
 	uint64_t ram_bytes;
-	const char *gdb_socket; /* NULL for none */
 };
 
 /* Finds what `make boot` built. */

@@ -17,6 +17,11 @@ static int lack_files(struct error *error)
 	return error_set(error, -EIO, "cannot make the machine's files: %s", strerror(errno));
 }
 
+static bool pass(const struct guest *guest, int fd, enum link_file file)
+{
+	return fd < 0 || dup3(fd, guest->files[file], O_CLOEXEC) >= 0;
+}
+
 static int create_files(struct guest *guest, struct error *error)
 {
 	void *link = MAP_FAILED;
@@ -30,11 +35,11 @@ static int create_files(struct guest *guest, struct error *error)
 	if (link == MAP_FAILED)
 		return lack_files(error);
 	guest->link = link;
-	guest->link->waits_for_gdb = guest->machine.gdb_socket;
-	if ((guest->views.log && dup3(guest->log, guest->files[FILE_LOG], O_CLOEXEC) < 0) ||
-	    (guest->views.plot && dup3(guest->plot, guest->files[FILE_PLOT], O_CLOEXEC) < 0))
-		return lack_files(error);
-	return 0;
+	guest->link->waits_for_gdb = guest->gdb >= 0;
+	return pass(guest, guest->log, FILE_LOG) && pass(guest, guest->plot, FILE_PLOT) &&
+			       pass(guest, guest->gdb, FILE_GDB)
+		       ? 0
+		       : lack_files(error);
 }
 
 static int copy_file(const char *path, int to, struct error *error)
@@ -53,7 +58,7 @@ static int prepare_reset(struct guest *guest, struct error *error)
 	int err;
 
 	for (int file = FILE_RAM; file < LINK_FILES; file++)
-		if (file != FILE_LOG && file != FILE_PLOT && ftruncate(guest->files[file], 0))
+		if (ftruncate(guest->files[file], 0))
 			return lack_files(error);
 	if (ftruncate(guest->files[FILE_RAM], (off_t)machine->ram_bytes))
 		return lack_files(error);

@@ -12,7 +12,7 @@ struct guest {
 	struct guest_machine machine;
 	struct settings settings;
 	struct boot_views views;
-	int log, plot; /* descriptors, where the views ask for them */
+	int log, plot, gdb; /* descriptors, or -1 */
 	struct job_text job;
 	struct streams streams;
 	struct console console;

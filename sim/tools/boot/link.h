@@ -12,11 +12,13 @@
 enum link_file {
 	FILE_CALLS, /* a socket: the library passes guest calls on, and waits for each answer */
 	FILE_LINK,  /* struct boot_link */
+	FILE_GDB,   /* a listening socket */
+	FILE_LOG,
+	FILE_PLOT,
+	/* A boot starts these afresh. */
 	FILE_RAM,
 	FILE_KERNEL,
 	FILE_INITRAMFS,
-	FILE_LOG,
-	FILE_PLOT,
 	/* A saved machine has these four, with its RAM and its struct machine_state. */
 	FILE_DEVICES,
 	FILE_CONSOLE,

@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "sim/tools/boot/files.h"
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/record.h"
 #include "sim/tools/cli/waves.h"
@@ -21,7 +23,6 @@ struct boot {
 	struct output outputs[BOOT_FILES]; /* but for the console and the waves */
 	struct wave_files waves;
 	struct folder folder; /* for GDB's socket */
-	char gdb_socket[sizeof(((struct sockaddr_un *)NULL)->sun_path)];
 	struct guest guest;
 };
 
@@ -117,16 +118,21 @@ static int ask_for_views(struct boot *boot, struct error *error)
 /* The folder is closed to other users, and so the socket is. */
 static int invite_gdb(struct boot *boot, struct error *error)
 {
-	char target[sizeof(boot->gdb_socket) + 32];
-	int err = folder_create(&boot->folder, error);
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	char target[sizeof(address.sun_path) + 32];
+	int err = folder_create(&boot->folder, error), listener;
 
 	if (err)
 		return err;
-	if ((size_t)snprintf(boot->gdb_socket, sizeof(boot->gdb_socket), "%s/gdb",
-			     boot->folder.path) >= sizeof(boot->gdb_socket))
+	if ((size_t)snprintf(address.sun_path, sizeof(address.sun_path), "%s/gdb",
+			     boot->folder.path) >= sizeof(address.sun_path))
 		return error_set(error, -ENAMETOOLONG, "TMPDIR is too long a path for a socket");
-	boot->guest.machine.gdb_socket = boot->gdb_socket;
-	snprintf(target, sizeof(target), "target remote %s", boot->gdb_socket);
+	listener = boot->guest.gdb = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof(address)) ||
+	    listen(listener, 1))
+		return error_set(error, -EIO, "cannot listen on %s: %s", address.sun_path,
+				 strerror(errno));
+	snprintf(target, sizeof(target), "target remote %s", address.sun_path);
 	fputs("topasim: waiting for GDB:\n    gdb -ex", stderr);
 	print_shell_word(stderr, target);
 	if (*boot->guest.machine.image.elf)
@@ -219,7 +225,7 @@ static int run(struct boot *boot)
 
 int command_boot(int argc, char **argv)
 {
-	static struct boot boot;
+	static struct boot boot = { .guest.gdb = -1 };
 	int status = boot_options_read(&boot.options, argc, argv);
 
 	if (status == GO_ON)
@@ -231,6 +237,7 @@ int command_boot(int argc, char **argv)
 		output_discard(&boot.outputs[file]);
 	if (boot.guest.console.copy && boot.guest.console.copy != stdout)
 		fclose(boot.guest.console.copy);
+	file_close(&boot.guest.gdb);
 	folder_remove(&boot.folder);
 	wave_files_close(&boot.waves);
 	free(boot.guest.job.bytes);

@@ -94,16 +94,18 @@ static void gdb_records_a_process_that_was_running(void **state)
 	const char *log;
 
 	(void)state;
-	write_scratch("attach", "./waits & sleep 0.1\n"
-				"gdb -nx -q -batch -p $! -ex 'record btrace pt' -ex 'break finish' "
-				"-ex 'signal SIGUSR1' -ex 'info record' "
-				"-ex 'set record function-call-history-size unlimited' "
-				"-ex 'record function-call-history 1' -ex kill\n");
+	write_scratch("attach",
+		      "./waits & sleep 0.1\n"
+		      "gdb -nx -q -batch -p $! -ex 'break work' -ex 'break finish' "
+		      "-ex 'signal SIGUSR1' -ex 'record btrace pt' -ex continue -ex 'info record' "
+		      "-ex 'set record function-call-history-size unlimited' "
+		      "-ex 'record function-call-history 1' -ex kill\n");
 	log = shell_ok(CHECKED "sh attach 2>&1");
 	assert_contains(log, "(0 gaps)");
 	assert_int_equal(count_occurrences(log, "\tstep\n"), 1000);
 }
 
+/* LLDB starts at a thread's first PSB, so the run must be long enough to hold one. */
 static void lldb_traces_by_cpu(void **state)
 {
 	const char *log;
@@ -111,11 +113,11 @@ static void lldb_traces_by_cpu(void **state)
 	(void)state;
 	log = shell_ok(
 		CHECKED
-		"--set cpus=2 lldb-19 --no-lldbinit --batch -o 'b work' -o 'b finish' -o 'run now' "
-		"-o 'process trace start --per-cpu-tracing -s 1048576' -o continue "
-		"-o 'thread trace dump info' -o 'thread trace dump instructions --all --forwards' ./waits 2>&1");
-	assert_contains(log, "Number of continuous executions for this thread");
-	assert_int_equal(count_occurrences(log, "waits`step at "), 1000);
+		"--set cpus=2 lldb-19 --no-lldbinit --batch -o 'b work' -o 'b finish' "
+		"-o 'run 30000' -o 'process trace start --per-cpu-tracing -s 1048576' -o continue "
+		"-o 'thread trace dump info' -o 'thread trace dump instructions --count 2000' ./waits 2>&1");
+	assert_contains(log, "Number of individual errors: 0");
+	assert_true(count_occurrences(log, "waits`step") > 100);
 }
 
 int main(void)

@@ -52,7 +52,7 @@ static void assert_kernel_trace_decodes(unsigned cpus)
 	assert_int_equal(reported("decode.errors"), 0);
 	assert_true(reported("decode.instructions") > 1000000);
 	assert_perf_has_what_was_delivered();
-	shell_ok(PERF "script --itrace=c -F addr,sym | grep -q __x64_sys_getdents64");
+	shell_ok(PERF "script --itrace=c -F ip,sym | grep -q __x64_sys_getdents64");
 }
 
 static void a_kernel_trace_decodes_on_one_cpu(void **state)

@@ -16,7 +16,8 @@
 #define NEW_ROOT  "/new"
 #define HOST_ROOT "/host"
 
-#define NINE_P "trans=virtio,version=9p2000.L,access=any,msize=262144,"
+/* The host is taken not to change its files meanwhile. */
+#define SHARE_OPTIONS "trans=virtio,version=9p2000.L,access=any,msize=262144,cache=loose"
 
 static const char *const KERNEL_FOLDERS[] = { "/proc", "/sys", "/dev" };
 
@@ -81,11 +82,10 @@ void load_module(const char *path, const char *name)
 					      : strerror(cause));
 }
 
-static void mount_share(const char *share, const char *place, unsigned long flags,
-			const char *options)
+static void mount_share(const char *share, const char *place, unsigned long flags)
 {
 	mount_new("9p", "CONFIG_9P_FS, CONFIG_NET_9P_VIRTIO and CONFIG_VIRTIO_PCI", share, place,
-		  flags | MS_NOATIME, options);
+		  flags | MS_NOATIME, SHARE_OPTIONS);
 }
 
 static const char *below(const char *root, const char *path, char joined[PATH_MAX])
@@ -110,17 +110,16 @@ static void show(const char *source, const char *path)
 		refuse(STATUS_FAILED, "the guest cannot mount %s: %s", path, strerror(errno));
 }
 
-/* The host's files are taken not to change meanwhile, but for those that the guest may write. */
 int enter_host_files(const struct job *job)
 {
-	const char *folder = *job->folder, *writable = NINE_P "cache=mmap";
+	const char *folder = *job->folder;
 	bool folder_is_root = !strcmp(folder, "/");
 	char path[PATH_MAX];
 	int input = -1;
 
-	mount_share(SHARE_ROOT, HOST_ROOT, MS_RDONLY, NINE_P "cache=loose");
+	mount_share(SHARE_ROOT, HOST_ROOT, MS_RDONLY);
 	if (folder_is_root)
-		mount_share(SHARE_FOLDER, NEW_ROOT, 0, writable);
+		mount_share(SHARE_FOLDER, NEW_ROOT, 0);
 	else
 		show(HOST_ROOT, "");
 	for (size_t i = 0; i < COUNT_OF(KERNEL_FOLDERS); i++)
@@ -129,7 +128,7 @@ int enter_host_files(const struct job *job)
 	for (char **shown = job->shown; *shown; shown++)
 		show(below(HOST_ROOT, *shown, path), *shown);
 	if (!folder_is_root)
-		mount_share(SHARE_FOLDER, below(NEW_ROOT, folder, path), 0, writable);
+		mount_share(SHARE_FOLDER, below(NEW_ROOT, folder, path), 0);
 	for (char **module = job->modules; *module; module++)
 		load_module(below(HOST_ROOT, *module, path), *module);
 	if (*job->input)
