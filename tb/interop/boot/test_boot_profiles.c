@@ -17,7 +17,7 @@ static void assert_works(const char *version, size_t profile)
 	const char *said = shell_ok(
 		BOOT
 		"--kernel %s --set profile=%s --set check.decode=on --console console --json report "
-		"sh -ec 'cat /sys/devices/cpu/caps/pmu_name; ./linux_abi; ./selftrace poll'",
+		"sh -ec 'cat /sys/devices/cpu/caps/pmu_name; ./linux_abi; ./static-consumer head_is_published'",
 		version, profiles[profile].name);
 
 	assert_contains(said, PMU_NAMES[profile]);
@@ -35,7 +35,7 @@ static void each_profile_is_found_and_counts_and_traces(void **state)
 {
 	(void)state;
 	bring_program("linux_abi");
-	bring_program("selftrace");
+	bring_program("static-consumer");
 	for (char **version = versions; *version; version++)
 		for (size_t profile = 0; profile < PROFILE_COUNT; profile++)
 			assert_works(*version, profile);
