@@ -18,7 +18,7 @@ boot() {
 }
 
 echo "The first boot takes some seconds. It is saved, and later runs start from there."
-boot grep -H . /proc/sys/kernel/osrelease /sys/devices/cpu/caps/pmu_name /sys/devices/intel_pt/caps/topa_output
+boot grep -H . /proc/sys/kernel/osrelease /sys/devices/intel_pt/caps/topa_output
 rm -rf perf.data
 boot perf record --kcore --no-bpf-event -N -o perf.data -e intel_pt// -- uname
 show sh -c 'perf script --itrace=b -F ip,sym,addr | grep -A7 -m1 "=>.*__x64_sys_newuname"'

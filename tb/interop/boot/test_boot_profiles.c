@@ -17,7 +17,7 @@ static void assert_works(const char *version, size_t profile)
 	const char *said = shell_ok(
 		BOOT
 		"--kernel %s --set profile=%s --set check.decode=on --console console --json report "
-		"sh -ec 'cat /sys/devices/cpu/caps/pmu_name; ./linux_abi; ./static-consumer head_is_published'",
+		"sh -ec 'cat /sys/devices/cpu*/caps/pmu_name; ./linux_abi; ./static-consumer head_is_published'",
 		version, profiles[profile].name);
 
 	assert_contains(said, PMU_NAMES[profile]);
