@@ -43,14 +43,22 @@ void tb_call_on_entry(struct qemu_plugin_tb *tb, void (*callback)(unsigned vcpu,
 	qemu_plugin_register_vcpu_tb_exec_cb(tb, callback, QEMU_PLUGIN_CB_NO_REGS, data);
 }
 
+uint64_t *progress_sole_counter;
+
 #if QEMU_PLUGIN_VERSION >= 2
 
 /* Each thread has a counter, and plugin_exit() passes on that of one that dies in mid-block. */
 static qemu_plugin_u64 counters;
+/* Only another thread can make the scoreboard grow, and so move. */
+static atomic_bool threaded;
 
-uint64_t *progress_counter(unsigned vcpu)
+uint64_t *progress_find_counter(unsigned vcpu)
 {
-	return qemu_plugin_scoreboard_find(counters.score, vcpu);
+	uint64_t *counter = qemu_plugin_scoreboard_find(counters.score, vcpu);
+
+	if (!threaded)
+		progress_sole_counter = counter;
+	return counter;
 }
 
 void progress_begin_process(void)
@@ -61,6 +69,8 @@ void progress_begin_process(void)
 
 void progress_add_thread(void)
 {
+	if (!atomic_exchange(&threaded, true))
+		progress_sole_counter = NULL;
 }
 
 void tb_count_before(const struct qemu_plugin_tb *tb, size_t index, uint64_t addend)
@@ -85,7 +95,7 @@ static union {
 } window;
 static atomic_bool abandoned;
 
-uint64_t *progress_counter(unsigned vcpu)
+uint64_t *progress_find_counter(unsigned vcpu)
 {
 	(void)vcpu;
 	return atomic_load_explicit(&abandoned, memory_order_relaxed) ? NULL : &window.counter;

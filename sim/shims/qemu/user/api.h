@@ -22,7 +22,15 @@ void tb_count_before(const struct qemu_plugin_tb *tb, size_t index, uint64_t add
  * Translated code counts its progress through each block, which tells exactly where a fault
  * struck. Returns NULL where there is no counter. The address holds until the block ends.
  */
-uint64_t *progress_counter(unsigned vcpu);
+uint64_t *progress_find_counter(unsigned vcpu);
+/* The same, at less cost while the process has had only one thread. */
+extern uint64_t *progress_sole_counter;
+
+static inline uint64_t *progress_counter(unsigned vcpu)
+{
+	return progress_sole_counter ? progress_sole_counter : progress_find_counter(vcpu);
+}
+
 /* For a process's first thread, once it has its channel. */
 void progress_begin_process(void);
 /* For a thread that is about to make another. */
