@@ -8,6 +8,13 @@ VIEWS := $(basename $(notdir $(wildcard waves/*.gtkw)))
 # The name is the user's text, so it reaches the shell as a variable.
 export SCENARIO
 
+# The program finds the bundled scenarios and views in a folder above it. Elsewhere it needs links.
+.PHONY: bundled-links
+all: $(if $(filter $(CURDIR)/%,$(abspath $(BUILD))),,bundled-links)
+bundled-links:
+	@mkdir -p $(BUILD)/tb $(BUILD)/waves
+	$(Q)ln -sfn "$$PWD/tb/scenarios" $(BUILD)/tb/scenarios && ln -sf "$$PWD"/waves/*.gtkw $(BUILD)/waves
+
 .PHONY: sim waves
 sim: all
 	@mkdir -p $(BUILD)/waves

@@ -107,6 +107,13 @@ static void a_fortified_build_serves_a_fortified_program(void **state)
 		"out/topasim exec --set exec.patience=60000 \"$BUILT/tb/programs/selftrace\" poll");
 }
 
+static void a_build_outside_the_tree_finds_the_bundled_scenarios(void **state)
+{
+	(void)state;
+	assert_contains(shell_ok(MAKE "-n all"), "out/tb/scenarios");
+	shell_ok(MAKE "bundled-links && cp \"$BUILT/topasim\" out && out/topasim run wrap");
+}
+
 static void with_deps_no_a_missing_package_is_only_named(void **state)
 {
 	struct outcome outcome = shell("DEPS=no CC=false \"$TREE/.ci/deps\" systemc");
@@ -129,6 +136,7 @@ int main(void)
 		cmocka_unit_test(a_flag_with_quotes_is_remembered_exactly),
 		cmocka_unit_test(deps_and_cppflags_do_not_upset_verilators_runtime),
 		cmocka_unit_test(a_fortified_build_serves_a_fortified_program),
+		cmocka_unit_test(a_build_outside_the_tree_finds_the_bundled_scenarios),
 		cmocka_unit_test(with_deps_no_a_missing_package_is_only_named),
 	};
 
