@@ -4,7 +4,7 @@ PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
 HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks handlers linux_abi signals threads waits)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
-CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer static-consumer selftrace)
+CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer odd_rings static-consumer selftrace)
 PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g
 
 $(BARE_PROGRAMS): $(PROGRAMS)/%: tb/programs/%.c tb/programs/bare.h
@@ -21,6 +21,9 @@ $(CONSUMERS) $(PROGRAMS)/linux_abi: tb/programs/hosted.h tb/programs/perf_user.h
 
 $(PROGRAMS)/consumer $(PROGRAMS)/static-consumer: tb/programs/consumer.c
 	$(PROGRAM_CC) $(if $(findstring static,$(@F)),-static) tb/programs/consumer.c -o $@
+
+$(PROGRAMS)/odd_rings: tb/programs/odd_rings.c
+	$(PROGRAM_CC) tb/programs/odd_rings.c -o $@
 
 $(PROGRAMS)/babble: tb/programs/babble.c sim/workload/call.h
 	$(PROGRAM_CC) tb/programs/babble.c -o $@

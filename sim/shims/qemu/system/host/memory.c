@@ -172,12 +172,16 @@ static void describe(const struct device *device, char *text, size_t size)
 {
 	const struct vcpu *vcpu = device->context;
 	const char *last = kallsyms_function_at(vcpu->last_access_ip, NULL);
+	struct registers registers = { .place = { .ip = device->ip, .cpl = device->cpl } };
 
+	/* A device that is not armed has not followed the core. */
+	if (!is_armed(vcpu))
+		host.emulator->registers(device->index, &registers);
 	/* A paravirtual kernel has every access in one of these leaf functions. */
 	if (last && !strncmp(last, "native_", strlen("native_")))
 		last = kallsyms_function_at(vcpu->last_access_return, NULL);
-	describe_address(device->ip, device->cpl, text, size);
-	if (last && last != kallsyms_function_at(device->ip, NULL))
+	describe_address(registers.place.ip, registers.place.cpl, text, size);
+	if (last && last != kallsyms_function_at(registers.place.ip, NULL))
 		text_append(text, size, "; the last access to the PMU was in %s", last);
 }
 

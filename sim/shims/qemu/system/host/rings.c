@@ -41,6 +41,8 @@ enum {
 	AUX_OVERWRITE,
 	AUX_WRITERS,
 	AUX_PRIVATE,
+	AUX_MAPPINGS,
+	AUX_FREE,
 	MEMBERS,
 };
 
@@ -64,6 +66,8 @@ static struct member members[MEMBERS] = {
 	[AUX_OVERWRITE] = { "perf_buffer", "aux_overwrite", 0, 0 },
 	[AUX_WRITERS] = { "perf_buffer", "aux_nest", 0, 0 },
 	[AUX_PRIVATE] = { "perf_buffer", "aux_priv", 0, 0 },
+	[AUX_MAPPINGS] = { "perf_buffer", "aux_mmap_count", 0, 0 },
+	[AUX_FREE] = { "perf_buffer", "free_aux", 0, 0 },
 };
 
 #define field(which, address) member_read(&members[which], address)
@@ -164,7 +168,7 @@ static struct kernel_ring *add_ring(uint64_t buffer)
 				      .control = pages[0],
 				      .pages = pages,
 				      .snapshot = field(AUX_OVERWRITE, buffer) };
-	ring->tail = ring->control->aux_tail;
+	ring->tail = min_u64(ring->control->aux_tail, field(AUX_HEAD, buffer));
 	ring->check = aux_check_create(host.checker,
 				       (struct ring_layout){ .pages = aux_pages,
 							     .page_count = aux_count,
@@ -278,6 +282,18 @@ bool is_probed(uint64_t ip)
 	return false;
 }
 
+/* A ring that has no free space is never enabled, and is found here. */
+static void look_at(uint64_t buffer)
+{
+	struct kernel_ring *ring = ring_of(buffer);
+
+	if (!ring && field(AUX_MAPPINGS, buffer) &&
+	    field(AUX_FREE, buffer) == host.link->state.probes[PROBE_FREE])
+		ring = add_ring(buffer);
+	if (ring)
+		inspect(ring);
+}
+
 /* An inherited event writes to its parent's ring. */
 static void note_wakeup(uint64_t event)
 {
@@ -292,7 +308,7 @@ void reach_probe(const struct place *place)
 {
 	const uint64_t *probes = host.link->state.probes;
 	unsigned cpu = host.running->device.index;
-	struct kernel_ring *ring, **link = &rings.all;
+	struct kernel_ring **link = &rings.all;
 	struct registers registers;
 	uint64_t argument;
 
@@ -300,8 +316,8 @@ void reach_probe(const struct place *place)
 	argument = registers.general[REGISTER_RDI];
 	if (place->ip == probes[PROBE_BEGIN]) {
 		rings.tracers[cpu].handle = argument;
-	} else if (place->ip == probes[PROBE_PUT] && (ring = ring_of(argument))) {
-		inspect(ring);
+	} else if (place->ip == probes[PROBE_PUT] && rings.tracers[cpu].handle && is_usable()) {
+		look_at(argument);
 	} else if (place->ip == probes[PROBE_WAKE] && rings.all) {
 		note_wakeup(argument - members[PERF_EVENT_IRQ_WORK].offset);
 	} else if (place->ip == probes[PROBE_FREE]) {
