@@ -149,17 +149,21 @@ size_t device_feed(struct device *device, const uint8_t *bytes, size_t count, ui
 	size_t fed = 0;
 
 	while (fed < count && may_go_on(device, deadline, pmis)) {
-		size_t take = *ports->feed_ready_o ? min_u64(count - fed, 8) : 0;
+		size_t take = min_u64(count - fed, 8);
 
+		if (unlikely(!*ports->feed_ready_o)) {
+			*ports->feed_count_i = 0;
+			keep_waiting(device, since);
+			continue;
+		}
 		*ports->feed_count_i = (uint8_t)take;
 		if (likely(take == 8))
 			memcpy(ports->feed_data_i, bytes + fed, 8);
 		else
 			memcpy(ports->feed_data_i, bytes + fed, take);
-		if (take)
-			since = device->now;
-		if (keep_waiting(device, since))
-			fed += take;
+		since = device->now;
+		cycle_run(device);
+		fed += take;
 	}
 	*ports->feed_count_i = 0;
 	return fed;

@@ -134,15 +134,15 @@ void device_give_up(struct device *device, const char *why);
 void simulation_add_observer(struct simulation *sim, struct observer *observer);
 void simulation_remove_observer(struct simulation *sim, struct observer *observer);
 
-static inline void device_notify(const struct device *device, const struct sim_event *event)
-{
-	for (const struct observer *each = device->sim->observers; each; each = each->next)
-		if (each->on[event->kind])
-			each->on[event->kind](each->context, device, event);
-}
-
-/* notify(device, WRAP, .values = { laps }), or notify(device, WAKEUP, .text = NULL). */
-#define notify(device, what, ...) \
-	device_notify(device, &(struct sim_event){ .kind = EVENT_##what, __VA_ARGS__ })
+/* As in notify(device, WRAP, .values = { laps }). The event is built only if it is wanted. */
+#define notify(device, what, ...)                                                                  \
+	do {                                                                                       \
+		for (const struct observer *each = (device)->sim->observers; each;                 \
+		     each = each->next)                                                            \
+			if (each->on[EVENT_##what])                                                \
+				each->on[EVENT_##what](                                            \
+					each->context, device,                                     \
+					&(struct sim_event){ .kind = EVENT_##what, __VA_ARGS__ }); \
+	} while (0)
 
 #endif

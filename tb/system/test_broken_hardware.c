@@ -18,7 +18,7 @@ enum fault {
 
 static struct {
 	enum fault fault;
-	struct observer checker;
+	struct observer *observer, checker;
 	uint64_t writes, groups;
 } hardware;
 
@@ -57,8 +57,15 @@ static void faulty_retire(void *context, const struct device *device, const stru
 
 static void faulty_msr(void *context, const struct device *device, const struct sim_event *event)
 {
+	event_handler **on_retire = &hardware.observer->on[EVENT_RETIRE];
+
 	(void)context;
 	pass_on(device, event);
+	/* The checker listens to the retire port only while tracing is on. */
+	if (*on_retire && *on_retire != faulty_retire) {
+		hardware.checker.on[EVENT_RETIRE] = *on_retire;
+		*on_retire = faulty_retire;
+	}
 	if (hardware.fault == FAULT_WRITE_WHEN_OFF && hardware.writes && event->access->write &&
 	    event->access->msr == MSR_RTIT_CTL)
 		pass_on(device, &(struct sim_event){ .kind = EVENT_TRACE_WRITE,
@@ -73,9 +80,9 @@ static void break_hardware(void *context, struct os *os)
 
 	hardware.fault = *(enum fault *)context;
 	hardware.writes = hardware.groups = 0;
+	hardware.observer = checker;
 	hardware.checker = *checker;
 	checker->on[EVENT_TRACE_WRITE] = faulty_write;
-	checker->on[EVENT_RETIRE] = faulty_retire;
 	checker->on[EVENT_MSR_DONE] = faulty_msr;
 	if (hardware.fault == FAULT_NO_PMI)
 		ports->pmi_o = &low;

@@ -105,6 +105,7 @@ struct scoreboard {
 struct checker {
 	struct simulation *sim;
 	struct observer observer;
+	unsigned following; /* scoreboards that follow the flow */
 	bool find_rings, failed;
 	struct finding failure;
 	struct finding notes[RULE_COUNT * NOTES_PER_RULE];
@@ -152,6 +153,7 @@ static inline uint64_t scoreboard_position(const struct scoreboard *sb)
 
 /* output.c and registers.c */
 void output_observe(struct observer *observer);
+void output_follow_flow(struct scoreboard *sb, bool follows);
 void registers_observe(struct observer *observer);
 void scoreboard_halt(struct scoreboard *sb, enum output_state state);
 

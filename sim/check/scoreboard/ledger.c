@@ -277,22 +277,30 @@ static void fail_misplaced(struct ring_ledger *ring, uint64_t offset, uint64_t e
 		  ring->position, expected, offset, hint);
 }
 
-void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count)
+/* Part of a word, or a write that is not at the next byte. */
+__attribute__((noinline)) static void write_unusual(struct ring_ledger *ring, uint64_t offset,
+						    uint64_t bytes, unsigned count)
 {
-	uint64_t expected = ring->offset;
+	uint64_t skipped = (offset + ring->size - ring->offset) % ring->size;
 
-	if (unlikely(offset != expected) &&
-	    !ring_accept_padding(ring,
-				 ring->position + (offset + ring->size - expected) % ring->size)) {
-		fail_misplaced(ring, offset, expected);
+	if (skipped && !ring_accept_padding(ring, ring->position + skipped)) {
+		fail_misplaced(ring, offset, ring->offset);
 		return;
 	}
-	if (likely(count == 8))
-		memcpy(ring->copy + offset, &bytes, 8);
-	else
-		memcpy(ring->copy + offset, &bytes, count);
+	memcpy(ring->copy + offset, &bytes, count);
 	ring->written += count;
 	advance(ring, count);
+}
+
+void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count)
+{
+	if (unlikely(offset != ring->offset || count != 8)) {
+		write_unusual(ring, offset, bytes, count);
+		return;
+	}
+	memcpy(ring->copy + offset, &bytes, 8);
+	ring->written += 8;
+	advance(ring, 8);
 }
 
 /* The reader took @count bytes from the consumed position. */

@@ -52,6 +52,16 @@ static void on_retire(void *checker, const struct device *device, const struct s
 	enables_step(&sb->enables, group);
 }
 
+/* Following the flow costs time in every cycle, so it is done only where something hangs on it. */
+void output_follow_flow(struct scoreboard *sb, bool follows)
+{
+	struct checker *checker = sb->checker;
+
+	checker->following += (unsigned)(follows - sb->follows_flow);
+	sb->follows_flow = follows;
+	checker->observer.on[EVENT_RETIRE] = checker->following ? on_retire : NULL;
+}
+
 /* FIFO */
 
 static void add_mark(struct scoreboard *sb, enum mark_kind kind, uint64_t position, uint32_t tag)
@@ -95,7 +105,7 @@ static void on_fifo(void *checker, const struct device *device, const struct sim
 		*drop_counter(sb) += count;
 		return;
 	}
-	if (sb->device->sim->settings.source != SOURCE_RAW)
+	if (device->sim->settings.source != SOURCE_RAW)
 		look_for_marks(sb, bytes, count, (uint32_t)event->values[2]);
 	if (unlikely(pending->first + pending->count + 8 > pending->capacity) &&
 	    !deque_reserve(pending, 8 * KIB)) {
@@ -180,11 +190,11 @@ static void write_to_ring(struct scoreboard *sb, uint64_t address, uint64_t byte
 }
 
 /* Gives the decoder the marks among the bytes that have left the FIFO. */
-static void pass_marks(struct scoreboard *sb)
+__attribute__((noinline)) static void pass_marks(struct scoreboard *sb)
 {
 	uint64_t written = sb->entered - sb->pending.count;
 
-	while (unlikely(sb->marks.count)) {
+	while (sb->marks.count) {
 		struct mark mark = *(struct mark *)deque_at(&sb->marks, 0);
 
 		if (mark.position >= written)
@@ -195,23 +205,32 @@ static void pass_marks(struct scoreboard *sb)
 	}
 }
 
-static void take_write(struct scoreboard *sb, uint64_t address, uint64_t bytes, unsigned count)
+/* With no reader to wait for, the decoder reads along. */
+__attribute__((noinline)) static void write_outside_rings(struct scoreboard *sb, uint64_t address,
+							  uint64_t bytes, unsigned count)
 {
-	if (!write_is_in_place(sb, address, count) || !write_is_pending(sb, bytes, count))
-		return;
-	if (likely(sb->ring))
-		write_to_ring(sb, address, bytes, count);
-	else if (sb->found.in_use)
+	if (sb->found.in_use)
 		found_ring_write(sb, count);
 	else if (sb->checker->ring_pages.count)
 		scoreboard_fail(sb, RULE_RING_ORDER,
 				"the table sent output to %#" PRIx64 ", which is in no ring",
 				address);
-	deque_drop(&sb->pending, count);
 	pass_marks(sb);
-	/* With no reader to wait for, the decoder reads along. */
-	if (unlikely(!sb->ring) && sb->decoder)
-		decoder_delivered(sb->decoder, (const uint8_t *)&(uint64_t){ bytes }, count);
+	if (sb->decoder)
+		decoder_delivered(sb->decoder, (const uint8_t *)&bytes, count);
+}
+
+static void take_write(struct scoreboard *sb, uint64_t address, uint64_t bytes, unsigned count)
+{
+	if (!write_is_in_place(sb, address, count) || !write_is_pending(sb, bytes, count))
+		return;
+	deque_drop(&sb->pending, count);
+	if (likely(sb->ring))
+		write_to_ring(sb, address, bytes, count);
+	else
+		write_outside_rings(sb, address, bytes, count);
+	if (unlikely(sb->marks.count))
+		pass_marks(sb);
 	sb->checker->written += count;
 	sb->offset += count;
 	if (unlikely(sb->offset >= sb->milestone))
@@ -246,7 +265,6 @@ __attribute__((flatten)) static void on_trace_write(void *checker, const struct 
 
 void output_observe(struct observer *observer)
 {
-	observer->on[EVENT_RETIRE] = on_retire;
 	observer->on[EVENT_FIFO] = on_fifo;
 	observer->on[EVENT_ENTRY_FETCH] = on_entry_fetch;
 	observer->on[EVENT_TRACE_WRITE] = on_trace_write;

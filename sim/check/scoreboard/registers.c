@@ -31,8 +31,7 @@ static void start_tracing(struct scoreboard *sb)
 	enables_start(&sb->enables, sb->device->ip, sb->device->cpl);
 	if (sb->decoder)
 		decoder_enabled(sb->decoder, sb->ctl);
-	/* Following the flow costs time, so it is done only where something hangs on it. */
-	sb->follows_flow = sb->decoder || sb->ctl >> 32 & 0xffff;
+	output_follow_flow(sb, sb->decoder || sb->ctl >> 32 & 0xffff);
 
 	if (!sb->sticky_status) {
 		walk_start(sb);
@@ -64,7 +63,7 @@ static void stop_tracing(struct scoreboard *sb)
 		ring_halted(sb->ring, &sb->ring->flushes);
 	}
 	walk_end(sb);
-	sb->follows_flow = false;
+	output_follow_flow(sb, false);
 }
 
 static void on_msr(void *checker, const struct device *device, const struct sim_event *event)
