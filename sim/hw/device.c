@@ -179,7 +179,8 @@ static void await_assists(struct device *device)
 		;
 }
 
-bool device_retire(struct device *device, const struct retire_group *group)
+__attribute__((always_inline)) static inline bool retire(struct device *device,
+							 const struct retire_group *group)
 {
 	const struct model_ports *ports = &device->ports;
 	bool mispredicted = false;
@@ -208,6 +209,23 @@ bool device_retire(struct device *device, const struct retire_group *group)
 	cycle_run(device);
 	*ports->retire_valid_i = 0;
 	return mispredicted;
+}
+
+bool device_retire(struct device *device, const struct retire_group *group)
+{
+	return retire(device, group);
+}
+
+size_t device_run(struct device *device, const struct retire_group *groups, size_t count,
+		  uint64_t deadline, uint64_t stop_ip)
+{
+	const struct retire_group *group = groups, *end = groups + count;
+	uint64_t pmis = device->pmis_raised;
+
+	do
+		retire(device, group);
+	while (group++->next_ip != stop_ip && group < end && may_go_on(device, deadline, pmis));
+	return (size_t)(group - groups);
 }
 
 void device_resync(struct device *device, uint64_t ip, uint8_t cpl, uint64_t cr3)

@@ -99,6 +99,12 @@ int device_record_waves(struct device *device, const char *path, struct error *e
 
 /* Takes a cycle, or more behind a PEBS assist. Returns whether its branch was mispredicted. */
 bool device_retire(struct device *device, const struct retire_group *group);
+/*
+ * Retires a group, and up to @count unless the PMI line rises, @deadline comes or one leads to
+ * @stop_ip. Returns how many.
+ */
+size_t device_run(struct device *device, const struct retire_group *groups, size_t count,
+		  uint64_t deadline, uint64_t stop_ip);
 /* While a device is not armed, its host may leave out what retires. */
 bool device_is_armed(const struct device *device);
 /* Ahead of an MSR access, tells a device that is not armed where the core is. Takes a cycle. */

@@ -118,10 +118,14 @@ size_t cpu_run(struct cpu *cpu, const struct retire_group *groups, size_t count,
 {
 	size_t done = 0;
 
-	for (; done < count && may_go_on(cpu, deadline); done++) {
+	while (done < count && may_go_on(cpu, deadline)) {
 		if (unlikely(cpu->pmu.ip == KERNEL_STUB_IP))
 			run_stub(cpu, FLOW_FAR, groups[done].ip, groups[done].cpl, 0);
-		retire(cpu, &groups[done]);
+		if (cpu->pmu.always_predicts)
+			retire(cpu, &groups[done++]);
+		else
+			done += device_run(&cpu->pmu, groups + done, count - done,
+					   min_u64(deadline, next_pmi(cpu)), KERNEL_STUB_IP);
 	}
 	take_pmis(cpu);
 	return done;
