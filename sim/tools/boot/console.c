@@ -20,7 +20,7 @@ static const struct {
 	{ "general protection fault,", "an oops" },
 	{ "] INFO: task ", "a hang" },
 	{ "rcu: INFO: ", "a hang" },
-	{ "panic_on_warn", "a warning" },
+	{ "panic_on_warn set", "a warning" },
 	{ "Kernel panic", "a panic" },
 };
 

@@ -31,6 +31,8 @@ void send_file(enum guest_call_kind kind, const char *path);
 void mount_kernel_files(void);
 /* Makes the host's files the root, and enters the job's folder. Returns its input file, or -1. */
 int enter_host_files(const struct job *job);
+/* Returns 0 or an errno, where load_module() ends the run. */
+int try_module(const char *path);
 void load_module(const char *path, const char *name);
 
 /* Returns the command's wait status, once no other process is left. */

@@ -46,18 +46,26 @@ static void raise_loopback(void)
 	}
 }
 
+/* Kernels differ in which of two needs the other, so one that fails gets a second try. */
 static void load_drivers(void)
 {
 	struct dirent **entries;
 	int count = scandir(INITRAMFS_MODULES, &entries, NULL, alphasort);
-	char path[PATH_MAX];
+	char path[PATH_MAX], waiting[PATH_MAX] = "";
 
 	for (int i = 0; i < count; i++) {
 		snprintf(path, sizeof(path), INITRAMFS_MODULES "/%s", entries[i]->d_name);
-		if (entries[i]->d_name[0] != '.')
+		if (*waiting) {
 			load_module(path, path);
+			load_module(waiting, waiting);
+			*waiting = '\0';
+		} else if (entries[i]->d_name[0] != '.' && try_module(path)) {
+			memcpy(waiting, path, sizeof(waiting));
+		}
 		free(entries[i]);
 	}
+	if (*waiting)
+		load_module(waiting, waiting);
 	if (count >= 0)
 		free(entries);
 }

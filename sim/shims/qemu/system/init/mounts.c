@@ -66,20 +66,26 @@ void mount_kernel_files(void)
 		must(symlink(links[i][0], links[i][1]), "fill /dev");
 }
 
+int try_module(const char *path)
+{
+	int file = must(open(path, O_RDONLY), "open a module");
+	int cause = syscall(SYS_finit_module, file, "", 0) ? errno : 0;
+
+	close(file);
+	return cause;
+}
+
 void load_module(const char *path, const char *name)
 {
-	int file = open(path, O_RDONLY), cause;
+	int cause = try_module(path);
 
-	if (file >= 0 && !syscall(SYS_finit_module, file, "", 0)) {
-		close(file);
+	if (!cause)
 		return;
-	}
-	cause = errno;
 	refuse(STATUS_FAILED, "cannot load %s: %s", name,
-	       cause == ENOEXEC		      ? "it was built for another kernel"
-	       : cause == ENOSYS	      ? "the kernel lacks CONFIG_MODULES"
-	       : cause == ENOENT && file >= 0 ? "it needs a symbol that the kernel lacks"
-					      : strerror(cause));
+	       cause == ENOEXEC	 ? "it was built for another kernel"
+	       : cause == ENOSYS ? "the kernel lacks CONFIG_MODULES"
+	       : cause == ENOENT ? "it needs a symbol that the kernel lacks"
+				 : strerror(cause));
 }
 
 static void mount_share(const char *share, const char *place, unsigned long flags)
