@@ -158,7 +158,7 @@ static void a_reset_keeps_what_children_counted(void)
 
 	attr.inherit = 1;
 	fd = start(attr);
-	start(dummy());
+	start(instructions(0));
 	if (!fork()) {
 		spin(PASSES);
 		_exit(0);
