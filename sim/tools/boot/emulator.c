@@ -167,7 +167,7 @@ static void inherit(const int files[LINK_FILES], int messages)
 	closefrom(link_fd(LINK_FILES));
 }
 
-/* In a session of its own, out of the terminal's reach. */
+/* In a process group of its own, which the terminal's signals do not reach. */
 static _Noreturn void become_emulator(const struct guest_machine *machine,
 				      const struct boot_link *link, pid_t parent)
 {
@@ -179,7 +179,7 @@ static _Noreturn void become_emulator(const struct guest_machine *machine,
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		_exit(EXIT_FAILURE);
-	setsid();
+	setpgid(0, 0);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	describe(&line, machine, link);
