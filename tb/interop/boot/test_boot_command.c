@@ -66,6 +66,17 @@ static void only_the_folder_and_a_private_tmp_are_writable(void **state)
 			    "2\nprivate\nlo\nkept\n");
 }
 
+/* perf, for one, reads only a file that is its user's. */
+static void the_callers_files_are_roots(void **state)
+{
+	(void)state;
+	assert_string_equal(
+		shell_ok(
+			"echo >mine && " BOOT
+			"sh -c 'cp -p mine copy && chown 0:0 copy && stat -c %%u:%%g mine copy' && test -O copy"),
+		"0:0\n0:0\n");
+}
+
 static void make_sees_its_work_as_new_in_the_guest_and_on_the_host(void **state)
 {
 	(void)state;
@@ -152,6 +163,7 @@ int main(void)
 		cmocka_unit_test(the_status_is_the_commands),
 		cmocka_unit_test(streams_carry_every_byte_and_keep_their_kind),
 		cmocka_unit_test(only_the_folder_and_a_private_tmp_are_writable),
+		cmocka_unit_test(the_callers_files_are_roots),
 		cmocka_unit_test(make_sees_its_work_as_new_in_the_guest_and_on_the_host),
 		cmocka_unit_test(a_terminal_stays_one_and_ctrl_c_reaches_the_command),
 		cmocka_unit_test(a_signal_is_passed_on_and_sigkill_leaves_nothing),

@@ -1,7 +1,7 @@
 /*
  * Hides from the guest what differs between two runs on the same host files. Inodes are numbered
  * as they are first seen, a file that the guest changes bears the guest's time, and a file system
- * shows no exact free space.
+ * shows no exact free space. The calling user's files are root's, whom the guest runs as.
  */
 #include "graft.h"
 
@@ -27,6 +27,8 @@ struct file {
 static FileOperations host;
 static GHashTable *files;
 static ino_t last_number;
+static uid_t user;
+static gid_t group;
 
 static guint hash_file(gconstpointer key)
 {
@@ -69,6 +71,8 @@ static int disguise(int result, struct stat *status)
 		return result;
 	status->st_dev = 0;
 	status->st_ino = file->number;
+	status->st_uid = status->st_uid == user ? 0 : status->st_uid;
+	status->st_gid = status->st_gid == group ? 0 : status->st_gid;
 	if (file->changed.tv_sec) {
 		status->st_mtim = status->st_ctim = file->changed;
 		status->st_blocks = DIV_ROUND_UP(status->st_size, 512);
@@ -192,6 +196,15 @@ static int set_size(FsContext *share, V9fsPath *path, off_t size)
 	return changed(host.truncate(share, path, size), share, path);
 }
 
+static int set_owner(FsContext *share, V9fsPath *path, FsCred *wanted)
+{
+	FsCred owner = *wanted;
+
+	owner.fc_uid = owner.fc_uid ? owner.fc_uid : user;
+	owner.fc_gid = owner.fc_gid ? owner.fc_gid : group;
+	return host.chown(share, path, &owner);
+}
+
 static ssize_t write_file(FsContext *share, V9fsFidOpenState *open, const struct iovec *parts,
 			  int count, off_t offset)
 {
@@ -241,6 +254,8 @@ static int open_share(FsContext *share, Error **error)
 static void __attribute__((constructor)) disguise_files(void)
 {
 	files = g_hash_table_new_full(hash_file, is_same_file, g_free, NULL);
+	user = geteuid();
+	group = getegid();
 	host = local_ops;
 	local_ops.init = open_share;
 	local_ops.lstat = stat_path;
@@ -255,6 +270,7 @@ static void __attribute__((constructor)) disguise_files(void)
 	local_ops.unlinkat = remove_link;
 	local_ops.renameat = move_link;
 	local_ops.truncate = set_size;
+	local_ops.chown = set_owner;
 	local_ops.pwritev = write_file;
 	local_ops.utimensat = set_times;
 }
