@@ -101,7 +101,15 @@ static void f3_a_whole_lap_is_reported_as_nothing(void **state)
 	assert_contains(text, "A whole lap is missing: output hit STOP at offset 0x1000");
 }
 
-static void f4_a_stale_pmi_crashes_the_start_of_6_1_only(void **state)
+/* Pausing, and the order of start that came with it, reached 6.12 in a stable release. */
+static bool can_pause(const char *version)
+{
+	return !shell("grep -q PERF_EF_PAUSE \"$BUILT/linux/%s/source/arch/x86/events/intel/pt.c\"",
+		      version)
+			.status;
+}
+
+static void f4_a_stale_pmi_crashes_the_start_of_older_kernels_only(void **state)
 {
 	const char *text = failure_of("6.1", "stale-pmi");
 
@@ -109,7 +117,11 @@ static void f4_a_stale_pmi_crashes_the_start_of_6_1_only(void **state)
 	assert_contains(text, "driver-crash at cycle");
 	assert_contains(text, "in start(), the driver crashed: SIGSEGV");
 	assert_contains(text, "pt_event_add > pt_event_start > pt_config\n");
-	shell_ok(RUN "stale-pmi pmi-in-start", "6.12");
+	shell_ok(RUN "stale-pmi pmi-in-start", "newest");
+	if (can_pause("6.12"))
+		shell_ok(RUN "stale-pmi pmi-in-start", "6.12");
+	else
+		assert_contains(failure_of("6.12", "stale-pmi"), "driver-crash at cycle");
 }
 
 static void it_depends_on_two_choices_that_the_manual_leaves_open(void **state)
@@ -224,7 +236,7 @@ static void a_sample_holds_the_newest_bytes_across_the_wrap(void **state)
 	group_close(&group);
 }
 
-static void only_6_12_can_pause(void **state)
+static void only_newer_kernels_can_pause(void **state)
 {
 	struct perf_event_attr pauser = { 0 };
 	struct group old = { 0 }, group = { 0 };
@@ -234,7 +246,7 @@ static void only_6_12_can_pause(void **state)
 	memcpy((char *)&pauser + offsetof(struct perf_event_attr, aux_sample_size) + 4,
 	       &(uint32_t){ 2 }, 4);
 	assert_int_equal(group_open(&old, "6.1", pauser), -EINVAL);
-	assert_int_equal(group_open(&group, "6.12", pauser), 0);
+	assert_int_equal(group_open(&group, can_pause("6.12") ? "6.12" : "newest", pauser), 0);
 	group_feed_and_switch(&group);
 	group_feed_and_switch(&group);
 	assert_int_equal(checker_stats(os_checker(group.os)).bytes.written, sizeof(group.fed));
@@ -310,12 +322,12 @@ int main(void)
 		ON_BOTH(f1_stop_lands_behind_the_head),
 		ON_BOTH(f2_an_unaligned_chunk_resumes_at_the_wrong_offset),
 		ON_BOTH(f3_a_whole_lap_is_reported_as_nothing),
-		cmocka_unit_test(f4_a_stale_pmi_crashes_the_start_of_6_1_only),
+		cmocka_unit_test(f4_a_stale_pmi_crashes_the_start_of_older_kernels_only),
 		ON_BOTH(it_depends_on_two_choices_that_the_manual_leaves_open),
 		ON_EACH(both_drivers_deliver_the_same_bytes),
 		ON_EACH(its_functions_show_on_the_waveform),
 		ON_EACH(a_sample_holds_the_newest_bytes_across_the_wrap),
-		cmocka_unit_test(only_6_12_can_pause),
+		cmocka_unit_test(only_newer_kernels_can_pause),
 		cmocka_unit_test(the_word_linux_runs_what_make_built_from_a_patched_tree),
 		cmocka_unit_test(a_tree_that_does_not_fit_is_told_which_versions_do),
 		cmocka_unit_test(with_no_kernel_named_make_takes_the_systems_own),

@@ -45,7 +45,9 @@ static bool claim_pages(struct ring_ledger *ring, const struct ring_layout *layo
 /* What the reader has yet to take of an earlier area is zeros now, as padding is. */
 static bool skip_to(struct ring_ledger *ring, uint64_t start)
 {
-	struct span stale = { ring->snapshot ? start : min_u64(ring->published->tail, start),
+	struct span stale = { ring->snapshot || !ring->published
+				      ? start
+				      : min_u64(ring->published->tail, start),
 			      start };
 
 	ring->position = start;

@@ -41,7 +41,7 @@ system_version() {
 fetch() {
 	local suite package
 
-	for suite in system "$($apt release)-backports" "${debian_suites[@]}"; do
+	for suite in system "$($apt release)"-{security,backports} "${debian_suites[@]}"; do
 		package=$($apt search "$suite" "^linux-source-${version//./\\.}(\.0)?$" 2>/dev/null) || continue
 		[ "$package" ] || continue
 		echo "  FETCH    $package"

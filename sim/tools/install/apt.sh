@@ -43,7 +43,7 @@ own_source() {
 
 # Arguments: deb or deb-src, and the suite.
 sources_entry() {
-	local entry keys components=main
+	local entry keys address components=main
 
 	entry=$(own_source) || exit
 	keys=$(grep -iv '^ *#' "${entry#* }" | grep -ioE 'signed-by[=:] */[^] ]+' |
@@ -51,7 +51,10 @@ sources_entry() {
 	if grep -q '^UBUNTU_CODENAME=' /etc/os-release; then
 		components+=' universe'
 	fi
-	echo "$1 ${keys:+[signed-by=$keys] }${entry%% *} $2 $components"
+	address=${entry%% *}
+	# Debian keeps these suites beside its archive, and a debootstrap root does not list them.
+	[[ $2 != *-security || $address != */debian/ ]] || address=${address%/}-security/
+	echo "$1 ${keys:+[signed-by=$keys] }$address $2 $components"
 }
 
 # Runs a command, and shows what it said only if it fails.

@@ -17,7 +17,7 @@ fail() {
 	fail "KERNEL=$version is not a version such as 6.12, or 'newest'. For a tree, use 'make kernel'."
 
 # The system's own sources come first, and then Debian's other suites.
-suites=(system trixie-backports trixie bookworm)
+suites=(system "$($apt release)-security" trixie-backports trixie bookworm)
 [ "$version" != newest ] || suites=(trixie-backports system)
 
 # Sets `suite` and `release`. From 6.19 on, an image is a package apart from its modules.
