@@ -16,7 +16,7 @@ static struct chunk {
 	struct chunk *earlier;
 	size_t used;
 	uint32_t words[MIB / sizeof(uint32_t)];
-} * chunk;
+} *chunk;
 
 struct block *open_block(void)
 {

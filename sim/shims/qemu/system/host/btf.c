@@ -9,8 +9,9 @@
 #include "sim/tools/boot/files.h"
 
 /* A member can lie in a structure or a union that has no name. */
+/* NOLINTNEXTLINE(misc-no-recursion): only as deep as such types nest */
 static bool find_in(const struct btf *btf, const struct btf_type *type, uint32_t base,
-		    struct member *wanted) // NOLINT(misc-no-recursion): as deep as types nest
+		    struct member *wanted)
 {
 	for (uint32_t i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
 		const struct btf_member *member = &btf_members(type)[i];
