@@ -21,7 +21,7 @@ struct count_context {
 	unsigned cpu;
 	bool at_rest;	  /* the event is disabled, or its tasks have gone */
 	bool multiplexed; /* another group may have had the counters, as the times then show */
-	/* Instructions of the kernel stub that no call of count_ledger_retired() has covered. */
+	/* Kernel instructions that no call of count_ledger_retired() has covered. */
 	uint64_t unattributed;
 };
 
