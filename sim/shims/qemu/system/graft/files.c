@@ -191,9 +191,21 @@ static int move_link(FsContext *share, V9fsPath *from, const char *old_name, V9f
 	return changed(changed(result, share, from), share, to);
 }
 
+/* 9p has no ftruncate(), so the file is opened anew, which its mode may forbid even its owner. */
 static int set_size(FsContext *share, V9fsPath *path, off_t size)
 {
-	return changed(host.truncate(share, path, size), share, path);
+	int result = host.truncate(share, path, size), cause = errno;
+	struct stat status;
+
+	if (result && cause == EACCES && !host.lstat(share, path, &status) &&
+	    status.st_uid == user &&
+	    !host.chmod(share, path, &(FsCred){ .fc_mode = status.st_mode | S_IWUSR })) {
+		result = host.truncate(share, path, size);
+		cause = errno;
+		host.chmod(share, path, &(FsCred){ .fc_mode = status.st_mode });
+	}
+	errno = cause;
+	return changed(result, share, path);
 }
 
 static int set_owner(FsContext *share, V9fsPath *path, FsCred *wanted)
