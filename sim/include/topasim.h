@@ -71,7 +71,7 @@ int topasim_wrmsr_safe(struct topasim *sim, unsigned cpu, uint32_t msr, uint64_t
 int topasim_wait(struct topasim *sim, unsigned cpu, uint64_t cycles);
 
 struct topasim_pmi {
-	uint64_t ip; /* of the instruction that it struck */
+	uint64_t ip; /* of the interrupted instruction */
 	uint32_t cpu;
 	uint32_t user; /* 1 if that ran in user mode */
 };

@@ -20,7 +20,7 @@ void tb_count_before(const struct qemu_plugin_tb *tb, size_t index, uint64_t add
 
 /*
  * Translated code counts its progress through each block, which tells exactly where a fault
- * struck. Returns NULL where there is no counter. The address holds until the block ends.
+ * occurred. Returns NULL where there is no counter. The address holds until the block ends.
  */
 uint64_t *progress_find_counter(unsigned vcpu);
 /* The same, at less cost while the process has had only one thread. */

@@ -17,7 +17,7 @@ static struct {
 	struct history *history;
 	bool is_chosen;
 	struct range window;
-	/* Where each CPU's PMI struck: NEVER outside the handler, and 0 until that is known. */
+	/* Each CPU's interrupted IP: NEVER outside the PMI handler, and 0 until it is known. */
 	uint64_t interrupted[MAX_CPUS];
 } views;
 
