@@ -5,7 +5,7 @@ $(BUILD)/yosys-accepts: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
 	@echo '  YOSYS    pmu_top'
 	@mkdir -p $(@D)
 	$(Q)yosys -q -p 'read_verilog -sv $(RTL_SOURCES); hierarchy -check -top pmu_top; proc;' \
-		-p 'flatten; check -assert; select -assert-none t:$$dlatch'
+		-p 'flatten; check -assert; select -assert-none t:$$dlatch n:*gate* %d'
 	@touch $@
 
 test-checks: $(BUILD)/yosys-accepts

@@ -1,9 +1,10 @@
+// SPDX-License-Identifier: MIT
 // Turns the MSR port into a one-cycle access to all blocks, and gathers their answer.
 // An address that no block claims faults. busy_i holds the answer back.
 module pmu_msr_port (
   input  logic              clk_i,
   input  logic              rst_ni,
-  output logic              awake_o,
+  output logic              busy_o,  // the clock may be gated unless this or valid_i
 
   input  logic              valid_i,
   input  logic              write_i,
@@ -23,7 +24,7 @@ module pmu_msr_port (
 );
   logic waiting_q;
 
-  assign awake_o = req_o.read || req_o.write || req_o.rdpmc || waiting_q || done_o;
+  assign busy_o = req_o.read || req_o.write || req_o.rdpmc || waiting_q || done_o;
 
   always_ff @(posedge clk_i) begin
     done_o <= 1'b0;

@@ -1,4 +1,5 @@
-// Types for the ports of pmu_top and for what its blocks share.
+// SPDX-License-Identifier: MIT
+// Types for the ports of topa_pmu and for what its blocks share.
 package pmu_pkg;
 
   // A canonical linear address, without its sign extension.
@@ -16,11 +17,45 @@ package pmu_pkg;
     FLOW_CALL_INDIRECT,
     FLOW_RETURN,
     FLOW_FAR,
-    FLOW_EVENT,  // an interrupt or fault strikes at the address behind the group
+    FLOW_EVENT,  // an interrupt or fault is delivered at the address after the group
     FLOW_PTWRITE4,
     FLOW_PTWRITE8,
     FLOW_MOV_CR3
   } flow_e;
+
+  // The width of the code that runs: CS.L and CS.D.
+  typedef enum logic [1:0] {
+    MODE_64,
+    MODE_32,
+    MODE_16
+  } mode_e;
+
+  typedef enum logic [1:0] {
+    TX_OUTSIDE,
+    TX_INSIDE,
+    TX_ABORTED  // outside, by the abort that this group's FLOW_EVENT stands for
+  } tx_e;
+
+  // What retires in one cycle: up to eight instructions, ending in at most one branch or event.
+  // The next_ fields describe the core after it.
+  typedef struct packed {
+    ip_t         next_ip;
+    logic [31:0] lengths;        // four bits for each instruction, the first lowest
+    logic        mispredicted;
+    logic        next_non_root;  // reserved for VMX: 0
+    tx_e         next_tx;
+    mode_e       next_mode;
+    logic [1:0]  next_cpl;
+    flow_e       flow;
+    logic [3:0]  count;
+    ip_t         ip;
+    logic [63:0] data;           // the operand of PTWRITE or MOV CR3
+  } retire_t;
+
+  // A bit for each erratum that the part has.
+  typedef struct packed {
+    logic bdm106;  // ERR-1: an enable without BranchEn faults
+  } errata_t;
 
   typedef enum logic [1:0] {
     TAG_TABLE,
@@ -37,6 +72,33 @@ package pmu_pkg;
     logic        write;
     logic [31:0] addr;
   } msr_req_t;
+
+  // Yosys finds a package's own names only if they are qualified.
+  function automatic logic is_conditional(logic [3:0] flow);
+    is_conditional = flow == pmu_pkg::FLOW_NOT_TAKEN || flow == pmu_pkg::FLOW_TAKEN;
+  endfunction
+
+  // The code alone does not say where it leads.
+  function automatic logic is_indirect(logic [3:0] flow);
+    is_indirect = flow == pmu_pkg::FLOW_JUMP_INDIRECT || flow == pmu_pkg::FLOW_CALL_INDIRECT
+        || flow == pmu_pkg::FLOW_RETURN || flow == pmu_pkg::FLOW_FAR || flow == pmu_pkg::FLOW_EVENT;
+  endfunction
+
+  // A taken branch or an event: execution does not fall through.
+  function automatic logic is_transfer(logic [3:0] flow);
+    is_transfer = flow == pmu_pkg::FLOW_TAKEN || flow == pmu_pkg::FLOW_JUMP
+        || flow == pmu_pkg::FLOW_CALL || pmu_pkg::is_indirect(flow);
+  endfunction
+
+  // A branch instruction, taken or not. An event is none.
+  function automatic logic is_branch(logic [3:0] flow);
+    is_branch = flow == pmu_pkg::FLOW_NOT_TAKEN
+        || pmu_pkg::is_transfer(flow) && flow != pmu_pkg::FLOW_EVENT;
+  endfunction
+
+  function automatic logic is_ptwrite(logic [3:0] flow);
+    is_ptwrite = flow == pmu_pkg::FLOW_PTWRITE4 || flow == pmu_pkg::FLOW_PTWRITE8;
+  endfunction
 
   // Bytes taken by the first `count` instructions of a group.
   function automatic logic [6:0] group_bytes(logic [31:0] lengths, logic [3:0] count);

@@ -22,7 +22,7 @@ endef
 $(LINT_C): $(BUILD)/lint/%: % .clang-tidy $(call made_with,C_COMPILER C_FLAGS) | deps
 	$(call check_source,$(CC),$(LINT_FLAGS))
 
-$(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vpmu_top.mk $(BENCH_DIR)/Vempty.mk \
+$(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vtopa_pmu.mk $(BENCH_DIR)/Vempty.mk \
 		$(MODEL_COMPILER)
 	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
 
@@ -37,7 +37,7 @@ lint-cxx: $(LINT_CXX) | deps
 	@$(CLANG_FORMAT) --dry-run -Werror $(call sources,sim tb,*.cpp)
 
 lint-rtl: | deps
-	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/hw/model/host_notes.sv
+	$(VERILATOR) --lint-only -Wall --top-module topa_pmu -F rtl/files.f sim/hw/model/host_notes.sv
 	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
 
 lint-shell: | deps

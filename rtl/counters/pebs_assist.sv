@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // The PEBS assist (PEBS-5 to PEBS-8, PEBS-17): writes one record to the Debug Store or the
 // trace, and reloads the counters that caused it. The core is held meanwhile. Nothing of the
 // DS area is cached from one assist to the next.
@@ -18,7 +19,7 @@ module pebs_assist (
   input  logic              due_i,
   output logic              choose_o,
   input  pmc_pkg::slots_t   chosen_i,
-  input  logic [2:0]        behind_i,
+  input  logic [2:0]        after_i,
   input  logic              adaptive_i,
   input  logic              intr_i,
   output pmc_pkg::slots_t   reload_o,
@@ -149,9 +150,9 @@ module pebs_assist (
           next_ip_q <= retired_q ? ip_i : next_ip_i;
         end else begin  // PEBS-4
           eventing_ip_q <= ip_i
-              + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(behind_i) - 4'd1));
-          next_ip_q <= behind_i == '0 ? next_ip_i
-              : ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(behind_i)));
+              + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_i) - 4'd1));
+          next_ip_q <= after_i == '0 ? next_ip_i
+              : ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_i)));
         end
       end
 

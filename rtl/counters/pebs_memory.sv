@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Reads or writes one 64-bit field of the Debug Store. Linear addresses are identity-mapped,
 // and need only 4-byte alignment (DS-4): a field may take two words of memory.
 // Hold the request until done_o, which lasts one cycle.

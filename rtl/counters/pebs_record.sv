@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // The layout of a PEBS record, word by word (PEBS-11 to PEBS-16, PEBS-19). The retire port
 // carries no flags, registers or data addresses, so those fields are zero.
 module pebs_record (

@@ -1,5 +1,9 @@
+// SPDX-License-Identifier: MIT
 // All the counters, and what they ask for together.
-module pmc_bank (
+module pmc_bank #(
+  parameter logic [11:0] Built       = '1,  // a bit for each slot
+  parameter bit          BatchEvents = 1'b0
+) (
   input  logic             clk_i,
   input  logic             rst_ni,
 
@@ -13,58 +17,98 @@ module pmc_bank (
   output logic             any_intr_o,
 
   input  pmc_pkg::slots_t  enable_i,
-  input  pmc_pkg::tally_t  user_i,
-  input  pmc_pkg::tally_t  kernel_i,
-  input  pmc_pkg::count_t  user_cycles_i,
-  input  pmc_pkg::count_t  kernel_cycles_i,
-  input  logic             may_assist_i,
+  input  pmc_pkg::events_t events_i,
   output pmc_pkg::slots_t  overflow_o,
   output logic             interrupt_o,
-  output logic [15:0]      event_room_o,
-  output pmc_pkg::count_t  user_room_o,
-  output pmc_pkg::count_t  kernel_room_o,
 
   // The next record: the counters that the earliest triggering instruction has made due.
   input  pmc_pkg::slots_t  pebs_i,
   output logic             due_o,
   input  logic             choose_i,
   output pmc_pkg::slots_t  chosen_o,
-  output logic [2:0]       behind_o,
+  output logic [2:0]       after_o,
   output logic             adaptive_o,
   output logic             chosen_intr_o,
   input  pmc_pkg::slots_t  reload_i,
   input  pmc_pkg::count_t  reset_value_i,
-  input  pmc_pkg::slots_t  decline_i
+  input  pmc_pkg::slots_t  decline_i,
+
+  // Only with BatchEvents: to and from pmc_batcher.
+  input  pmc_pkg::tally_t  user_i,
+  input  pmc_pkg::tally_t  kernel_i,
+  input  pmc_pkg::count_t  user_cycles_i,
+  input  pmc_pkg::count_t  kernel_cycles_i,
+  output logic [15:0]      event_headroom_o,
+  output pmc_pkg::count_t  user_headroom_o,
+  output pmc_pkg::count_t  kernel_headroom_o
 );
   localparam int unsigned Slots = pmc_pkg::Slots;
   localparam int unsigned IntBit = 20;
   localparam int unsigned AdaptiveBit = 34;
 
   (* mem2reg *) logic [34:0] selects[Slots];
-  (* mem2reg *) logic [47:0] values[Slots], user_rooms[Slots], kernel_rooms[Slots];
-  (* mem2reg *) logic [15:0] event_rooms[Slots];
-  (* mem2reg *) logic [2:0] behinds[Slots];
+  (* mem2reg *) logic [47:0] values[Slots], user_headrooms[Slots], kernel_headrooms[Slots];
+  (* mem2reg *) logic [15:0] event_headrooms[Slots];
+  (* mem2reg *) logic [2:0] afters[Slots];
   pmc_pkg::slots_t due;
+
+  // Which of these are used depends on the parameters.
+  logic unused_inputs;
+  assign unused_inputs = ^{clk_i, rst_ni, write_i, wdata_i, enable_i, events_i, reload_i, decline_i}
+      ^ ^reset_value_i ^ ^user_i ^ ^kernel_i ^ ^user_cycles_i ^ ^kernel_cycles_i;
 
   assign due_o = due != '0;
 
   for (genvar n = 0; n < Slots; n++) begin : g_slot
-    pmc_counter #(.Slot(n)) u_counter (
-      .clk_i, .rst_ni, .write_i, .slot_i, .wdata_i, .reset_value_i,
-      .user_i, .kernel_i, .user_cycles_i, .kernel_cycles_i, .may_assist_i,
-      .select_o     (selects[n]),
-      .value_o      (values[n]),
-      .enable_i     (enable_i[n]),
-      .overflow_o   (overflow_o[n]),
-      .event_room_o (event_rooms[n]),
-      .user_room_o  (user_rooms[n]),
-      .kernel_room_o(kernel_rooms[n]),
-      .pebs_i       (pebs_i[n]),
-      .due_o        (due[n]),
-      .behind_o     (behinds[n]),
-      .reload_i     (reload_i[n]),
-      .decline_i    (decline_i[n])
-    );
+    pmc_pkg::count_t share;
+    pmc_pkg::activity_t activity;
+    logic stepping, urgent;
+
+    if (Built[n]) begin : g_built
+      pmc_counter #(.Slot(n)) u_counter (
+        .clk_i, .rst_ni, .write_i, .slot_i, .wdata_i, .events_i, .reset_value_i,
+        .select_o  (selects[n]),
+        .value_o   (values[n]),
+        .enable_i  (enable_i[n]),
+        .overflow_o(overflow_o[n]),
+        .pebs_i    (pebs_i[n]),
+        .due_o     (due[n]),
+        .after_o   (afters[n]),
+        .reload_i  (reload_i[n]),
+        .decline_i (decline_i[n]),
+        .batch_i   (share),
+        .activity_o(activity),
+        .stepping_o(stepping),
+        .urgent_o  (urgent)
+      );
+    end else begin : g_absent
+      logic unused_share;
+      assign unused_share = ^share;
+      assign selects[n] = '0;
+      assign values[n] = '0;
+      assign {overflow_o[n], due[n], afters[n], activity, stepping, urgent} = '0;
+    end
+
+    if (BatchEvents) begin : g_batched
+      pmc_batch_share u_share (
+        .user_i, .kernel_i, .user_cycles_i, .kernel_cycles_i,
+        .activity_i       (activity),
+        .share_o          (share),
+        .stepping_i       (stepping),
+        .urgent_i         (urgent),
+        .value_i          (values[n]),
+        .event_headroom_o (event_headrooms[n]),
+        .user_headroom_o  (user_headrooms[n]),
+        .kernel_headroom_o(kernel_headrooms[n])
+      );
+    end else begin : g_plain
+      logic unused_activity;
+      assign unused_activity = ^{activity, stepping, urgent};
+      assign share = '0;
+      assign event_headrooms[n] = '0;
+      assign user_headrooms[n] = '0;
+      assign kernel_headrooms[n] = '0;
+    end
   end
 
   always_comb begin
@@ -89,28 +133,33 @@ module pmc_bank (
     end
   end
 
-  always_comb begin
-    event_room_o = pmc_pkg::MostEventRoom;
-    user_room_o = pmc_pkg::MostRoom;
-    kernel_room_o = pmc_pkg::MostRoom;
-    for (int n = 0; n < Slots; n++) begin
-      if (event_rooms[n] < event_room_o) event_room_o = event_rooms[n];
-      if (user_rooms[n] < user_room_o) user_room_o = user_rooms[n];
-      if (kernel_rooms[n] < kernel_room_o) kernel_room_o = kernel_rooms[n];
+  // The earliest instruction has the most after it. This finds that number bit by bit.
+  always_comb begin : choose
+    logic [Slots-1:0] with_bit;
+
+    {chosen_o, after_o, adaptive_o, chosen_intr_o, with_bit} = '0;
+    if (choose_i) begin
+      chosen_o = due;
+      for (int place = 2; place >= 0; place--) begin
+        for (int n = 0; n < Slots; n++) with_bit[n] = chosen_o[n] && afters[n][place];
+        after_o[place] = with_bit != '0;
+        if (after_o[place]) chosen_o = with_bit;
+      end
+      for (int n = 0; n < Slots; n++) begin
+        adaptive_o |= chosen_o[n] && selects[n][AdaptiveBit];
+        chosen_intr_o |= chosen_o[n] && selects[n][IntBit];
+      end
     end
   end
 
   always_comb begin
-    {chosen_o, behind_o, adaptive_o, chosen_intr_o} = '0;
-    if (choose_i) begin
-      for (int n = 0; n < Slots; n++) if (behinds[n] > behind_o) behind_o = behinds[n];
-      for (int n = 0; n < Slots; n++) begin
-        if (due[n] && behinds[n] == behind_o) begin
-          chosen_o[n] = 1'b1;
-          adaptive_o |= selects[n][AdaptiveBit];
-          chosen_intr_o |= selects[n][IntBit];
-        end
-      end
+    event_headroom_o = pmc_pkg::MostEvents;
+    user_headroom_o = pmc_pkg::MostCycles;
+    kernel_headroom_o = pmc_pkg::MostCycles;
+    for (int n = 0; n < Slots; n++) begin
+      if (event_headrooms[n] < event_headroom_o) event_headroom_o = event_headrooms[n];
+      if (user_headrooms[n] < user_headroom_o) user_headroom_o = user_headrooms[n];
+      if (kernel_headrooms[n] < kernel_headroom_o) kernel_headroom_o = kernel_headrooms[n];
     end
   end
 endmodule

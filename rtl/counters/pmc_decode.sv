@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Names the register behind an MSR address or an RDPMC index, and decides on #GP. Writing a
 // reserved bit faults in every register (OPEN-15).
 module pmc_decode (
@@ -97,11 +98,11 @@ module pmc_decode (
       end else if (addr == 32'h1a0) begin
         target = pmc_pkg::REG_MISC_ENABLE;
         writable = '1;  // ours are read-only, and the rest are the core's
-      end else if (addr == 32'h600) begin
+      end else if (addr == 32'h600 && caps_i.pebs) begin
         target = pmc_pkg::REG_DS_AREA;
         writable = '1;
         read_only = wdata_i[63:48] != {16{wdata_i[47]}};  // not canonical
-      end else if (addr == 32'h3f1) begin
+      end else if (addr == 32'h3f1 && caps_i.pebs) begin
         target = pmc_pkg::REG_PEBS_ENABLE;
         writable = (caps_i.perf.pebs_baseline ? counters : 64'hf_0000_000f)  // PEBS-1
             | 64'({2{caps_i.perf.pebs_to_pt}}) << 60;  // PEBS-17

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // The counters and PEBS: register layouts, straps, and what their blocks hand on.
 package pmc_pkg;
 
@@ -24,6 +25,7 @@ package pmc_pkg;
 
   // What the part can do.
   typedef struct packed {
+    logic       pebs;
     logic       version4;
     slots_t     present;
     perf_caps_t perf;
@@ -54,12 +56,33 @@ package pmc_pkg;
     EVENT_NONE
   } event_e;
 
-  // Sixteen bits for each kind of event that retires.
+  // What the core did in one cycle.
+  typedef struct packed {
+    logic       may_assist;  // it was neither held nor starting an MSR access
+    logic       kernel;
+    logic       unhalted;
+    logic       retired;
+    logic       mispredict;
+    logic       branch;
+    logic [3:0] instructions;
+  } events_t;
+
+  // What a counter is doing, as far as that bounds a batch.
+  typedef struct packed {
+    logic   usr;  // it runs, and counts at this privilege level
+    logic   os;
+    event_e kind;
+    logic   thresholded;
+    logic   precise;
+    logic   level;  // its threshold was met in the last cycle, and it counts each such cycle
+  } activity_t;
+
+  // For a batch: sixteen bits for each kind of event that retires.
   typedef logic [47:0] tally_t;
 
   // The largest batch, in cycles and in other events: half of what its sums can hold.
-  localparam logic [47:0] MostRoom = 48'd1 << 47;
-  localparam logic [15:0] MostEventRoom = 16'd1 << 15;
+  localparam logic [47:0] MostCycles = 48'd1 << 47;
+  localparam logic [15:0] MostEvents = 16'd1 << 15;
 
   typedef enum logic [4:0] {
     REG_NONE,

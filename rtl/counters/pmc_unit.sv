@@ -1,15 +1,17 @@
+// SPDX-License-Identifier: MIT
 // The counters and PEBS, whole, with the global registers that the trace shares.
 //
-//   pmc_events -> pmc_bank -> pmu_global -> PMI
-//                    ^ v
-//                 pebs_assist -> pebs_memory, or the trace encoder
-//
-// Outside reset, counters_clk_i may stop while awake_o is low.
-module pmc_unit (
+//   retire -> pmc_bank -> pmu_global -> PMI
+//                ^ v
+//             pebs_unit -> memory, or the trace encoder
+module pmc_unit #(
+  parameter int unsigned NumGeneral  = 8,
+  parameter int unsigned NumFixed    = 4,
+  parameter bit          Pebs        = 1'b1,
+  parameter bit          BatchEvents = 1'b0
+) (
   input  logic              clk_i,
-  input  logic              counters_clk_i,
   input  logic              rst_ni,
-  output logic              awake_o,
 
   input  pmu_pkg::msr_req_t msr_i,
   input  logic [63:0]       msr_wdata_i,
@@ -41,7 +43,7 @@ module pmc_unit (
   output logic [63:0]       write_data_o,
   output logic [7:0]        write_strobe_o,
 
-  // The rest are ports of pmu_top, and described there.
+  // The rest are ports of topa_pmu, and described there.
   input  logic [2:0]        cap_perfmon_i,
   input  logic [7:0]        cap_general_i,
   input  logic [3:0]        cap_fixed_i,
@@ -50,42 +52,42 @@ module pmc_unit (
   input  logic              port_msr_valid_i,
   input  logic              halted_i,
   input  logic              retire_valid_i,
-  input  pmu_pkg::flow_e    retire_flow_i,
-  input  logic [3:0]        retire_count_i,
-  input  logic              retire_mispredicted_i,
+  input  pmu_pkg::retire_t  retire_i,
   output logic              assist_o,
   output logic              pmi_o,
   output logic              idle_o,
   output pmc_pkg::count_t   idle_limit_o
 );
-  // Monitoring and PEBS are available, and BTS is not (DS-1).
-  localparam logic [63:0] MiscEnable = 64'h880;
+  localparam logic [11:0] Built = {4'((1 << NumFixed) - 1), 8'((1 << NumGeneral) - 1)};
+  // The bits of PERF_CAPABILITIES that describe PEBS (PMC-12).
+  localparam logic [16:0] PebsCapabilities = 17'h1_4fc0;
+  // Monitoring is available, BTS is not, and PEBS may be (DS-1).
+  localparam logic [63:0] MiscEnable = Pebs ? 64'h880 : 64'h1880;
 
   pmc_pkg::caps_t caps_q;
+  pmc_pkg::events_t events_q;
   pmc_pkg::reg_e read, write;
-  pmc_pkg::slot_t slot, reload_slot;
-  pmc_pkg::tally_t user_events, kernel_events;
+  pmc_pkg::slot_t slot;
   pmc_pkg::select_t select;
-  pmc_pkg::count_t user_cycles, kernel_cycles, user_room, kernel_room, value, reset_value;
-  pmc_pkg::slots_t ctrl, enable, overflow, in_use, chosen, reload, decline;
-  logic [63:0] status, wdata, rdata;
-  logic [47:2] addr;
+  pmc_pkg::count_t value, reset_value;
+  pmc_pkg::slots_t ctrl, enable, overflow, in_use, pebs_enabled, chosen, reload, decline;
+  logic [63:0] fixed_ctrl_q, status, pebs_rdata;
   logic [14:0] debugctl;
-  logic [15:0] event_room;
-  logic [3:0] count;
-  logic [2:0] behind;
-  logic counting, busy, batch_full, may_assist, metrics;
-  logic retired, any_intr, overflow_pmi, due, choose, adaptive, chosen_intr, threshold, assist_pmi;
-  logic ds_read, ds_write, ds_done;
+  logic [2:0] after;
+  logic counters_clk, clock_en, counting, busy, metrics;
+  logic any_intr, overflow_pmi, due, choose, adaptive, chosen_intr, threshold, assist_pmi;
+
+  logic unused_fields;
+  assign unused_fields = ^retire_i;
+
+  assign idle_o = !assist_o && !assist_pmi && !pmi_o;
+  assign counting = enable != '0;
+  assign busy = msr_accept_o || topa_pmi_i || !idle_o;
+
+  pmu_clock_gate u_gate (.clk_i, .rst_ni, .en_i(clock_en), .clk_o(counters_clk));
 
   // ---------------------------------------------------------------------------------------
   // Registers
-
-  logic [63:0] fixed_ctrl_q, pebs_enable_q;
-  logic [47:0] reloads_q[pmc_pkg::Slots];
-  logic [2:0] data_cfg_q;
-  pmc_pkg::slots_t pebs_q;
-  pmu_pkg::ip_t ds_area_q;
 
   pmc_decode u_decode (
     .msr_i,
@@ -101,118 +103,127 @@ module pmc_unit (
   always_comb begin
     msr_rdata_o = '0;
     if (read != pmc_pkg::REG_NONE) begin
-      unique case (read)
-        pmc_pkg::REG_SELECT:        msr_rdata_o = 64'(select);
+      case (read)
+        pmc_pkg::REG_SELECT:       msr_rdata_o = 64'(select);
         pmc_pkg::REG_PMC,
-        pmc_pkg::REG_COUNTER:       msr_rdata_o = 64'(value);
-        pmc_pkg::REG_FIXED_CTRL:    msr_rdata_o = fixed_ctrl_q;
-        pmc_pkg::REG_GLOBAL_CTRL:   msr_rdata_o = pmc_pkg::spread(ctrl) | 64'(metrics) << 48;
-        pmc_pkg::REG_STATUS:        msr_rdata_o = status;
-        pmc_pkg::REG_INUSE:         msr_rdata_o = pmc_pkg::spread(in_use)
-                                        | {any_intr || pebs_q != '0, 63'd0};
-        pmc_pkg::REG_DEBUGCTL:      msr_rdata_o = 64'(debugctl);
-        pmc_pkg::REG_CAPABILITIES:  msr_rdata_o = 64'(caps_q.perf);
-        pmc_pkg::REG_MISC_ENABLE:   msr_rdata_o = MiscEnable;
-        pmc_pkg::REG_DS_AREA:       msr_rdata_o = {{16{ds_area_q[47]}}, ds_area_q};
-        pmc_pkg::REG_PEBS_ENABLE:   msr_rdata_o = pebs_enable_q;
-        pmc_pkg::REG_PEBS_DATA_CFG: msr_rdata_o = 64'(data_cfg_q);
-        pmc_pkg::REG_RELOAD:        msr_rdata_o = 64'(reloads_q[slot]);
-        default:                    msr_rdata_o = '0;
+        pmc_pkg::REG_COUNTER:      msr_rdata_o = 64'(value);
+        pmc_pkg::REG_FIXED_CTRL:   msr_rdata_o = fixed_ctrl_q;
+        pmc_pkg::REG_GLOBAL_CTRL:  msr_rdata_o = pmc_pkg::spread(ctrl) | 64'(metrics) << 48;
+        pmc_pkg::REG_STATUS:       msr_rdata_o = status;
+        pmc_pkg::REG_INUSE:        msr_rdata_o = pmc_pkg::spread(in_use)
+                                       | {any_intr || pebs_enabled != '0, 63'd0};
+        pmc_pkg::REG_DEBUGCTL:     msr_rdata_o = 64'(debugctl);
+        pmc_pkg::REG_CAPABILITIES: msr_rdata_o = 64'(caps_q.perf);
+        pmc_pkg::REG_MISC_ENABLE:  msr_rdata_o = MiscEnable;
+        default:                   msr_rdata_o = pebs_rdata;
       endcase
     end
   end
 
-  always_ff @(posedge counters_clk_i) begin
+  always_ff @(posedge counters_clk) begin
     if (!rst_ni) begin
-      caps_q <= {cap_perfmon_i >= 3'd4, cap_fixed_i, cap_general_i, cap_perf_i};
+      caps_q <= {Pebs, cap_perfmon_i >= 3'd4, {cap_fixed_i, cap_general_i} & Built,
+                 cap_perf_i & ~(Pebs ? '0 : PebsCapabilities)};
       fixed_ctrl_q <= '0;
-      pebs_enable_q <= '0;
-      {pebs_q, data_cfg_q, ds_area_q} <= '0;
-      for (int n = 0; n < pmc_pkg::Slots; n++) reloads_q[n] <= '0;
-    end else if (write != pmc_pkg::REG_NONE) begin
-      if (write == pmc_pkg::REG_FIXED_CTRL) fixed_ctrl_q <= msr_wdata_i;
-      if (write == pmc_pkg::REG_DS_AREA) ds_area_q <= msr_wdata_i[47:0];
-      if (write == pmc_pkg::REG_PEBS_DATA_CFG) data_cfg_q <= msr_wdata_i[2:0];
-      if (write == pmc_pkg::REG_RELOAD) reloads_q[slot] <= msr_wdata_i[47:0];
-      if (write == pmc_pkg::REG_PEBS_ENABLE) begin
-        pebs_enable_q <= msr_wdata_i;
-        // On older parts the upper bits are for load latency, and there are no loads (PEBS-1).
-        pebs_q <= pmc_pkg::gather(msr_wdata_i) & (caps_q.perf.pebs_baseline ? 12'hfff : 12'h0ff);
-      end
+    end else if (write == pmc_pkg::REG_FIXED_CTRL) begin
+      fixed_ctrl_q <= msr_wdata_i;
     end
   end
 
   // ---------------------------------------------------------------------------------------
-  // Counting
+  // Counting (PMC-20, PMC-21)
 
-  assign idle_o = !assist_o && !assist_pmi && !pmi_o;
-  assign counting = enable != '0;
+  always_ff @(posedge counters_clk) begin
+    events_q <= '0;
+    events_q.may_assist <= !assist_o && !port_msr_valid_i;
+    events_q.kernel <= kernel_i;
+    // A cycle that the gate should have left out must not count, whether or not it does.
+    events_q.unhalted <= !halted_i && clock_en;
+    if (retire_valid_i) begin
+      events_q.retired <= 1'b1;
+      events_q.instructions <= retire_i.count;
+      events_q.branch <= pmu_pkg::is_branch(retire_i.flow);
+      events_q.mispredict <= pmu_pkg::is_branch(retire_i.flow) && retire_i.mispredicted;
+    end
+  end
 
-  // A freeze drops the open batch, so under DEBUGCTL[12] none stays open.
-  assign busy = msr_accept_o || topa_pmi_i || !idle_o || counting && debugctl[12];
-  assign awake_o = busy || counting && (batch_full || port_msr_valid_i);
+  pmc_pkg::tally_t user_events, kernel_events;
+  pmc_pkg::count_t user_cycles, kernel_cycles, user_headroom, kernel_headroom;
+  logic [15:0] event_headroom;
 
-  pmc_events u_events (
-    .clk_i, .counters_clk_i, .rst_ni, .halted_i, .kernel_i, .idle_limit_o,
-    .counting_i     (counting),
-    .close_i        (awake_o),
-    .full_o         (batch_full),
-    .event_room_i   (event_room),
-    .user_room_i    (user_room),
-    .kernel_room_i  (kernel_room),
-    .may_assist_i   (!assist_o && !port_msr_valid_i),
-    .tsc_i          (port_tsc_i),
-    .last_tsc_i     (tsc_i[47:0]),
-    .valid_i        (retire_valid_i),
-    .flow_i         (retire_flow_i),
-    .count_i        (retire_count_i),
-    .mispredicted_i (retire_mispredicted_i),
-    .user_o         (user_events),
-    .kernel_o       (kernel_events),
-    .user_cycles_o  (user_cycles),
-    .kernel_cycles_o(kernel_cycles),
-    .may_assist_o   (may_assist),
-    .retired_o      (retired),
-    .count_o        (count)
-  );
+  if (BatchEvents) begin : g_batched
+    logic urgent, full;
 
-  pmc_bank u_bank (
+    // A freeze would drop a waiting batch, so under DEBUGCTL[12] none waits.
+    assign urgent = busy || counting && debugctl[12];
+    assign clock_en = urgent || counting && (full || port_msr_valid_i);
+
+    pmc_batcher u_batcher (
+      .clk_i, .rst_ni, .halted_i, .kernel_i, .idle_limit_o,
+      .counters_clk_i   (counters_clk),
+      .counting_i       (counting),
+      .full_o           (full),
+      .take_i           (clock_en),
+      .event_headroom_i (event_headroom),
+      .user_headroom_i  (user_headroom),
+      .kernel_headroom_i(kernel_headroom),
+      .tsc_i            (port_tsc_i),
+      .last_tsc_i       (tsc_i[47:0]),
+      .valid_i          (retire_valid_i),
+      .flow_i           (retire_i.flow),
+      .count_i          (retire_i.count),
+      .mispredicted_i   (retire_i.mispredicted),
+      .user_o           (user_events),
+      .kernel_o         (kernel_events),
+      .user_cycles_o    (user_cycles),
+      .kernel_cycles_o  (kernel_cycles)
+    );
+  end else begin : g_plain
+    logic unused_batch;
+    assign unused_batch = ^event_headroom ^ ^user_headroom ^ ^kernel_headroom ^ ^port_tsc_i;
+    assign {user_events, kernel_events, user_cycles, kernel_cycles} = '0;
+
+    assign clock_en = busy || counting;
+    assign idle_limit_o = counting && events_q.unhalted ? '0 : pmc_pkg::MostCycles;
+  end
+
+  pmc_bank #(.Built(Built), .BatchEvents(BatchEvents)) u_bank (
     .rst_ni,
-    .clk_i          (counters_clk_i),
-    .write_i        (write),
-    .slot_i         (slot),
-    .wdata_i        (msr_wdata_i[47:0]),
-    .read_i         (read != pmc_pkg::REG_NONE),
-    .select_o       (select),
-    .value_o        (value),
-    .in_use_o       (in_use),
-    .any_intr_o     (any_intr),
-    .enable_i       (enable),
-    .user_i         (user_events),
-    .kernel_i       (kernel_events),
-    .user_cycles_i  (user_cycles),
-    .kernel_cycles_i(kernel_cycles),
-    .may_assist_i   (may_assist),
-    .overflow_o     (overflow),
-    .interrupt_o    (overflow_pmi),
-    .event_room_o   (event_room),
-    .user_room_o    (user_room),
-    .kernel_room_o  (kernel_room),
-    .pebs_i         (pebs_q),
-    .due_o          (due),
-    .choose_i       (choose),
-    .chosen_o       (chosen),
-    .behind_o       (behind),
-    .adaptive_o     (adaptive),
-    .chosen_intr_o  (chosen_intr),
-    .reload_i       (reload),
-    .reset_value_i  (reset_value),
-    .decline_i      (decline)
+    .clk_i            (counters_clk),
+    .write_i          (write),
+    .slot_i           (slot),
+    .wdata_i          (msr_wdata_i[47:0]),
+    .read_i           (read != pmc_pkg::REG_NONE),
+    .select_o         (select),
+    .value_o          (value),
+    .in_use_o         (in_use),
+    .any_intr_o       (any_intr),
+    .enable_i         (enable),
+    .events_i         (events_q),
+    .overflow_o       (overflow),
+    .interrupt_o      (overflow_pmi),
+    .pebs_i           (pebs_enabled),
+    .due_o            (due),
+    .choose_i         (choose),
+    .chosen_o         (chosen),
+    .after_o          (after),
+    .adaptive_o       (adaptive),
+    .chosen_intr_o    (chosen_intr),
+    .reload_i         (reload),
+    .reset_value_i    (reset_value),
+    .decline_i        (decline),
+    .user_i           (user_events),
+    .kernel_i         (kernel_events),
+    .user_cycles_i    (user_cycles),
+    .kernel_cycles_i  (kernel_cycles),
+    .event_headroom_o (event_headroom),
+    .user_headroom_o  (user_headroom),
+    .kernel_headroom_o(kernel_headroom)
   );
 
   pmu_global u_global (
     .rst_ni, .topa_pmi_i, .pmi_o,
-    .clk_i        (counters_clk_i),
+    .clk_i        (counters_clk),
     .version4_i   (caps_q.version4),
     .write_i      (write),
     .wdata_i      (msr_wdata_i),
@@ -227,52 +238,43 @@ module pmc_unit (
     .threshold_i  (threshold)
   );
 
-  // ---------------------------------------------------------------------------------------
-  // PEBS
-
-  pebs_assist u_assist (
-    .rst_ni, .ip_i, .lengths_i, .next_ip_i, .tsc_i, .block_o, .block_data_o,
-    .clk_i        (counters_clk_i),
-    .format_i     (caps_q.perf.pebs_format),
-    .ds_area_i    (ds_area_q),
-    .data_cfg_i   (data_cfg_q),
-    .to_trace_i   (pebs_enable_q[61]),
-    .pmi_each_i   (pebs_enable_q[60]),
-    .status_i     (status),
-    .slot_o       (reload_slot),
-    .reload_msr_i (reloads_q[reload_slot]),
-    .due_i        (due),
-    .choose_o     (choose),
-    .chosen_i     (chosen),
-    .behind_i     (behind),
-    .adaptive_i   (adaptive),
-    .intr_i       (chosen_intr),
-    .reload_o     (reload),
-    .reset_value_o(reset_value),
-    .decline_o    (decline),
-    .retired_i    (retired),
-    .count_i      (count),
-    .hold_o       (assist_o),
-    .threshold_o  (threshold),
-    .pmi_o        (assist_pmi),
-    .read_o       (ds_read),
-    .write_o      (ds_write),
-    .addr_o       (addr),
-    .wdata_o      (wdata),
-    .done_i       (ds_done),
-    .rdata_i      (rdata)
-  );
-
-  pebs_memory u_memory (
-    .clk_i  (counters_clk_i),
-    .rst_ni, .addr_o,
-    .read_i (ds_read),
-    .write_i(ds_write),
-    .addr_i (addr),
-    .wdata_i(wdata),
-    .done_o (ds_done),
-    .rdata_o(rdata),
-    .read_free_i, .read_valid_o, .read_ready_i, .reply_valid_i, .reply_data_i,
-    .write_free_i, .write_valid_o, .write_ready_i, .write_data_o, .write_strobe_o
-  );
+  if (Pebs) begin : g_pebs
+    pebs_unit u_pebs (
+      .rst_ni, .ip_i, .lengths_i, .next_ip_i, .tsc_i, .block_o, .block_data_o, .addr_o,
+      .read_free_i, .read_valid_o, .read_ready_i, .reply_valid_i, .reply_data_i,
+      .write_free_i, .write_valid_o, .write_ready_i, .write_data_o, .write_strobe_o,
+      .clk_i        (counters_clk),
+      .format_i     (caps_q.perf.pebs_format),
+      .baseline_i   (caps_q.perf.pebs_baseline),
+      .read_i       (read),
+      .write_i      (write),
+      .slot_i       (slot),
+      .wdata_i      (msr_wdata_i),
+      .rdata_o      (pebs_rdata),
+      .enabled_o    (pebs_enabled),
+      .status_i     (status),
+      .due_i        (due),
+      .choose_o     (choose),
+      .chosen_i     (chosen),
+      .after_i      (after),
+      .adaptive_i   (adaptive),
+      .intr_i       (chosen_intr),
+      .reload_o     (reload),
+      .reset_value_o(reset_value),
+      .decline_o    (decline),
+      .retired_i    (events_q.retired),
+      .count_i      (events_q.instructions),
+      .hold_o       (assist_o),
+      .threshold_o  (threshold),
+      .pmi_o        (assist_pmi)
+    );
+  end else begin : g_no_pebs
+    logic unused_pebs;
+    assign unused_pebs = ^{due, chosen, after, adaptive, chosen_intr, read_free_i, read_ready_i,
+                           reply_valid_i, write_free_i, write_ready_i}
+        ^ ^ip_i ^ ^lengths_i ^ ^next_ip_i ^ ^tsc_i ^ ^reply_data_i;
+    assign {pebs_rdata, pebs_enabled, choose, reload, reset_value, decline} = '0;
+    assign {assist_o, threshold, assist_pmi, block_o, block_data_o} = '0;
+    assign {addr_o, read_valid_o, write_valid_o, write_data_o, write_strobe_o} = '0;
+  end
 endmodule

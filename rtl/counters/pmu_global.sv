@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // GLOBAL_CTRL, GLOBAL_STATUS and DEBUGCTL, the PMI request, and the freezes that it causes
 // (PMC-6 to PMC-9, PMC-17, PMC-18, TOPA-11).
 module pmu_global (

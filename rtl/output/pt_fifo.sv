@@ -1,6 +1,9 @@
+// SPDX-License-Identifier: MIT
 // Packs trace bytes into words that line up with memory, so that no write straddles a
 // region. A partly filled word leaves early on a flush, or once the input has gone quiet.
-module pt_fifo (
+module pt_fifo #(
+  parameter int unsigned Bytes = 4096
+) (
   input  logic        clk_i,
   input  logic        clear_i,     // empty the FIFO, and drop the input
   input  logic [3:0]  position_i,  // with clear_i: where in memory the next byte goes
@@ -19,7 +22,7 @@ module pt_fifo (
   input  logic        pop_i,
   output logic        empty_o
 );
-  logic [63:0] words_q[512];
+  logic [63:0] words_q[Bytes/8];
   logic [63:0] filling_q;
   logic [12:0] write_q, read_q, level;
   logic [3:0] quiet_q;
@@ -38,7 +41,7 @@ module pt_fifo (
     data_o = filling_q;
     count_o = level[3:0];
     if (whole) begin
-      data_o = words_q[read_q[11:3]];
+      data_o = words_q[read_q[$clog2(Bytes)-1:3]];
       count_o = 4'd8 - 4'(lane_o);
     end
   end
@@ -59,7 +62,7 @@ module pt_fifo (
         if (4'(write_q[2:0]) + count_i < 4'd8) begin
           filling_q <= filling_q | data_i << {write_q[2:0], 3'b000};
         end else begin
-          words_q[write_q[11:3]] <= filling_q | data_i << {write_q[2:0], 3'b000};
+          words_q[write_q[$clog2(Bytes)-1:3]] <= filling_q | data_i << {write_q[2:0], 3'b000};
           filling_q <= (data_i >> 8) >> {~write_q[2:0], 3'b000};
         end
       end

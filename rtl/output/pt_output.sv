@@ -1,14 +1,13 @@
+// SPDX-License-Identifier: MIT
 // The output engine: carries trace bytes to memory.
 //
 //   bytes -> pt_fifo -> pt_writer -> write port
 //                          ^
 //        read port -> topa_walker
-module pt_output (
+module pt_output #(
+  parameter int unsigned FifoBytes = 4096
+) (
   input  logic             clk_i,
-  input  logic             writer_clk_i,   // must run with control_clk_i, and while writing_o
-  output logic             writing_o,
-  input  logic             control_clk_i,  // for the walker, and the change of region
-  output logic             control_awake_o,
   input  logic             rst_ni,
   input  logic [5:0]       phys_bits_i,
   input  logic             multi_entry_i,
@@ -63,8 +62,6 @@ module pt_output (
   assign dropping_o = off || halted;
   assign open_o = !starved && !error_o;
   assign busy = writer_busy || walker_busy;
-  assign writing_o = word_valid || write_valid_o;
-  assign control_awake_o = busy || at_boundary;
   assign idle_o = empty && !busy && !write_valid_o && count_i == '0;
 
   always_comb begin
@@ -81,7 +78,18 @@ module pt_output (
     end
   end
 
-  pt_fifo u_fifo (
+  logic control_en, control_clk, writer_clk;
+
+  assign control_en = start || flushing || write_base_i || write_mask_ptrs_i || busy || at_boundary;
+
+  pmu_clock_gate u_control_gate (.clk_i, .rst_ni, .en_i(control_en), .clk_o(control_clk));
+  pmu_clock_gate u_writer_gate (
+    .clk_i, .rst_ni,
+    .en_i (control_en || word_valid || write_valid_o),
+    .clk_o(writer_clk)
+  );
+
+  pt_fifo #(.Bytes(FifoBytes)) u_fifo (
     .clk_i, .room_o,
     .clear_i   (dropping_o || phase_i == pt_pkg::TRACE_OPEN),
     .position_i(offset_o[3:0]),
@@ -100,7 +108,7 @@ module pt_output (
 
   topa_walker u_walker (
     .rst_ni, .phys_bits_i, .multi_entry_i,
-    .clk_i     (control_clk_i),
+    .clk_i     (control_clk),
     .prefetch_i(options_i.prefetch),
     .start_i   (start),
     .table_i   (base_o[51:12]),
@@ -116,9 +124,10 @@ module pt_output (
   );
 
   pt_writer u_writer (
-    .control_clk_i, .rst_ni, .multi_entry_i, .options_i, .topa_i,
+    .rst_ni, .multi_entry_i, .options_i, .topa_i,
     .write_base_i, .write_mask_ptrs_i, .msr_wdata_i, .base_o, .index_o, .offset_o,
-    .clk_i         (writer_clk_i),
+    .clk_i         (writer_clk),
+    .control_clk_i (control_clk),
     .at_boundary_o (at_boundary),
     .start_i       (start),
     .close_i       (flushed_o),

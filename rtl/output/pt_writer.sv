@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Writes the FIFO's words into the current region, and holds the output pointers that
 // RTIT_OUTPUT_BASE and RTIT_OUTPUT_MASK_PTRS show. A region's INT and STOP take effect when
 // memory has taken the write that triggers them.

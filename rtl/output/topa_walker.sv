@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Reads ToPA entries ahead of the writer, follows END links, and queues the regions that it
 // finds. A bad entry is queued too, so it is reported only when output reaches it (OPEN-3).
 module topa_walker (

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // ContextEn, FilterEn, PacketEn and TraceStop (EN-1 to EN-9).
 // The outputs describe the core after this cycle's group; was_on_o describes it before.
 module pt_enables (
@@ -38,7 +39,7 @@ module pt_enables (
     trace_stop_o = 1'b0;
     if (live_i && mode_i.addr_cfg != '0) begin
       // Ranges are tested at taken branches and events only (EN-7).
-      redirected = begin_i || flow_i >= pmu_pkg::FLOW_TAKEN && flow_i <= pmu_pkg::FLOW_EVENT;
+      redirected = begin_i || pmu_pkg::is_transfer(flow_i);
       in_filter_d = context_en_o && (redirected || !context_q) ? in_filter_i : in_filter_q;
       trace_stop_o = context_en_o && in_stop_i && (redirected || flow_i == pmu_pkg::FLOW_MOV_CR3);
     end

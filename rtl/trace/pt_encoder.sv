@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Turns retired instructions into packet bytes:
 //
 //   pt_enables -> pt_flow -> pt_queue -> pt_packetizer

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Decides which packets each cycle calls for (EV-1 to EV-19, PSB-3, OVF-1 to OVF-5), and
 // gathers branch results until one does. It takes a branch every cycle and never stalls the
 // core: a cycle that finds the queue full starts an overflow.
@@ -49,7 +50,7 @@ module pt_flow (
   // Branch results and return compression
 
   assign steady = was_on_i && is_on_i;
-  assign conditional = flow_i == pmu_pkg::FLOW_NOT_TAKEN || flow_i == pmu_pkg::FLOW_TAKEN;
+  assign conditional = pmu_pkg::is_conditional(flow_i);
   assign returns = flow_i == pmu_pkg::FLOW_RETURN;
 
   // While the encoder is cleared, none of this switches, or costs simulation time.
@@ -84,7 +85,7 @@ module pt_flow (
   // ---------------------------------------------------------------------------------------
   // Packets
 
-  assign ptwrite = flow_i == pmu_pkg::FLOW_PTWRITE4 || flow_i == pmu_pkg::FLOW_PTWRITE8;
+  assign ptwrite = pmu_pkg::is_ptwrite(flow_i);
 
   always_comb begin
     want = '0;
@@ -93,8 +94,7 @@ module pt_flow (
     if (!clear_i) begin
       if (steady) begin
         want.fup = flow_i == pmu_pkg::FLOW_EVENT;
-        want.tip = flow_i >= pmu_pkg::FLOW_JUMP_INDIRECT && flow_i <= pmu_pkg::FLOW_EVENT
-            && !compressed;
+        want.tip = pmu_pkg::is_indirect(flow_i) && !compressed;
       end else if (was_on_i) begin
         want.fup = flow_i == pmu_pkg::FLOW_EVENT || !live_i;  // EV-18
         want.pgd = context_en_i && flow_i != pmu_pkg::FLOW_TAKEN;  // OPEN-8
@@ -105,7 +105,7 @@ module pt_flow (
         want.pge = 1'b1;
       end
 
-      if (flow_i >= pmu_pkg::FLOW_PTWRITE4 && context_en_i) begin
+      if ((ptwrite || flow_i == pmu_pkg::FLOW_MOV_CR3) && context_en_i) begin
         want.pip = !ptwrite && mode_i.os;
         if (ptwrite && filter_en_i && mode_i.ptw_en) begin
           want.ptw4 = flow_i == pmu_pkg::FLOW_PTWRITE4;

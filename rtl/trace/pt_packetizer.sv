@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Spells out the packets of the oldest queued cycle (PKT, IPC, TIM-6 to TIM-9), one packet
 // a cycle. A CYC, or a TNT ahead of a TIP, shares the cycle when both fit in eight bytes, so
 // that a branch every cycle can be sustained. A short TIP from the next queued cycle can

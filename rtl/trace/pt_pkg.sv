@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Processor Trace: register layouts, straps, and what the encoder's stages hand on.
 package pt_pkg;
 
@@ -34,7 +35,6 @@ package pt_pkg;
   typedef struct packed {
     logic [5:0] phys_bits;
     logic [7:0] core_ratio;
-    logic       needs_branch_en;  // ERR-1
     logic [2:0] ranges;
     // CPUID.(14H,0):ECX[2:0]
     logic       single_range;
@@ -59,7 +59,7 @@ package pt_pkg;
     logic [15:0] mtc_freq;
   } legal_t;
 
-  // Choices that the architecture leaves open. pmu_top describes each.
+  // Choices that the architecture leaves open. topa_pmu describes each.
   typedef struct packed {
     logic [12:0] fifo_bytes;
     logic [9:0]  early_pmi;

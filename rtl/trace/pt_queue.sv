@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Holds the cycles that call for packets until pt_packetizer has spelt them out. One cycle
 // can ask for more than the eight bytes that leave in one. No field is wider than 64 bits.
 module pt_queue #(

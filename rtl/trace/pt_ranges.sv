@@ -1,6 +1,9 @@
+// SPDX-License-Identifier: MIT
 // The RTIT_ADDRn registers, and whether an address lies in a filter or TraceStop range.
 // Both ends belong to a range (EN-6).
-module pt_ranges (
+module pt_ranges #(
+  parameter int unsigned NumRanges = 4
+) (
   input  logic         clk_i,
   input  logic         rst_ni,
 
@@ -18,18 +21,16 @@ module pt_ranges (
   localparam logic [3:0] CfgFilter = 4'd1;
   localparam logic [3:0] CfgStop = 4'd2;
 
-  logic [47:0] bound_q[8];
-  logic [7:0] written_q;  // the others still hold their reset value, 0
+  (* mem2reg *) logic [47:0] bound_q[8];
 
-  assign rdata_o = written_q[select_i] ? bound_q[select_i] : '0;
+  assign rdata_o = bound_q[select_i];
 
   always_comb begin
     {filtered_o, in_filter_o, in_stop_o} = '0;
     if (cfg_i != '0) begin
-      for (int n = 0; n < 4; n++) begin
+      for (int n = 0; n < $signed(NumRanges); n++) begin
         if (cfg_i[4*n+:4] == CfgFilter) filtered_o = 1'b1;
-        if (ip_i >= (written_q[2*n] ? bound_q[2*n] : '0)
-            && ip_i <= (written_q[2*n+1] ? bound_q[2*n+1] : '0)) begin
+        if (ip_i >= bound_q[2*n] && ip_i <= bound_q[2*n+1]) begin
           if (cfg_i[4*n+:4] == CfgFilter) in_filter_o = 1'b1;
           if (cfg_i[4*n+:4] == CfgStop) in_stop_o = 1'b1;
         end
@@ -38,11 +39,12 @@ module pt_ranges (
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      written_q <= '0;
-    end else if (write_i) begin
-      bound_q[select_i] <= wdata_i;
-      written_q[select_i] <= 1'b1;
+    for (int n = 0; n < 8; n++) begin
+      if (!rst_ni || n / 2 >= $signed(NumRanges)) bound_q[n] <= '0;
+      else if (write_i && select_i == 3'(n)) bound_q[n] <= wdata_i;
     end
   end
+
+  logic unused_ip;  // without a range
+  assign unused_ip = ^ip_i;
 endmodule

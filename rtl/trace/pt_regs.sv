@@ -1,11 +1,13 @@
+// SPDX-License-Identifier: MIT
 // RTIT_CTL, RTIT_STATUS and RTIT_CR3_MATCH, and the decision to fault for every trace MSR
-// (MSR-7 to MSR-13). The output pointers live in pt_writer and the ranges in pt_ranges.
+// (MSR-7 to MSR-13). The output pointers live in pt_writer, the ranges in pt_ranges, and
+// PacketByteCnt and PendPSB in pt_psb_counter.
 module pt_regs (
-  input  logic              clk_i,  // for what follows the packets
-  input  logic              control_clk_i,
+  input  logic              clk_i,
   input  logic              rst_ni,
   input  pt_pkg::caps_t     caps_i,
   input  pt_pkg::legal_t    legal_i,
+  input  pmu_pkg::errata_t  errata_i,
   input  logic              lag_i,
 
   input  pmu_pkg::msr_req_t msr_i,
@@ -16,6 +18,7 @@ module pt_regs (
   output logic              write_base_o,
   output logic              write_mask_ptrs_o,
   output logic              write_range_o,
+  output logic              write_status_o,
   input  pmu_pkg::phys_t    base_i,
   input  logic [24:0]       index_i,
   input  logic [31:0]       offset_i,
@@ -24,16 +27,16 @@ module pt_regs (
   input  pt_pkg::phase_e    phase_i,
   output logic              trace_en_o,
   output logic              trigger_en_o,
-  output pt_pkg::ctl_t      mode_o,   // CTL as last enabled: a flush still runs under it
+  output pt_pkg::ctl_t      mode_o,      // CTL as last enabled: a flush still runs under it
+  output logic [16:0]       psb_mask_o,  // its PSB period in bytes, less 1
   output logic [63:0]       cr3_match_o,
   input  logic              context_en_i,
   input  logic              filter_en_i,
   input  logic              stopped_i,
   input  logic              error_i,
 
-  input  logic [3:0]        packet_bytes_i,
-  input  logic              psb_sent_i,
-  output logic              psb_due_o,
+  input  logic [16:0]       byte_count_i,
+  input  logic              pend_psb_i,
   input  logic              int_filled_i,
   output logic              pmi_o
 );
@@ -45,10 +48,9 @@ module pt_regs (
   localparam logic [31:0] Addr0A = 32'h580;
 
   pt_pkg::ctl_t ctl_q, written;
-  logic stopped_q, error_q, pend_psb_q, pend_pmi_q, psb_asked;
+  logic stopped_q, error_q, pend_pmi_q;
   logic [1:0] enables, enables_q;  // ContextEn and FilterEn
-  logic [16:0] byte_count_q, period_mask_q;
-  logic write_ctl, write_status, write_cr3_match, ctl_legal, legal;
+  logic write_ctl, write_cr3_match, ctl_legal, legal;
   logic [63:0] status, stale_base_q, stale_mask_ptrs_q, stale_status_q;
 
   assign written = msr_wdata_i;
@@ -58,7 +60,7 @@ module pt_regs (
   assign enables = trigger_en_o ? {context_en_i, filter_en_i} : enables_q & {2{ctl_q.trace_en}};
 
   logic unused_bits;
-  assign unused_bits = ^{caps_i.core_ratio, caps_i.multi_entry, msr_i.rdpmc, msr_i.pce};
+  assign unused_bits = ^{caps_i.core_ratio, caps_i.multi_entry, errata_i, msr_i.rdpmc, msr_i.pce};
 
   // ---------------------------------------------------------------------------------------
   // Access
@@ -87,7 +89,7 @@ module pt_regs (
       if (written.trace_en) begin
         if (ctl_q.trace_en && written != ctl_q) ctl_legal = 1'b0;  // MSR-11
         if (!written.topa && !caps_i.single_range) ctl_legal = 1'b0;  // MSR-12
-        if (!written.branch_en && caps_i.needs_branch_en) ctl_legal = 1'b0;  // ERR-1
+        if (!written.branch_en && errata_i.bdm106) ctl_legal = 1'b0;
       end
     end
   end
@@ -95,14 +97,14 @@ module pt_regs (
   always_comb begin
     status = '0;
     if (msr_i.read || phase_i == pt_pkg::TRACE_BEGIN) begin
-      status = {15'd0, caps_i.psb_cyc ? byte_count_q : 17'd0, 24'd0, pend_pmi_q, pend_psb_q,
+      status = {15'd0, caps_i.psb_cyc ? byte_count_i : 17'd0, 24'd0, pend_pmi_q, pend_psb_i,
                 stopped_q, error_q, 1'b0, trigger_en_o, enables};
     end
   end
 
   always_comb begin
     {write_base_o, write_mask_ptrs_o, write_range_o} = '0;
-    {write_ctl, write_status, write_cr3_match} = '0;
+    {write_ctl, write_status_o, write_cr3_match} = '0;
     msr_accept_o = 1'b0;
     msr_rdata_o = '0;
     legal = 1'b0;
@@ -113,10 +115,10 @@ module pt_regs (
         msr_accept_o = msr_i.read || write_ctl;
         msr_rdata_o = ctl_q;
       end else if (msr_i.addr == Status) begin
-        write_status = legal && {msr_wdata_i[63:49], msr_wdata_i[31:8], msr_wdata_i[3]} == '0
+        write_status_o = legal && {msr_wdata_i[63:49], msr_wdata_i[31:8], msr_wdata_i[3]} == '0
             && (caps_i.psb_cyc || msr_wdata_i[48:32] == '0)
             && (caps_i.preservation || msr_wdata_i[7:6] == '0);
-        msr_accept_o = msr_i.read || write_status;
+        msr_accept_o = msr_i.read || write_status_o;
         msr_rdata_o = lag_i && ctl_q.trace_en ? stale_status_q : status;
       end else if (msr_i.addr == OutputBase && (caps_i.topa || caps_i.single_range)) begin
         write_base_o = legal && msr_wdata_i[6:0] == '0 && msr_wdata_i >> caps_i.phys_bits == '0;
@@ -142,50 +144,26 @@ module pt_regs (
   // ---------------------------------------------------------------------------------------
   // State
 
-  // A due PSB is a property of the byte count, so it survives a disable (PSB-1, PSB-2).
-  assign psb_due_o = (byte_count_q & ~period_mask_q) != '0 || psb_asked;
-
-  always_comb begin
-    psb_asked = 1'b0;
-    if (mode_o.inject_psb_pmi) psb_asked = pend_psb_q;
-    if (phase_i == pt_pkg::TRACE_SYNC) psb_asked |= byte_count_q == '0 || !caps_i.psb_cyc;
-  end
-
   assign pmi_o = int_filled_i
       || phase_i == pt_pkg::TRACE_BEGIN && mode_o.inject_psb_pmi && pend_pmi_q;  // TOPA-32
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      {pend_psb_q, enables_q, byte_count_q} <= '0;
-    end else if (write_status) begin
-      pend_psb_q <= msr_wdata_i[6];
-      byte_count_q <= msr_wdata_i[48:32];
-    end else if (phase_i != pt_pkg::TRACE_OFF) begin
-      enables_q <= enables;
-      byte_count_q <= (psb_sent_i ? byte_count_q & period_mask_q : byte_count_q)
-          + 17'(packet_bytes_i);
-      if (mode_o.inject_psb_pmi) begin
-        if (psb_sent_i || psb_due_o) pend_psb_q <= !psb_sent_i;
-      end
-    end
-  end
-
-  always_ff @(posedge control_clk_i) begin
-    if (!rst_ni) begin
       ctl_q <= '0;
       mode_o <= '0;
+      psb_mask_o <= '1;
       cr3_match_o <= '0;
-      {stopped_q, error_q, pend_pmi_q} <= '0;
-      period_mask_q <= '1;
+      {stopped_q, error_q, pend_pmi_q, enables_q} <= '0;
     end else begin
       if (write_ctl) ctl_q <= written;
       if (write_ctl && written.trace_en) begin
         mode_o <= written;
-        period_mask_q <= (17'd2048 << written.psb_freq) - 17'd1;
+        psb_mask_o <= (17'd2048 << written.psb_freq) - 17'd1;
       end
-      if (write_status) {pend_pmi_q, stopped_q, error_q} <= {msr_wdata_i[7], msr_wdata_i[5:4]};
+      if (write_status_o) {pend_pmi_q, stopped_q, error_q} <= {msr_wdata_i[7], msr_wdata_i[5:4]};
       if (write_cr3_match) cr3_match_o <= msr_wdata_i;
 
+      enables_q <= enables;
       if (stopped_i) stopped_q <= 1'b1;
       if (error_i) error_q <= 1'b1;
       if (int_filled_i && mode_o.inject_psb_pmi) pend_pmi_q <= 1'b1;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // The return addresses of the last 64 calls (RET-1). Clearing overrides a push or a pop.
 module pt_return_stack (
   input  logic         clk_i,

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Steps the encoder and the output unit through an enable and a disable (MSR-16, MSR-17).
 // The WRMSR that caused either completes when busy_o falls.
 module pt_sequencer (

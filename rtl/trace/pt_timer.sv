@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 // Samples the crystal clock, in step with pmu_retire, and says when MTC or a lone CYC is due.
 // Both compare one sample with the last, so the clock may stop between crystal edges.
 module pt_timer (

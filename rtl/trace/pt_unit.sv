@@ -1,14 +1,15 @@
+// SPDX-License-Identifier: MIT
 // Processor Trace, whole: registers, encoder and output engine.
-module pt_unit (
+module pt_unit #(
+  parameter int unsigned NumRanges = 4,
+  parameter int unsigned FifoBytes = 4096
+) (
   input  logic              clk_i,
-  input  logic              writer_clk_i,
-  output logic              writing_o,
-  input  logic              control_clk_i,
-  output logic              control_awake_o,
   input  logic              rst_ni,
   input  pt_pkg::caps_t     caps_i,
   input  pt_pkg::legal_t    legal_i,
   input  pt_pkg::options_t  options_i,
+  input  pmu_pkg::errata_t  errata_i,
 
   input  pmu_pkg::msr_req_t msr_i,
   input  logic [63:0]       msr_wdata_i,
@@ -31,7 +32,7 @@ module pt_unit (
   input  pt_pkg::block_t    block_i,
   input  logic [63:0]       block_data_i,
 
-  // The rest are ports of pmu_top, and described there.
+  // The rest are ports of topa_pmu, and described there.
   input  logic [18:0]       port_tsc_i,
   input  logic [23:0]       port_crystal_i,
   input  logic [8:0]        port_crystal_tsc_i,
@@ -61,17 +62,17 @@ module pt_unit (
   pt_pkg::phase_e phase;
   pt_pkg::ctl_t mode;
   logic trace_en, trigger_en, context_en, filter_en, filtered, in_filter, in_stop, trace_stop;
-  logic write_base, write_mask_ptrs, write_range, psb_due, psb_sent, encoder_idle;
-  logic output_awake;
+  logic write_base, write_mask_ptrs, write_range, write_status;
+  logic control_clk, psb_due, psb_sent, pend_psb, encoder_idle;
   logic room, output_open, output_flushed, output_idle, dropping, int_filled, stopped, error;
   pmu_pkg::phys_t base;
   pmu_pkg::ip_t range_bound;
+  logic [16:0] byte_count, psb_mask;
   logic [24:0] index;
   logic [31:0] offset, tag_q;
   logic [63:0] cr3_match, packet_data, feed_data_q;
   logic [3:0] packet_count, feed_count_q;
 
-  assign control_awake_o = msr_busy_o || trace_stop || output_awake;
   assign feed_ready_o = room;
   assign idle_o = encoder_idle && output_idle && !msr_busy_o && !trace_stop;
   assign timed_o = trigger_en && (mode.mtc_en || mode.cyc_en);
@@ -84,13 +85,22 @@ module pt_unit (
     end
   end
 
+  // The registers change only by a write, an enable or a flush, and when output stops or interrupts.
+  pmu_clock_gate u_control_gate (
+    .clk_i, .rst_ni,
+    .en_i (msr_i.write || msr_busy_o || stopped || error || int_filled || trace_stop),
+    .clk_o(control_clk)
+  );
+
   pt_regs u_regs (
-    .clk_i, .control_clk_i, .rst_ni, .caps_i, .legal_i,
+    .rst_ni, .caps_i, .legal_i, .errata_i,
     .msr_i, .msr_wdata_i, .msr_accept_o, .msr_rdata_o, .pmi_o,
+    .clk_i            (control_clk),
     .lag_i            (options_i.msr_lag),
     .write_base_o     (write_base),
     .write_mask_ptrs_o(write_mask_ptrs),
     .write_range_o    (write_range),
+    .write_status_o   (write_status),
     .base_i           (base),
     .index_i          (index),
     .offset_i         (offset),
@@ -99,20 +109,36 @@ module pt_unit (
     .trace_en_o       (trace_en),
     .trigger_en_o     (trigger_en),
     .mode_o           (mode),
+    .psb_mask_o       (psb_mask),
     .cr3_match_o      (cr3_match),
     .context_en_i     (context_en),
     .filter_en_i      (filter_en),
     .stopped_i        (stopped || trace_stop && !options_i.raw_source),
     .error_i          (error),
-    .packet_bytes_i   (packet_count),
-    .psb_sent_i       (psb_sent),
-    .psb_due_o        (psb_due),
+    .byte_count_i     (byte_count),
+    .pend_psb_i       (pend_psb),
     .int_filled_i     (int_filled)
+  );
+
+  pt_psb_counter u_psb_counter (
+    .clk_i, .rst_ni,
+    .counts_i       (caps_i.psb_cyc),
+    .period_mask_i  (psb_mask),
+    .inject_i       (mode.inject_psb_pmi),
+    .phase_i        (phase),
+    .write_i        (write_status),
+    .write_count_i  (msr_wdata_i[48:32]),
+    .write_pending_i(msr_wdata_i[6]),
+    .count_o        (byte_count),
+    .pending_o      (pend_psb),
+    .bytes_i        (packet_count),
+    .due_o          (psb_due),
+    .sent_i         (psb_sent)
   );
 
   pt_sequencer u_sequencer (
     .rst_ni,
-    .clk_i           (control_clk_i),
+    .clk_i           (control_clk),
     .trace_en_i      (trace_en),
     .output_open_i   (output_open),
     .encoder_idle_i  (encoder_idle),
@@ -121,9 +147,9 @@ module pt_unit (
     .busy_o          (msr_busy_o)
   );
 
-  pt_ranges u_ranges (
+  pt_ranges #(.NumRanges(NumRanges)) u_ranges (
     .rst_ni,
-    .clk_i      (control_clk_i),
+    .clk_i      (control_clk),
     .select_i   (msr_i.addr[2:0]),
     .write_i    (write_range),
     .wdata_i    (msr_wdata_i[47:0]),
@@ -161,9 +187,8 @@ module pt_unit (
     .tag_o       (probe_tag_o)
   );
 
-  pt_output u_output (
-    .clk_i, .writer_clk_i, .writing_o, .control_clk_i, .rst_ni, .options_i, .msr_wdata_i,
-    .control_awake_o  (output_awake),
+  pt_output #(.FifoBytes(FifoBytes)) u_output (
+    .clk_i, .rst_ni, .options_i, .msr_wdata_i,
     .phys_bits_i      (caps_i.phys_bits),
     .multi_entry_i    (caps_i.multi_entry),
     .topa_i           (mode.topa),

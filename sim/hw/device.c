@@ -24,11 +24,11 @@ static void drive_straps(const struct model_ports *ports, const struct profile *
 	*ports->cap_psb_freqs_i = (uint16_t)(profile->trace_1.ebx >> 16);
 	*ports->cap_phys_bits_i = profile->phys_bits;
 	*ports->cap_core_ratio_i = profile_core_ratio(profile);
-	*ports->cap_needs_branch_en_i = profile->needs_branch_en;
 	*ports->cap_perfmon_i = profile->perfmon.eax & 0x7;
 	*ports->cap_general_i = (uint8_t)((1U << profile_general_counters(profile)) - 1);
 	*ports->cap_fixed_i = (uint8_t)((1U << profile_fixed_counters(profile)) - 1);
 	*ports->cap_perf_i = profile->perf_capabilities;
+	*ports->errata_i = profile->needs_branch_en;
 
 	*ports->opt_fifo_bytes_i = (uint16_t)settings->fifo_depth;
 	*ports->opt_early_pmi_i = (uint16_t)settings->topa_early_pmi;
@@ -187,18 +187,19 @@ __attribute__((always_inline)) static inline bool retire(struct device *device,
 
 	if (unlikely(*ports->assist_o))
 		await_assists(device);
-	if (unlikely(device->enabled_counters | device->always_predicts)) {
+	if (unlikely(device->enabled_counters | device->always_predicts))
 		mispredicted = predictor_misses(&device->predictor, group);
-		*ports->retire_mispredicted_i = mispredicted;
-	}
 	*ports->retire_valid_i = 1;
-	*ports->retire_flow_i = group->flow;
-	*ports->retire_ip_i = group->ip & IP_MASK;
-	*ports->retire_count_i = group->count;
-	*ports->retire_lengths_i = group->lengths;
-	*ports->retire_next_ip_i = group->next_ip & IP_MASK;
-	*ports->retire_next_cpl_i = group->next_cpl;
-	*ports->retire_data_i = group->data;
+	*ports->retire_i = (struct retire_port){
+		.data = group->data,
+		.ip_and_flags = (group->ip & IP_MASK) |
+				(uint64_t)group->count << RETIRE_COUNT_SHIFT |
+				(uint64_t)group->flow << RETIRE_FLOW_SHIFT |
+				(uint64_t)group->next_cpl << RETIRE_NEXT_CPL_SHIFT |
+				(uint64_t)mispredicted << RETIRE_MISPREDICTED_SHIFT,
+		.lengths = group->lengths,
+		.next_ip = group->next_ip & IP_MASK,
+	};
 	*ports->probe_tag_i = (uint32_t)++device->groups;
 	notify(device, RETIRE, .group = group);
 	*(group->cpl ? &device->user_instructions : &device->kernel_instructions) += group->count;

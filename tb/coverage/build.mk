@@ -41,7 +41,7 @@ coverage: $(COVERAGE_COUNTS:=/log)
 
 lint: lint-python lint-coverage
 lint-coverage: | deps
-	$(VERILATOR) --lint-only -Wall --coverage-user --top-module pmu_top -F rtl/files.f \
+	$(VERILATOR) --lint-only -Wall --coverage-user --top-module topa_pmu -F rtl/files.f \
 		tb/coverage/lint.vlt $(filter %.sv,$(COVER_POINTS))
 
 lint-python: | deps

@@ -12,4 +12,4 @@ module cover_collector (
   final cover_close(collector);
 endmodule
 
-bind pmu_top cover_collector u_collector (.clk_i);
+bind topa_pmu cover_collector u_collector (.clk_i);

@@ -33,9 +33,8 @@ endef
 define variant_model
 	@echo '  MODEL    $@'
 	@rm -rf $(@D)/model && mkdir -p $(@D)/model
-	$(Q)$(VERILATOR) --cc -O3 -Wno-fatal -Wno-lint -Wno-style --top-module pmu_top \
-		--Mdir $(@D)/model --output-split 0 --x-assign 0 --x-initial 0 --trace-fst \
-		--trace-depth 1 --timescale 1ns/100ps $(1) sim/hw/model/host_notes.sv
+	$(Q)$(VERILATOR) $(MODEL_OPTIONS) -DSYNTHESIS -Wno-lint -Wno-style --Mdir $(@D)/model \
+		--trace-fst --trace-depth 1 $(1) sim/hw/model/host_notes.sv
 	$(Q)cd $(@D)/model && cat V*__Slow.cpp V*__Syms.cpp V*__Trace__0.cpp >cold.cpp && \
 		rm V*__Slow.cpp V*__Syms.cpp V*__Trace__0.cpp && cat V*.cpp >hot.cpp
 	$(Q)sed -i -e '$(UNLOCKED_COUNTS)' -e '$(NO_GENVAR)' $(@D)/model/hot.cpp $(@D)/model/cold.cpp

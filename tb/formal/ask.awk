@@ -31,23 +31,25 @@ function ask(inputs, pattern, label) {
 	print ".outputs " label
 }
 
-function property(label) {
+function property(path, label) {
+	label = path
+	sub(/.*\./, "", label)
 	if (label ~ /^guide_/ && (question == "base" || question == "step"))
 		return
 	if (kind == "$assume" || kind == "$assert" && label ~ trusted) {
 		assume(enable " " condition, "10")
 	} else if (kind == "$cover") {
 		if (question == "covers")
-			ask(enable " " condition, "11", label)
+			ask(enable " " condition, "11", path)
 	} else if (question == "step") {
 		assume("@later " enable " " condition, "010")
-		ask("@later " enable " " condition, "110", label)
+		ask("@later " enable " " condition, "110", path)
 	} else if (question == "base" || question == label) {
-		ask(enable " " condition, "10", label)
+		ask(enable " " condition, "10", path)
 	}
 }
 
-# A register on a gated clock keeps its value while that is low (common/pmu.svh).
+# A register on a gated clock keeps its value while that is low (common/pmu_clock_gate.sv).
 # The step starts with reset over, and with every other register unknown (2).
 $1 == ".latch" {
 	next_value = $2

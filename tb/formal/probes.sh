@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the Verilog that connects a model's probes to the inside of pmu_top.
+# Prints the Verilog that connects a model's probes to the inside of topa_pmu.
 # Usage: probes.sh yosys|verilator output|encoder
 set -euo pipefail
 

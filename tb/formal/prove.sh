@@ -22,10 +22,10 @@ fail() {
 # The blocks that a model leaves out. Their outputs may take any value.
 declare -A left_out=(
 	[output]='t:pt_encoder t:pmu_retire'
-	[encoder]='t:pt_output t:pt_return_stack t:pt_timer t:pebs_record t:pebs_memory t:pmu_global'
+	[encoder]='t:*pt_output* t:pt_return_stack t:pt_timer t:pebs_record t:pebs_memory t:pmu_global'
 )
 declare -A abstractions=(
-	[output]="techmap -map $here/abstractions.v pt_fifo"
+	[output]="techmap -map $here/abstractions.v *pt_fifo*"
 	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q'
 )
 declare -A trusted=([output]='^packets_' [encoder]='^$')
@@ -38,10 +38,10 @@ lower_properties=
 build() {
 	$here/probes.sh yosys "$model" >"$out/connections.svh"
 	cat >"$out/model.ys" <<-EOF
-		read_verilog -sv -defer $(sed "s,^,$out/rtl/," rtl/files.f | tr '\n' ' ')
-		read_verilog -sv -formal -I$here -I$out $here/$model/proofs.sv
+		read_verilog -sv -defer $(sed "/^cells/d; s,^,$out/rtl/," rtl/files.f | tr '\n' ' ')
+		read_verilog -sv -formal -I$here -I$out $here/common/pmu_clock_gate.sv $here/$model/proofs.sv
 		hierarchy -top proofs
-		delete t:pt_ranges t:pmc_bank t:pmc_events ${left_out[$model]}
+		delete t:*pt_ranges* t:*pmc_bank* ${left_out[$model]}
 		hierarchy -top proofs
 		proc -norom -noopt
 		$lower_properties

@@ -20,7 +20,7 @@ static unsigned steps_after(const char *change)
 {
 	static const char *const outputs[] = {
 		"obj/sim/base/text.o\n",      "obj/plugin/sim/base/error.o\n",
-		"VERILATE pmu_top",	      "model/verilated.o\n",
+		"VERILATE topa_pmu",	      "model/verilated.o\n",
 		"-o " BUILD_DIR "/topasim\n", "-o " BUILD_DIR "/topasim-preload.so\n",
 	};
 	const char *plan = shell_ok(PLAN "%s all", change);

@@ -12,4 +12,4 @@ module host_notes;
   /* verilator lint_on UNUSEDSIGNAL */
 endmodule
 
-bind pmu_top host_notes host ();
+bind topa_pmu host_notes host ();

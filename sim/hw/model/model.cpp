@@ -38,7 +38,7 @@ struct stimulus {
 
 struct model {
 	single_thread_context context;
-	Vpmu_top top{ &context };
+	Vtopa_pmu top{ &context };
 	std::unique_ptr<VerilatedFstC> waves;
 	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
@@ -54,7 +54,7 @@ static stimulus stimulus_of(const struct model *model, uint64_t cycle)
 	stimulus given;
 
 	given.cycle = cycle;
-#define READ_PORT(type, name) given.name = model->top.name;
+#define READ_PORT(type, name) std::memcpy(&given.name, &model->top.name, sizeof(type));
 	MODEL_PORTS(READ_PORT)
 #undef READ_PORT
 	for (int note = 0; note < NOTE_COUNT; note++)
@@ -69,7 +69,7 @@ static void follow(struct model *follower, const stimulus &given)
 {
 #define DRIVE_INPUT(type, name)              \
 	if (#name[sizeof(#name) - 2] == 'i') \
-		follower->top.name = given.name;
+		std::memcpy(&follower->top.name, &given.name, sizeof(type));
 	MODEL_PORTS(DRIVE_INPUT)
 #undef DRIVE_INPUT
 	for (int note = 0; note < NOTE_COUNT; note++)
@@ -84,7 +84,9 @@ struct model *model_create(struct model_ports *ports)
 
 	if (!model)
 		return nullptr;
-#define BIND_PORT(type, name) ports->name = &model->top.name;
+#define BIND_PORT(type, name)                                   \
+	static_assert(sizeof(type) == sizeof(model->top.name)); \
+	ports->name = reinterpret_cast<type *>(&model->top.name);
 	MODEL_PORTS(BIND_PORT)
 #undef BIND_PORT
 	return model;

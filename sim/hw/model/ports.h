@@ -1,8 +1,23 @@
-/* The ports of rtl/pmu_top.sv, each with the C type that Verilator gives it. */
+/* The ports of rtl/topa_pmu.sv, each with the C type that Verilator gives it. */
 #ifndef SIM_HW_MODEL_PORTS_H
 #define SIM_HW_MODEL_PORTS_H
 
 #include <stdint.h>
+
+/* pmu_pkg::retire_t, from its lowest bit. */
+struct __attribute__((packed, may_alias)) retire_port {
+	uint64_t data;
+	uint64_t ip_and_flags; /* 48 bits of address, then the fields below */
+	uint32_t lengths;
+	uint64_t next_ip;
+};
+
+enum retire_port_field {
+	RETIRE_COUNT_SHIFT = 48,
+	RETIRE_FLOW_SHIFT = 52,
+	RETIRE_NEXT_CPL_SHIFT = 56,
+	RETIRE_MISPREDICTED_SHIFT = 63,
+};
 
 #define MODEL_PORTS(PORT)                    \
 	PORT(uint8_t, rst_ni)                \
@@ -14,11 +29,11 @@
 	PORT(uint16_t, cap_psb_freqs_i)      \
 	PORT(uint8_t, cap_phys_bits_i)       \
 	PORT(uint8_t, cap_core_ratio_i)      \
-	PORT(uint8_t, cap_needs_branch_en_i) \
 	PORT(uint8_t, cap_perfmon_i)         \
 	PORT(uint8_t, cap_general_i)         \
 	PORT(uint8_t, cap_fixed_i)           \
 	PORT(uint32_t, cap_perf_i)           \
+	PORT(uint8_t, errata_i)              \
 	PORT(uint16_t, opt_fifo_bytes_i)     \
 	PORT(uint16_t, opt_early_pmi_i)      \
 	PORT(uint8_t, opt_prefetch_i)        \
@@ -34,14 +49,7 @@
 	PORT(uint8_t, cr4_pce_i)             \
 	PORT(uint8_t, assist_o)              \
 	PORT(uint8_t, retire_valid_i)        \
-	PORT(uint8_t, retire_flow_i)         \
-	PORT(uint64_t, retire_ip_i)          \
-	PORT(uint8_t, retire_count_i)        \
-	PORT(uint32_t, retire_lengths_i)     \
-	PORT(uint64_t, retire_next_ip_i)     \
-	PORT(uint8_t, retire_next_cpl_i)     \
-	PORT(uint64_t, retire_data_i)        \
-	PORT(uint8_t, retire_mispredicted_i) \
+	PORT(struct retire_port, retire_i)   \
 	PORT(uint8_t, msr_valid_i)           \
 	PORT(uint8_t, msr_write_i)           \
 	PORT(uint8_t, msr_rdpmc_i)           \

@@ -1,7 +1,7 @@
 // A bin counts the cycles in which its condition holds.
 `define BIN(name, condition) name: cover property (@(posedge clk_i) rst_ni && (condition));
 
-// Places in pmu_top.
+// Places in topa_pmu.
 `define WRITER u_pt.u_output.u_writer
 `define WALKER u_pt.u_output.u_walker
 `define FIFO u_pt.u_output.u_fifo
@@ -9,4 +9,4 @@
 `define PACKETIZER u_pt.u_encoder.u_packetizer
 `define GLOBAL u_pmc.u_global
 `define BANK u_pmc.u_bank
-`define ASSIST u_pmc.u_assist
+`define ASSIST u_pmc.g_pebs.u_pebs.u_assist

@@ -5,7 +5,8 @@ module counter_bins (
   input logic             clk_i,
   input logic             rst_ni,
   input pmc_pkg::select_t select_o,
-  input pmc_pkg::count_t  step,
+  input logic [3:0]       step,
+  input pmc_pkg::count_t  batch_i,
   input pmc_pkg::count_t  value_d,
   input logic             overflow_o,
   input logic             pebs_i,
@@ -20,7 +21,7 @@ module counter_bins (
   `BIN(counts_with_threshold, step != '0 && select_o.cmask != '0 && !select_o.inv)
   `BIN(counts_with_inverted_threshold, step != '0 && select_o.cmask != '0 && select_o.inv)
   `BIN(counts_edges, step != '0 && select_o.edge_detect)
-  `BIN(counts_skipped_cycles, step > 48'd8)
+  `BIN(takes_a_batch, batch_i != '0)
   `BIN(armed_and_triggered_in_one_group, triggers && !armed_q)
   `BIN(triggered_after_arming, triggers && armed_q)
   `BIN(reload_overflows_again, pebs_i && reload_i && overflow_o)

@@ -50,4 +50,4 @@ module encoder_bins (
   `BIN(stop_drops_queued_packets, `WRITER.halted_o && `WRITER.stop_q && !u_pt.u_encoder.empty)
 endmodule
 
-bind pmu_top encoder_bins u_encoder_bins (.clk_i, .rst_ni);
+bind topa_pmu encoder_bins u_encoder_bins (.clk_i, .rst_ni);

@@ -68,4 +68,4 @@ module output_bins (
   `BIN(quiet_fifo_writes_part_of_a_word, `FIFO.pop_i && !`FIFO.whole && !flushing)
 endmodule
 
-bind pmu_top output_bins u_output_bins (.clk_i, .rst_ni);
+bind topa_pmu output_bins u_output_bins (.clk_i, .rst_ni);

@@ -19,7 +19,7 @@ module pebs_bins (
   `BIN(record_of_a_fixed_counter, choosing && `ASSIST.chosen_i[11:8] != '0)
   `BIN(record_shared_by_two_counters, choosing && $countones(`ASSIST.chosen_i) > 1)
   `BIN(two_records_from_one_group, choosing && `BANK.due != `ASSIST.chosen_i)
-  `BIN(first_of_eight_triggers, choosing && `ASSIST.behind_i == 3'd7)
+  `BIN(first_of_eight_triggers, choosing && `ASSIST.after_i == 3'd7)
   `BIN(idle_cycle_triggers, choosing && `ASSIST.count_q == '0)
   `BIN(record_ends_at_maximum, has_maximum && record_end == `ASSIST.rdata_i)
   `BIN(record_would_cross_maximum,
@@ -30,9 +30,9 @@ module pebs_bins (
   `BIN(record_into_trace_that_is_off, to_trace && !u_pt.trigger_en)
   `BIN(interrupt_for_each_record, to_trace && `ASSIST.pmi_each_i)
   `BIN(pebs_and_trace_both_write, u_pmc.write_valid_o && u_pt.write_valid_o)
-  `BIN(pebs_and_walker_both_read, u_pmc.ds_read && u_pt.read_valid_o)
+  `BIN(pebs_and_walker_both_read, `ASSIST.read_o && u_pt.read_valid_o)
   `BIN(pebs_write_waits, u_pmc.write_valid_o && !u_pmc.write_ready_i)
   `BIN(topa_pmi_during_assist, `ASSIST.hold_o && `GLOBAL.topa_pmi_i)
 endmodule
 
-bind pmu_top pebs_bins u_pebs_bins (.clk_i, .rst_ni);
+bind topa_pmu pebs_bins u_pebs_bins (.clk_i, .rst_ni);

@@ -24,4 +24,4 @@ module pmi_bins (
   `BIN(rdpmc_refused, u_pmc.msr_i.rdpmc && !u_pmc.msr_accept_o)
 endmodule
 
-bind pmu_top pmi_bins u_pmi_bins (.clk_i, .rst_ni);
+bind topa_pmu pmi_bins u_pmi_bins (.clk_i, .rst_ni);

@@ -20,4 +20,4 @@ module register_bins (
   `BIN(pending_pmi_injected, u_pt.pmi_o && !u_pt.int_filled)
 endmodule
 
-bind pmu_top register_bins u_register_bins (.clk_i, .rst_ni);
+bind topa_pmu register_bins u_register_bins (.clk_i, .rst_ni);

@@ -1,4 +1,4 @@
-// pmu_top, out of reset from the third cycle on. An input that is left open here, or that
+// topa_pmu, out of reset from the third cycle on. An input that is left open here, or that
 // nothing drives, may take any value in any cycle.
 logic [1:0] boot_q = '0;
 logic rst_ni, was_running_q;
@@ -14,14 +14,7 @@ end
 logic retire_valid, msr_valid, read_ready, reply_valid, write_ready;
 pmu_pkg::mem_tag_e reply_tag;
 logic [63:0] reply_data;
-logic [2:0] spare_edges;
 // verilator lint_on UNDRIVEN
-
-// A gated clock may miss any edge while its block sleeps. ask.awk reads every clock but clk_i
-// as a level: high in the cycles that end with an edge.
-logic [2:0] awake, gated_clocks;
-
-assign gated_clocks = awake | spare_edges | {3{!rst_ni}};
 
 // The encoder's proof does not look at memory.
 // verilator lint_off UNUSEDSIGNAL
@@ -33,14 +26,8 @@ logic [7:0] write_strobe;
 // verilator lint_on UNUSEDSIGNAL
 
 // verilator lint_off PINMISSING
-pmu_top dut (
+topa_pmu #(.SimPorts(1'b1)) dut (
   .clk_i, .rst_ni,
-  .writer_clk_i      (gated_clocks[0]),
-  .writer_awake_o    (awake[0]),
-  .control_clk_i     (gated_clocks[1]),
-  .control_awake_o   (awake[1]),
-  .counters_clk_i    (gated_clocks[2]),
-  .counters_awake_o  (awake[2]),
   .opt_raw_source_i  (1'b0),
   .assist_o          (core_held),
   .retire_valid_i    (retire_valid),

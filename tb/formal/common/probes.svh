@@ -1,4 +1,4 @@
-// Signals from inside pmu_top. probes.sh connects each to the path that it gives.
+// Signals from inside topa_pmu. probes.sh connects each to the path that it gives.
 
 // Only some fields of these matter.
 // verilator lint_off UNUSEDSIGNAL

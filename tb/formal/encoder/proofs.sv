@@ -1,4 +1,4 @@
-// The proofs `packets` and `drain`, about pmu_top with anything at all in place of pt_output.
+// The proofs `packets` and `drain`, about topa_pmu with anything at all in place of pt_output.
 module proofs (
   input logic clk_i
 );
@@ -51,7 +51,6 @@ module proofs (
 
     // Searches for covers and bugs go straight to an enable. No proof assumes this.
     guide_accesses: assume (!accessing || msr.write && msr.addr == 32'h570);
-    guide_clocks: assume (spare_edges == '0);
     guide_pace: assume (msr_valid || msr_open_q && !msr_done);
   end
 endmodule

@@ -8,7 +8,6 @@ always_comb if (rst_ni) begin
   guide_accesses: assume (!accessing
       || msr.write && msr.addr == (pointers_set_q ? 32'h570 : 32'h561));
   guide_pace: assume (msr_valid || msr_open_q && !msr_done || pointers_set_q && core_held);
-  guide_clocks: assume (spare_edges == '0);
   guide_reads: assume (read_ready && reply_valid == (table_owed_q || pebs_owed_q));
   guide_straps: assume (options.fifo_bytes == 13'd32 && options.prefetch == 3'd1
       && options.early_pmi == '0 && caps.phys_bits == 6'd52 && caps.multi_entry);

@@ -63,18 +63,18 @@
 (* probe = "pebs_write" *) logic pebs_write;
 (* probe = "pebs_addr" *) logic [51:0] pebs_addr;
 (* probe = "pebs_write_strobe" *) logic [7:0] pebs_strobe;
-(* probe = "u_pmc.u_assist.state_q" *) logic [3:0] assist;
-(* probe = "u_pmc.u_assist.format_i" *) logic [3:0] pebs_format;
-(* probe = "u_pmc.u_assist.index_q" *) logic [63:0] pebs_index;
-(* probe = "u_pmc.u_assist.groups_q" *) logic [2:0] pebs_groups;
-(* probe = "u_pmc.u_assist.group_q" *) logic [2:0] pebs_group;
-(* probe = "u_pmc.u_assist.item_q" *) logic [4:0] pebs_item;
-(* probe = "u_pmc.u_memory.read_i" *) logic field_read;
-(* probe = "u_pmc.u_memory.write_i" *) logic field_write;
-(* probe = "u_pmc.u_memory.done_o" *) logic field_done;
-(* probe = "u_pmc.u_memory.rdata_o" *) logic [63:0] field_data;
-(* probe = "u_pmc.u_memory.waiting_q" *) logic field_waiting;
-(* probe = "u_pmc.u_memory.second_q" *) logic field_second;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.state_q" *) logic [3:0] assist;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.format_i" *) logic [3:0] pebs_format;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.index_q" *) logic [63:0] pebs_index;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.groups_q" *) logic [2:0] pebs_groups;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.group_q" *) logic [2:0] pebs_group;
+(* probe = "u_pmc.g_pebs.u_pebs.u_assist.item_q" *) logic [4:0] pebs_item;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.read_i" *) logic field_read;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.write_i" *) logic field_write;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.done_o" *) logic field_done;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.rdata_o" *) logic [63:0] field_data;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.waiting_q" *) logic field_waiting;
+(* probe = "u_pmc.g_pebs.u_pebs.u_memory.second_q" *) logic field_second;
 
 // The states of pt_writer, topa_walker and pebs_assist, whose types are their own.
 localparam logic [2:0] OutOff = 0, OutWaitEntry = 1, OutWrite = 2, OutStopped = 3, OutError = 4;

@@ -1,4 +1,4 @@
-// The proofs about what reaches memory, about pmu_top with anything that keeps the promises of
+// The proofs about what reaches memory, about topa_pmu with anything that keeps the promises of
 // packets.svh in place of pt_encoder.
 module proofs (
   input logic clk_i

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+// PEBS, whole: its registers, the assist, and the assist's side of the memory port.
+module pebs_unit (
+  input  logic            clk_i,
+  input  logic            rst_ni,
+  input  logic [3:0]      format_i,
+  input  logic            baseline_i,  // every counter has PEBS
+
+  input  pmc_pkg::reg_e   read_i,
+  input  pmc_pkg::reg_e   write_i,
+  input  pmc_pkg::slot_t  slot_i,
+  input  logic [63:0]     wdata_i,
+  output logic [63:0]     rdata_o,
+  output pmc_pkg::slots_t enabled_o,
+
+  // As pebs_assist describes them.
+  input  logic [63:0]     status_i,
+  input  logic            due_i,
+  output logic            choose_o,
+  input  pmc_pkg::slots_t chosen_i,
+  input  logic [2:0]      after_i,
+  input  logic            adaptive_i,
+  input  logic            intr_i,
+  output pmc_pkg::slots_t reload_o,
+  output pmc_pkg::count_t reset_value_o,
+  output pmc_pkg::slots_t decline_o,
+  input  logic            retired_i,
+  input  logic [3:0]      count_i,
+  input  pmu_pkg::ip_t    ip_i,
+  input  logic [31:0]     lengths_i,
+  input  pmu_pkg::ip_t    next_ip_i,
+  input  logic [63:0]     tsc_i,
+  output logic            hold_o,
+  output logic            threshold_o,
+  output logic            pmi_o,
+  output pt_pkg::block_t  block_o,
+  output logic [63:0]     block_data_o,
+
+  // As pebs_memory describes them.
+  output pmu_pkg::phys_t  addr_o,
+  input  logic            read_free_i,
+  output logic            read_valid_o,
+  input  logic            read_ready_i,
+  input  logic            reply_valid_i,
+  input  logic [63:0]     reply_data_i,
+  input  logic            write_free_i,
+  output logic            write_valid_o,
+  input  logic            write_ready_i,
+  output logic [63:0]     write_data_o,
+  output logic [7:0]      write_strobe_o
+);
+  logic [63:0] enable_q, ds_wdata, ds_rdata;
+  (* mem2reg *) logic [47:0] reloads_q[pmc_pkg::Slots];
+  logic [47:2] ds_addr;
+  logic [2:0] data_cfg_q;
+  logic ds_read, ds_write, ds_done;
+  pmc_pkg::slot_t reload_slot;
+  pmu_pkg::ip_t ds_area_q;
+
+  always_comb begin
+    rdata_o = '0;
+    if (read_i != pmc_pkg::REG_NONE) begin
+      case (read_i)
+        pmc_pkg::REG_DS_AREA:       rdata_o = {{16{ds_area_q[47]}}, ds_area_q};
+        pmc_pkg::REG_PEBS_ENABLE:   rdata_o = enable_q;
+        pmc_pkg::REG_PEBS_DATA_CFG: rdata_o = 64'(data_cfg_q);
+        pmc_pkg::REG_RELOAD:        rdata_o = 64'(reloads_q[slot_i]);
+        default:                    rdata_o = '0;
+      endcase
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      enable_q <= '0;
+      {enabled_o, data_cfg_q, ds_area_q} <= '0;
+      for (int n = 0; n < pmc_pkg::Slots; n++) reloads_q[n] <= '0;
+    end else if (write_i != pmc_pkg::REG_NONE) begin
+      if (write_i == pmc_pkg::REG_DS_AREA) ds_area_q <= wdata_i[47:0];
+      if (write_i == pmc_pkg::REG_PEBS_DATA_CFG) data_cfg_q <= wdata_i[2:0];
+      if (write_i == pmc_pkg::REG_RELOAD) reloads_q[slot_i] <= wdata_i[47:0];
+      if (write_i == pmc_pkg::REG_PEBS_ENABLE) begin
+        enable_q <= wdata_i;
+        // On older parts the upper bits are for load latency, and there are no loads (PEBS-1).
+        enabled_o <= pmc_pkg::gather(wdata_i) & (baseline_i ? 12'hfff : 12'h0ff);
+      end
+    end
+  end
+
+  pebs_assist u_assist (
+    .clk_i, .rst_ni, .format_i, .status_i,
+    .due_i, .choose_o, .chosen_i, .after_i, .adaptive_i, .intr_i,
+    .reload_o, .reset_value_o, .decline_o,
+    .retired_i, .count_i, .ip_i, .lengths_i, .next_ip_i, .tsc_i,
+    .hold_o, .threshold_o, .pmi_o, .block_o, .block_data_o,
+    .ds_area_i   (ds_area_q),
+    .data_cfg_i  (data_cfg_q),
+    .to_trace_i  (enable_q[61]),
+    .pmi_each_i  (enable_q[60]),
+    .slot_o      (reload_slot),
+    .reload_msr_i(reloads_q[reload_slot]),
+    .read_o      (ds_read),
+    .write_o     (ds_write),
+    .addr_o      (ds_addr),
+    .wdata_o     (ds_wdata),
+    .done_i      (ds_done),
+    .rdata_i     (ds_rdata)
+  );
+
+  pebs_memory u_memory (
+    .clk_i, .rst_ni, .addr_o,
+    .read_i (ds_read),
+    .write_i(ds_write),
+    .addr_i (ds_addr),
+    .wdata_i(ds_wdata),
+    .done_o (ds_done),
+    .rdata_o(ds_rdata),
+    .read_free_i, .read_valid_o, .read_ready_i, .reply_valid_i, .reply_data_i,
+    .write_free_i, .write_valid_o, .write_ready_i, .write_data_o, .write_strobe_o
+  );
+endmodule

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+// PacketByteCnt and PendPSB, and from them whether a PSB+ is due (PSB-1, PSB-2, STS-4, STS-6).
+module pt_psb_counter (
+  input  logic           clk_i,
+  input  logic           rst_ni,
+  input  logic           counts_i,       // the part has PacketByteCnt
+  input  logic [16:0]    period_mask_i,  // the period in bytes, less 1
+  input  logic           inject_i,       // InjectPsbPmiOnEnable
+  input  pt_pkg::phase_e phase_i,
+
+  input  logic           write_i,
+  input  logic [16:0]    write_count_i,
+  input  logic           write_pending_i,
+  output logic [16:0]    count_o,
+  output logic           pending_o,
+
+  input  logic [3:0]     bytes_i,
+  output logic           due_o,
+  input  logic           sent_i
+);
+  logic asked;
+
+  // A due PSB is a property of the byte count, so it survives a disable.
+  assign due_o = (count_o & ~period_mask_i) != '0 || asked;
+
+  always_comb begin
+    asked = 1'b0;
+    if (inject_i) asked = pending_o;
+    if (phase_i == pt_pkg::TRACE_SYNC) asked |= count_o == '0 || !counts_i;
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {pending_o, count_o} <= '0;
+    end else if (write_i) begin
+      pending_o <= write_pending_i;
+      count_o <= write_count_i;
+    end else if (phase_i != pt_pkg::TRACE_OFF) begin
+      count_o <= (sent_i ? count_o & period_mask_i : count_o) + 17'(bytes_i);
+      if (inject_i) begin
+        if (sent_i || due_o) pending_o <= !sent_i;
+      end
+    end
+  end
+endmodule
