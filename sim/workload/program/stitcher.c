@@ -20,27 +20,44 @@ static bool is_ptwrite(unsigned flow)
 	return flow == FLOW_PTWRITE4 || flow == FLOW_PTWRITE8;
 }
 
-/* Whether a branch can lead to @ip. The host could not predict the terms, so all are computed. */
-static inline bool branches_to(const struct record *record, uint64_t behind, uint64_t ip)
-{
-	unsigned direct = (unsigned)record->flow - FLOW_NOT_TAKEN <= FLOW_CALL - FLOW_NOT_TAKEN;
+/* Where control can go from a record's last instruction. */
+enum {
+	TO_NEXT = 1,
+	TO_TARGET = 2,
+	TO_ANY = 4,
+	TO_NEXT_GROUP = 8, /* the next instruction, after a full group */
+};
 
-	return (direct & (ip == record->operand)) | (unsigned)is_indirect(record) |
-	       ((record->flow == FLOW_NOT_TAKEN) & (ip == behind));
+static const uint8_t EXITS[UINT8_MAX + 1] = {
+	[FLOW_NONE] = TO_NEXT_GROUP,   [FLOW_NOT_TAKEN] = TO_NEXT | TO_TARGET,
+	[FLOW_TAKEN] = TO_TARGET,      [FLOW_JUMP] = TO_TARGET,
+	[FLOW_CALL] = TO_TARGET,       [FLOW_JUMP_INDIRECT] = TO_ANY,
+	[FLOW_CALL_INDIRECT] = TO_ANY, [FLOW_RETURN] = TO_ANY,
+	[FLOW_FAR] = TO_ANY,
+};
+
+/* Whether the record is a whole group that leads to @ip. The host could not predict a branch. */
+static inline bool group_leads_to(const struct record *record, bool falls_through, uint64_t ip)
+{
+	int exits = falls_through * (TO_NEXT + (record->count & RETIRE_WIDTH)) +
+		    (ip == record->operand) * TO_TARGET + TO_ANY;
+
+	_Static_assert(TO_NEXT_GROUP == RETIRE_WIDTH, "a full group's count is that bit");
+	return EXITS[record->flow] & exits;
 }
 
 static bool leads_to(const struct record *record, uint64_t ip)
 {
-	uint64_t behind = address_of(record, record->count);
+	bool falls_through = ip == address_of(record, record->count);
 
 	if (record->flow == FLOW_NONE || is_ptwrite(record->flow))
-		return ip == behind;
-	return branches_to(record, behind, ip);
+		return falls_through;
+	return group_leads_to(record, falls_through, ip);
 }
 
-static inline uint8_t flow_towards(const struct record *record, uint64_t behind, uint64_t ip)
+static inline uint8_t flow_towards(const struct record *record, bool falls_through)
 {
-	return (uint8_t)(record->flow + ((record->flow == FLOW_NOT_TAKEN) & (ip != behind)));
+	return (uint8_t)(record->flow + ((record->flow == FLOW_NOT_TAKEN) & !falls_through));
 }
 
 static void close_group(struct stitcher *stitcher, uint8_t flow, uint64_t next_ip)
@@ -81,7 +98,7 @@ static void retire(struct stitcher *stitcher, const struct record *record, uint6
 		return;
 	if (is_ptwrite(record->flow))
 		stitcher->open.data = record->operand;
-	close_group(stitcher, flow_towards(record, address_of(record, record->count), next_ip),
+	close_group(stitcher, flow_towards(record, next_ip == address_of(record, record->count)),
 		    next_ip);
 }
 
@@ -206,10 +223,14 @@ static void enter_handler(struct stitcher *stitcher, uint64_t ip, bool for_fault
 	stitcher->resuming = false;
 }
 
+static bool holds_group(const struct record *record)
+{
+	return record->count - 1U < RETIRE_WIDTH && record->flow <= FLOW_PTWRITE8;
+}
+
 static bool take(struct stitcher *stitcher, const struct record *record)
 {
-	if (record->kind <= RECORD_MORE &&
-	    (record->count - 1U >= RETIRE_WIDTH || record->flow > FLOW_PTWRITE8))
+	if (record->kind <= RECORD_MORE && !holds_group(record))
 		return false;
 	switch (record->kind) {
 	case RECORD_BLOCK:
@@ -243,50 +264,59 @@ static bool take(struct stitcher *stitcher, const struct record *record)
 	}
 }
 
-/* The common case, a run of one-group blocks that each end in a branch. Returns the new tail. */
-static unsigned take_branches(struct stitcher *stitcher, const struct record *ring, unsigned tail,
-			      unsigned head, const struct retire_group *limit)
+/*
+ * The common case, in which each record is one group. Takes records from @first, which starts a
+ * block, up to @last. Returns the one that starts the block whose end is not known yet.
+ */
+static const struct record *take_groups(struct stitcher *stitcher, const struct record *first,
+					const struct record *last)
 {
 	struct retire_group *out = stitcher->out;
-	struct record last = stitcher->held[0];
+	const struct record *at = first;
 
-	for (; tail != head && out < limit; tail++) {
-		struct record next = ring[tail % RING_RECORDS];
-		uint64_t behind = address_of(&last, last.count);
+	for (; at < last && at[1].kind <= RECORD_MORE; at++, out++) {
+		struct record record = *at;
+		uint64_t next_ip = at[1].ip;
+		bool falls_through =
+			next_ip == record.ip + retire_bytes(record.lengths, RETIRE_WIDTH);
 
-		if (next.kind != RECORD_BLOCK || next.count - 1U >= RETIRE_WIDTH ||
-		    next.flow > FLOW_PTWRITE8 || !branches_to(&last, behind, next.ip))
+		if (record.count - 1U >= RETIRE_WIDTH ||
+		    !group_leads_to(&record, falls_through, next_ip))
 			break;
-		*out++ = (struct retire_group){
-			.ip = last.ip,
-			.next_ip = next.ip,
-			.lengths = last.lengths,
-			.count = last.count,
-			.flow = flow_towards(&last, behind, next.ip),
-			.cpl = CPL_USER,
-			.next_cpl = CPL_USER,
-		};
-		last = next;
+		out->ip = record.ip;
+		out->next_ip = next_ip;
+		out->data = 0;
+		out->lengths = record.lengths;
+		out->count = record.count;
+		out->flow = flow_towards(&record, falls_through);
+		out->cpl = out->next_cpl = CPL_USER;
 	}
-	stitcher->held[0] = last;
+	for (; at > first && at->kind == RECORD_MORE; at--)
+		out--;
 	stitcher->out = out;
-	return tail;
+	return at;
 }
 
 bool stitcher_feed(struct stitcher *stitcher, const struct record *ring, unsigned *tail,
 		   unsigned head, const struct retire_group *limit)
 {
-	for (;;) {
-		struct record record;
+	while (*tail != head && stitcher->out < limit) {
+		const struct record *first = &ring[(*tail)++ % RING_RECORDS], *held;
+		struct record record = *first;
+		uint64_t ready = min_u64(head - *tail, (uint64_t)(ring + RING_RECORDS - 1 - first));
 
-		if (stitcher->held_count == 1 && !stitcher->open.count)
-			*tail = take_branches(stitcher, ring, *tail, head, limit);
-		if (*tail == head || stitcher->out >= limit)
-			return true;
-		record = ring[(*tail)++ % RING_RECORDS];
 		if (!take(stitcher, &record))
 			return false;
+		if (record.kind != RECORD_BLOCK || stitcher->open.count || stitcher->out >= limit)
+			continue;
+		held = take_groups(stitcher, first,
+				   first + min_u64(ready, (uint64_t)(limit - stitcher->out)));
+		*tail += (unsigned)(held - first);
+		stitcher->held[0] = *held;
+		if (!holds_group(&stitcher->held[0]))
+			return false;
 	}
+	return true;
 }
 
 void stitcher_stop(struct stitcher *stitcher, uint64_t unfinished)
