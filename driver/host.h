@@ -69,6 +69,8 @@ struct host_ops {
 	/* Bracket each HOST_FRAME(), so that waves and failures can name the running function. */
 	void (*enter)(struct host *host, const char *function);
 	void (*leave)(struct host *host);
+	/* Optional, for a log: what an AUX transaction that has just begun was given. NMI-safe. */
+	void (*transaction)(struct host *host, uint64_t head, uint64_t free_space, uint64_t wakeup);
 };
 
 /* A host embeds this in its own state. */

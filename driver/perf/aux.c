@@ -118,6 +118,7 @@ static void aux_close(struct perf_aux_handle *handle)
 void *perf_aux_output_begin(struct perf_aux_handle *handle, struct perf_event *event)
 {
 	HOST_FRAME(event->core->host);
+	struct host *host = event->core->host;
 	struct perf_ring *ring = perf_event_opened(event)->ring;
 	struct perf_aux *aux;
 	uint64_t unread;
@@ -130,16 +131,17 @@ void *perf_aux_output_begin(struct perf_aux_handle *handle, struct perf_event *e
 
 	aux->open = true;
 	*handle = (struct perf_aux_handle){ .event = event, .ring = ring, .head = aux->head };
-	if (aux->area.overwrite)
-		return aux->buffer;
 
 	/* A tail that makes no sense reads as a full ring. */
 	unread = aux->head - ring->control->aux_tail;
-	if (unread < aux_size(aux)) {
+	if (!aux->area.overwrite && unread < aux_size(aux)) {
 		handle->room = aux_size(aux) - unread;
 		handle->wakeup = aux->mark + aux->watermark;
-		return aux->buffer;
 	}
+	if (host->ops->transaction)
+		host->ops->transaction(host, handle->head, handle->room, handle->wakeup);
+	if (aux->area.overwrite || handle->room)
+		return aux->buffer;
 
 	/* Trace is lost from here on. One record says so, however often the event is retried. */
 	handle->flags = ABI_AUX_FLAG_TRUNCATED;

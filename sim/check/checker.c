@@ -84,32 +84,55 @@ static void add_note(struct checker *checker, const struct finding *note)
 		checker->notes[checker->note_count++] = *note;
 }
 
-void check_add_finding(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
-		       enum severity severity, enum rule_id rule, const char *format, ...)
+static void add_finding(struct checker *checker, struct finding *finding, enum severity severity)
 {
-	const struct device *device = checker->sim->devices[cpu];
-	struct finding finding = { .rule = rule, .cpu = cpu, .cycle = device->now };
-	va_list args;
+	const struct scoreboard *sb = &checker->scoreboards[finding->cpu];
+	const struct device *device = sb->device;
+	bool fails =
+		severity == FAILURE || (severity == MISUSE && checker->rings && !sb->found.in_use);
 
 	if (checker->failed)
 		return;
+	finding->cycle = device->now;
+	if (finding->ledger)
+		ring_describe(finding->ledger, finding->ring, sizeof(finding->ring));
+	else
+		found_ring_describe(&sb->found, finding->ring, sizeof(finding->ring));
+	if (device->host->describe)
+		device->host->describe(device, finding->driver, sizeof(finding->driver));
+	notify(device, FINDING, .finding = finding, .values = { fails });
+	if (fails) {
+		checker->failure = *finding;
+		checker->failed = checker->sim->halted = true;
+	} else {
+		add_note(checker, finding);
+	}
+}
+
+void check_add_finding(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
+		       enum severity severity, enum rule_id rule, const char *format, ...)
+{
+	struct finding finding = { .rule = rule, .cpu = cpu, .ledger = ring };
+	va_list args;
+
 	va_start(args, format);
 	vsnprintf(finding.text, sizeof(finding.text), format, args);
 	va_end(args);
-	if (ring)
-		ring_describe(ring, finding.ring, sizeof(finding.ring));
-	else
-		found_ring_describe(&checker->scoreboards[cpu].found, finding.ring,
-				    sizeof(finding.ring));
-	if (device->host->describe)
-		device->host->describe(device, finding.driver, sizeof(finding.driver));
-	if (severity == FAILURE ||
-	    (severity == MISUSE && checker->rings && !checker->scoreboards[cpu].found.in_use)) {
-		checker->failure = finding;
-		checker->failed = checker->sim->halted = true;
-	} else {
-		add_note(checker, &finding);
-	}
+	add_finding(checker, &finding, severity);
+}
+
+void ring_fail_at(const struct ring_ledger *ring, uint64_t expected, uint64_t found,
+		  enum rule_id rule, const char *format, ...)
+{
+	struct finding finding = {
+		.rule = rule, .cpu = ring->cpu, .ledger = ring, .place = { true, expected, found }
+	};
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(finding.text, sizeof(finding.text), format, args);
+	va_end(args);
+	add_finding(ring->checker, &finding, FAILURE);
 }
 
 void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, const char *format,

@@ -30,8 +30,14 @@ struct finding {
 	unsigned cpu;
 	uint64_t cycle;
 	char text[512];
-	char ring[256];	  /* the ring's state; empty without one */
-	char driver[160]; /* what the driver was doing; empty without one */
+	char ring[256];			  /* the ring's state; empty without one */
+	char driver[160];		  /* what the driver was doing; empty without one */
+	const struct ring_ledger *ledger; /* of that ring, or NULL */
+	/* Where the rule is about a position in the ring's stream. */
+	struct {
+		bool known;
+		uint64_t expected, found;
+	} place;
 };
 
 /* The first broken rule, or NULL. */
@@ -79,20 +85,31 @@ struct decode_stats {
 struct check_stats {
 	struct byte_stats bytes;
 	struct ring_stats rings; /* summed over all of them */
-	uint64_t overflows;
+	uint64_t overflows, fifo_peak;
 	struct decode_stats decode;
 };
 
 /* Brings the decode up to date with what was delivered, which can break a rule. */
 struct check_stats checker_stats(struct checker *checker);
 
-struct check_sample {
-	struct check_stats so_far; /* without the decode */
-	uint64_t fifo_peak;	   /* since the last sample */
-	/* Of the ring that was added last; its size is 0 without one. */
-	uint64_t ring_size, position, head, consumed;
+/* Where a ring stands. All zero for none. */
+struct ring_sample {
+	uint64_t size, position, offset, head, consumed;
 	bool snapshot, tracing;
-	unsigned cpu;
+	unsigned cpu; /* that last wrote to it */
+};
+
+/* Takes NULL. */
+struct ring_sample ring_sample(const struct ring_ledger *ring);
+/* Finds a physical address in an open ring. */
+bool ring_find_offset(const struct ring_ledger *ring, uint64_t address, uint64_t *offset);
+/* The ring that a CPU's output went to last, or NULL. */
+const struct ring_ledger *checker_ring_of_cpu(const struct checker *checker, unsigned cpu);
+
+struct check_sample {
+	struct check_stats so_far;	/* without the decode */
+	uint64_t fifo_peak;		/* since the last sample */
+	const struct ring_ledger *ring; /* that was added last, or NULL */
 };
 
 /* A cheap look at the present, for plots. */
@@ -104,6 +121,8 @@ struct output_pointers {
 };
 
 struct output_pointers checker_pointers(const struct checker *checker, unsigned cpu);
+/* Where it stood when TraceEn last rose for a ring. */
+struct output_pointers ring_start_pointers(const struct ring_ledger *ring);
 
 /*
  * Code in files, which decodes faster than code that the host's peek() supplies as it retires. A

@@ -36,4 +36,6 @@ const struct rule rules[RULE_COUNT] = {
 	[RULE_LVT_MASKED] = { "lvt-masked",
 			      "No PMI is lost to an LVT entry that reset or the last PMI left masked" },
 	[RULE_NO_PROGRESS] = { "no-progress", "The run can go on" },
+	[RULE_DRIVER_LEAK] = { "driver-leak",
+			       "A driver plug-in frees the pages that it allocates" },
 };

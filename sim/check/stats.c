@@ -21,7 +21,8 @@ static void add_ring(struct check_stats *total, const struct ring_ledger *ring)
 static struct check_stats count_bytes(const struct checker *checker)
 {
 	struct check_stats total = { .bytes.written = checker->written,
-				     .overflows = checker->overflows };
+				     .overflows = checker->overflows,
+				     .fifo_peak = checker->fifo_peak };
 
 	for (int cause = 0; cause < DROP_CAUSES; cause++)
 		total.bytes.dropped[cause] = checker->dropped[cause];
@@ -30,6 +31,7 @@ static struct check_stats count_bytes(const struct checker *checker)
 	for (unsigned i = 0; i < checker->sim->device_count; i++) {
 		total.bytes.overwritten += checker->scoreboards[i].found.overwritten;
 		total.rings.wraps += checker->scoreboards[i].found.wraps;
+		total.fifo_peak = max_u64(total.fifo_peak, checker->scoreboards[i].pending_peak);
 	}
 	return total;
 }
@@ -47,25 +49,48 @@ struct check_stats checker_stats(struct checker *checker)
 
 struct check_sample checker_sample(struct checker *checker)
 {
-	const struct ring_ledger *newest = checker->rings;
-	struct check_sample sample = { .so_far = count_bytes(checker) };
+	struct check_sample sample = { .so_far = count_bytes(checker), .ring = checker->rings };
 
+	checker->fifo_peak = sample.so_far.fifo_peak;
 	for (unsigned i = 0; i < checker->sim->device_count; i++) {
 		struct scoreboard *sb = &checker->scoreboards[i];
 
 		sample.fifo_peak = max_u64(sample.fifo_peak, sb->pending_peak);
 		sb->pending_peak = sb->pending.count;
 	}
-	if (newest) {
-		sample.ring_size = newest->size;
-		sample.snapshot = newest->snapshot;
-		sample.tracing = newest->tracing;
-		sample.cpu = newest->cpu;
-		sample.position = newest->position;
-		sample.head = ring_stats(newest).head;
-		sample.consumed = newest->consumed;
-	}
 	return sample;
+}
+
+struct ring_sample ring_sample(const struct ring_ledger *ring)
+{
+	if (!ring)
+		return (struct ring_sample){ 0 };
+	return (struct ring_sample){ .size = ring->size,
+				     .position = ring->position,
+				     .offset = ring->offset,
+				     .head = ring_stats(ring).head,
+				     .consumed = ring->consumed,
+				     .snapshot = ring->snapshot,
+				     .tracing = ring->tracing,
+				     .cpu = ring->cpu };
+}
+
+bool ring_find_offset(const struct ring_ledger *ring, uint64_t address, uint64_t *offset)
+{
+	uint64_t place = map_get(&ring->checker->ring_pages, address / PAGE_BYTES);
+
+	*offset = (uint32_t)place * PAGE_BYTES + address % PAGE_BYTES;
+	return place >> 32 == ring->index + 1;
+}
+
+const struct ring_ledger *checker_ring_of_cpu(const struct checker *checker, unsigned cpu)
+{
+	return checker->scoreboards[cpu].ring;
+}
+
+struct output_pointers ring_start_pointers(const struct ring_ledger *ring)
+{
+	return ring->start_pointers;
 }
 
 struct output_pointers checker_pointers(const struct checker *checker, unsigned cpu)

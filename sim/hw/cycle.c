@@ -52,18 +52,20 @@ static uint64_t run_bus(struct device *device)
 	const struct model_ports *ports = &device->ports;
 	struct bus *bus = &device->bus;
 	bool stalled, replying = device->now >= bus->reply_due;
+	bool writing = device->now < bus->write_done;
 
 	if (device->now >= bus->stall_end)
 		plan_stall(device);
 	stalled = device->now >= bus->stall_start;
-	*ports->mem_write_ready_i = !stalled;
+	*ports->mem_write_ready_i = !stalled && !writing;
 	*ports->mem_read_ready_i = !stalled && bus->reply_due == NEVER;
 	*ports->mem_reply_valid_i = replying;
 	if (replying) {
 		bus->reply_due = NEVER;
 		return device->now + 1;
 	}
-	return min_u64(bus->reply_due, stalled ? bus->stall_end : bus->stall_start);
+	return min_u64(min_u64(bus->reply_due, writing ? bus->write_done : NEVER),
+		       stalled ? bus->stall_end : bus->stall_start);
 }
 
 void cycle_run_timers(struct device *device)
@@ -117,6 +119,10 @@ void cycle_take_write(struct device *device)
 	uint64_t address = *ports->mem_write_addr_o, word = *ports->mem_write_data_o;
 	uint8_t strobe = *ports->mem_write_strobe_o;
 
+	if (unlikely(device->sim->settings.mem_write_cycles > 1)) {
+		device->bus.write_done = device->now + device->sim->settings.mem_write_cycles;
+		device->next_timer = device->now;
+	}
 	if (unlikely(*ports->mem_write_tag_o == MEM_TAG_PEBS)) {
 		device->host->write(device, ADDRESS_LINEAR, canonical(address), word, strobe);
 	} else {

@@ -51,7 +51,7 @@ struct simulation {
 };
 
 struct bus {
-	uint64_t reply_due, stall_start, stall_end;
+	uint64_t reply_due, write_done, stall_start, stall_end;
 	struct random random;
 };
 

@@ -8,6 +8,8 @@
 #include "sim/base/retire.h"
 
 struct device;
+struct finding;
+struct ring_ledger;
 
 struct msr_access {
 	uint32_t msr;
@@ -35,16 +37,19 @@ enum event_kind {
 	EVENT_PMI_RETURN,
 	EVENT_CALL, /* text: a driver function */
 	EVENT_RETURN,
-	EVENT_STEP, /* text: a scenario's step; its line */
+	EVENT_STEP,	   /* text: a scenario's step; its line */
+	EVENT_TRANSACTION, /* the head, free space and wakeup position that a driver is given */
+	EVENT_MESSAGE,	   /* text: a line that the driver logs */
 	/* From the checker */
-	EVENT_WRAP,	  /* laps so far */
+	EVENT_FINDING,	  /* finding; whether it fails the run. The simulation has yet to halt */
+	EVENT_WRAP,	  /* ring, or NULL for one that was found; laps so far */
 	EVENT_STOP,	  /* bytes dropped from the FIFO */
 	EVENT_ERROR,	  /* bytes dropped from the FIFO */
 	EVENT_OVERFLOW,	  /* an OVF packet entered the FIFO */
-	EVENT_AUX_RECORD, /* offset, size, flags */
+	EVENT_AUX_RECORD, /* ring; offset, size, flags */
 	EVENT_RECORD,	  /* type and size of any other */
-	EVENT_WAKEUP,
-	EVENT_READ, /* position, size */
+	EVENT_WAKEUP,	  /* ring */
+	EVENT_READ,	  /* ring; position, size */
 	EVENT_KINDS,
 };
 
@@ -54,6 +59,8 @@ struct sim_event {
 		const char *text;
 		const struct retire_group *group;
 		const struct msr_access *access;
+		const struct finding *finding;
+		const struct ring_ledger *ring;
 	};
 	uint64_t values[3];
 };

@@ -39,6 +39,8 @@ const struct setting setting_table[] = {
 
 	{ "pmi.skid", "20", RANGE(pmi_skid, 0, GIB), "Cycles from a PMI request to its delivery" },
 	{ "mem.latency", "4", RANGE(mem_latency, 1, MIB), "Cycles from a read to its reply" },
+	{ "mem.write_cycles", "1", NUMBER(mem_write_cycles, 1, KIB),
+	  "Cycles that memory takes for each write" },
 	{ "mem.stall", "0", RANGE(mem_stall, 0, GIB), "Cycles that each memory stall lasts" },
 	{ "mem.stall_gap", "1000..9000", RANGE(mem_stall_gap, 1, GIB),
 	  "Cycles from the end of one memory stall to the next" },

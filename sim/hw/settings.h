@@ -21,7 +21,7 @@ struct settings {
 	char driver[PATH_MAX]; /* a word of the setting, or a path */
 
 	struct range pmi_skid, mem_latency, mem_stall, mem_stall_gap;
-	uint64_t msr_cycles;
+	uint64_t mem_write_cycles, msr_cycles;
 
 	uint64_t msr_lag, topa_prefetch, topa_stop_on_last, topa_rest_on_end, topa_early_pmi;
 	uint64_t flush_pad, fifo_depth;

@@ -89,7 +89,10 @@ struct topasim_plugin_host {
 	/* Runs @function on @cpu and waits. An NMI window. */
 	void (*call_on_cpu)(unsigned cpu, void (*function)(void *argument), void *argument);
 
-	/* 2^@order zeroed pages of physical memory, aligned to their size, or NULL. */
+	/*
+	 * 2^@order zeroed pages of physical memory, aligned to their size, or NULL. Pages that are
+	 * still held at the end fail the run, apart from probe()'s if there is no remove().
+	 */
 	void *(*alloc_pages)(unsigned order);
 	void (*free_pages)(void *pages, unsigned order);
 	uint64_t (*virt_to_phys)(const void *address);
@@ -106,7 +109,7 @@ struct topasim_plugin_host {
 	/* Once in sample(): copies the bytes that end at offset @end of the ring. */
 	void (*aux_sample)(struct topasim_plugin_event *event, uint64_t end);
 
-	/* One line, which the user sees as the reason if the operation returns an error. */
+	/* One line for --log and for a failure's text; the reason, if the operation fails. */
 	void (*log)(const char *line);
 	/* Fails the run, as a kernel's BUG would. It does not return. */
 	void (*fail)(const char *why);
@@ -158,6 +161,8 @@ struct topasim_plugin {
 	void (*sample)(struct topasim_plugin_event *event, size_t size);
 	/* Makes the hardware follow event->paused. */
 	void (*pause)(struct topasim_plugin_event *event);
+	/* One line that names the driver's version and source, which each failure repeats. */
+	const char *source;
 };
 
 extern __attribute__((visibility("default"))) struct topasim_plugin topasim_plugin;

@@ -123,7 +123,27 @@ static void host_task_regs(struct host *host, struct perf_regs *regs)
 
 static void host_log(struct host *host, const char *line)
 {
-	snprintf(os_of(host)->refusal, sizeof(os_of(host)->refusal), "%s", line);
+	struct os *os = os_of(host);
+
+	snprintf(os->refusal, sizeof(os->refusal), "%s", line);
+	if (!checker_failure(os->checker))
+		error_format(&os->messages[os->message_count++ % KEPT_MESSAGES], "%.200s", line);
+	notify(&os->cpu->pmu, MESSAGE, .text = line);
+}
+
+void os_describe_driver(const struct os *os, char *text, size_t size)
+{
+	uint64_t count = os->message_count;
+
+	for (uint64_t i = count - min_u64(count, KEPT_MESSAGES); i < count; i++)
+		text_append(text, size, "\ndriver's log: %s", os->messages[i % KEPT_MESSAGES].text);
+	if (os->plugin)
+		text_append(text, size, "\ndriver's source: %s", plugin_source(os->plugin));
+}
+
+static void host_transaction(struct host *host, uint64_t head, uint64_t free_space, uint64_t wakeup)
+{
+	notify(&os_of(host)->cpu->pmu, TRANSACTION, .values = { head, free_space, wakeup });
 }
 
 const char *os_refusal(const struct os *os, int err)
@@ -156,6 +176,7 @@ const struct host_ops os_host_ops = {
 	.log = host_log,
 	.enter = host_enter,
 	.leave = host_leave,
+	.transaction = host_transaction,
 };
 
 /* Loading the driver */

@@ -73,6 +73,8 @@ struct counting {
 	uint64_t attributed; /* kernel instructions that the checker has been shown */
 };
 
+#define KEPT_MESSAGES 4
+
 struct os {
 	struct memory_host base; /* first, so that a hook can cast its argument */
 	struct machine *machine;
@@ -86,6 +88,8 @@ struct os {
 	uint64_t deferring; /* a bit for each CPU */
 	bool in_reader;
 	char refusal[256];
+	struct error messages[KEPT_MESSAGES]; /* the driver's last, up to the first failure */
+	uint64_t message_count;
 	struct counting counting;
 
 	struct task *tasks, *last_task;

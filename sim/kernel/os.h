@@ -32,6 +32,8 @@ struct machine *os_machine(struct os *os);
 struct checker *os_checker(struct os *os);
 const struct cpu *os_current_cpu(const struct os *os);
 struct os_counts os_counts(const struct os *os);
+/* Appends lines to a failure's text: what the driver logged last, and which driver it is. */
+void os_describe_driver(const struct os *os, char *text, size_t size);
 
 /*
  * Interrupts whatever runs on the current CPU, for the caller to act as the kernel there, and

@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct scenario *scenario = NULL;
 	struct error error = { "" };
-	int err = scenario_load_text(PATH, (const char *)data, size, &scenario, &error);
+	int err = scenario_load_text(PATH, (const char *)data, size, (struct overrides){ 0 },
+				     &scenario, &error);
 
 	if (err) {
 		require_refusal(err, &error);

@@ -44,7 +44,8 @@ static void require_same_in_a_scenario(const char *assignment)
 
 	if (!recipe_pin(&recipe, assignment, &error) && !settings_check(&recipe.settings, &error)) {
 		require(asprintf(&text, "%swait 1\n", recipe_preamble(&recipe)) > 0);
-		require(!scenario_load_text("saved.scn", text, strlen(text), &scenario, &error));
+		require(!scenario_load_text("saved.scn", text, strlen(text),
+					    (struct overrides){ 0 }, &scenario, &error));
 		require_same_numbers(scenario_settings(scenario), &recipe.settings);
 		if (!strpbrk(recipe.settings.driver, "/."))
 			require(!strcmp(scenario_settings(scenario)->driver,

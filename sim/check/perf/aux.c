@@ -67,7 +67,7 @@ void aux_check_woken(struct aux_check *check)
 
 	check->woken_lately = true;
 	ring->stats.wakeups++;
-	notify(ring_device(ring), WAKEUP, .text = NULL);
+	notify(ring_device(ring), WAKEUP, .ring = ring);
 }
 
 void aux_check_set_paused(struct aux_check *check, bool paused)
@@ -121,9 +121,9 @@ static bool has_gap_by(const struct ring_ledger *ring, uint64_t position)
 
 static void fail_unflagged(struct ring_ledger *ring)
 {
-	ring_fail(ring, RULE_GAP_UNFLAGGED,
-		  "output hit STOP at position %" PRIu64 ", but no TRUNCATED record ends there",
-		  first_gap(ring));
+	ring_fail_at(ring, first_gap(ring), first_gap(ring), RULE_GAP_UNFLAGGED,
+		     "output hit STOP at position %" PRIu64 ", but no TRUNCATED record ends there",
+		     first_gap(ring));
 }
 
 static void fail_size(struct ring_ledger *ring, const struct aux_record *record)
@@ -138,10 +138,10 @@ static void fail_size(struct ring_ledger *ring, const struct aux_record *record)
 			    ". A whole lap is missing: output %s at offset 0x%" PRIx64
 			    ", and an offset alone cannot tell a full ring from an empty one",
 			    first_gap(ring) == end ? "hit STOP" : "ended", end % ring->size);
-	ring_fail(ring, RULE_RECORD_SIZE,
-		  "an AUX record gives %" PRIu64 " bytes from %" PRIu64
-		  ", but the hardware had written %" PRIu64 "%s",
-		  record->size, record->offset, end - record->offset, hint);
+	ring_fail_at(ring, end, record->offset + record->size, RULE_RECORD_SIZE,
+		     "an AUX record gives %" PRIu64 " bytes from %" PRIu64
+		     ", but the hardware had written %" PRIu64 "%s",
+		     record->size, record->offset, end - record->offset, hint);
 }
 
 static void inspect_aux_record(struct aux_check *check, const struct aux_record *record)
@@ -150,7 +150,7 @@ static void inspect_aux_record(struct aux_check *check, const struct aux_record 
 	bool truncated = record->flags & PERF_AUX_FLAG_TRUNCATED;
 	uint64_t end = record->offset + record->size;
 
-	notify(ring_device(ring), AUX_RECORD,
+	notify(ring_device(ring), AUX_RECORD, .ring = ring,
 	       .values = { record->offset, record->size, record->flags });
 	ring->stats.records++;
 	ring->stats.truncated += truncated;
@@ -220,9 +220,9 @@ static void inspect_head(struct aux_check *check, bool records_are_whole, bool a
 			  check->recorded);
 	} else if (at_rest ? head != position && !ring_accept_padding(ring, head)
 			   : head != check->recorded && !was_flushed_at(ring, head)) {
-		ring_fail(ring, RULE_RECORD_SIZE,
-			  "the head is %" PRIu64 ", but the hardware had written up to %" PRIu64,
-			  head, position);
+		ring_fail_at(ring, position, head, RULE_RECORD_SIZE,
+			     "the head is %" PRIu64 ", but the hardware had written up to %" PRIu64,
+			     head, position);
 	}
 	check->recorded = head;
 	/* A flag that was lost with its record is announced by LOST. */
@@ -238,10 +238,10 @@ static void inspect_tail(struct ring_ledger *ring)
 
 	/* A tail that lags is legal, but it never moves back. */
 	if (!ring->snapshot && (tail > ring->consumed || tail < ring->stats.tail))
-		ring_fail(ring, RULE_READER_TAIL,
-			  "the reader moved its tail from %" PRIu64 " to %" PRIu64
-			  ", but has read %" PRIu64 " bytes",
-			  ring->stats.tail, tail, ring->consumed);
+		ring_fail_at(ring, ring->consumed, tail, RULE_READER_TAIL,
+			     "the reader moved its tail from %" PRIu64 " to %" PRIu64
+			     ", but has read %" PRIu64 " bytes",
+			     ring->stats.tail, tail, ring->consumed);
 	ring->stats.tail = tail;
 }
 

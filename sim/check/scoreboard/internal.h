@@ -115,6 +115,7 @@ struct checker {
 	struct map ring_pages;		     /* frame to (ring index + 1) << 32 | page */
 	struct code_library *code;	     /* NULL with check.decode off */
 	uint64_t written, dropped[DROP_CAUSES], overflows;
+	uint64_t fifo_peak; /* up to the last sample */
 	struct scoreboard scoreboards[];
 };
 
@@ -127,6 +128,10 @@ enum severity {
 void check_add_finding(struct checker *checker, unsigned cpu, const struct ring_ledger *ring,
 		       enum severity severity, enum rule_id rule, const char *format, ...)
 	__attribute__((cold, format(printf, 6, 7)));
+/* A failure in which a position in the ring's stream is @found, where @expected was due. */
+void ring_fail_at(const struct ring_ledger *ring, uint64_t expected, uint64_t found,
+		  enum rule_id rule, const char *format, ...)
+	__attribute__((cold, format(printf, 5, 6)));
 
 #define ring_device(ring) ((ring)->checker->sim->devices[(ring)->cpu])
 #define ring_fail(ring, ...) \

@@ -176,13 +176,13 @@ __attribute__((noinline)) static void wrap_or_overwrite(struct ring_ledger *ring
 	if (ring->offset >= ring->size) {
 		ring->offset -= ring->size;
 		ring->stats.wraps++;
-		notify(ring_device(ring), WRAP, .values = { ring->stats.wraps });
+		notify(ring_device(ring), WRAP, .ring = ring, .values = { ring->stats.wraps });
 	}
 	if (ring->position - released <= ring->size)
 		return;
 	if (!ring->snapshot)
-		ring_fail(
-			ring, RULE_UNREAD_OVERWRITTEN,
+		ring_fail_at(
+			ring, released + ring->size, ring->position, RULE_UNREAD_OVERWRITTEN,
 			"output ran past tail + size, over byte %" PRIu64
 			" of the stream, which the reader had not released; it had to halt by position %" PRIu64
 			". %s",
@@ -273,10 +273,12 @@ static void fail_misplaced(struct ring_ledger *ring, uint64_t offset, uint64_t e
 			    ". The region is the right one (%s at offset 0x%" PRIx64
 			    "), but OutputOffset is 0x%" PRIx64 " in place of 0x%" PRIx64,
 			    size_text(sb->region_size).text, region, sb->offset, expected - region);
-	ring_fail(ring, RULE_RING_ORDER,
-		  "byte %" PRIu64 " of the stream belongs at offset %#" PRIx64
-		  ", but the hardware was pointed at offset %#" PRIx64 "%s",
-		  ring->position, expected, offset, hint);
+	ring_fail_at(ring, ring->position,
+		     ring->position + (offset + ring->size - expected) % ring->size,
+		     RULE_RING_ORDER,
+		     "byte %" PRIu64 " of the stream belongs at offset %#" PRIx64
+		     ", but the hardware was pointed at offset %#" PRIx64 "%s",
+		     ring->position, expected, offset, hint);
 }
 
 /* Part of a word, or a write that is not at the next byte. */
@@ -320,13 +322,15 @@ static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
 			continue;
 		while (expected[at] == bytes[done + at])
 			at++;
-		ring_fail(ring, RULE_BYTES_DIFFER,
-			  "the reader received 0x%02x as byte %" PRIu64
-			  " of the stream (offset %#" PRIx64 "), where the hardware wrote 0x%02x",
-			  bytes[done + at], ring->consumed + done + at, offset + at, expected[at]);
+		ring_fail_at(
+			ring, ring->consumed + done + at, ring->consumed + done + at,
+			RULE_BYTES_DIFFER,
+			"the reader received 0x%02x as byte %" PRIu64
+			" of the stream (offset %#" PRIx64 "), where the hardware wrote 0x%02x",
+			bytes[done + at], ring->consumed + done + at, offset + at, expected[at]);
 		return;
 	}
-	notify(ring_device(ring), READ, .values = { ring->consumed, count });
+	notify(ring_device(ring), READ, .ring = ring, .values = { ring->consumed, count });
 	ring->delivered += consume(ring, ring->consumed + count);
 	if (ring->decoder)
 		decoder_delivered(ring->decoder, bytes, count);
@@ -338,14 +342,15 @@ void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *
 
 	readable = min_u64(readable, ring->position);
 	if (position != ring->consumed)
-		ring_fail(ring, RULE_READER_TAIL,
-			  "the reader read from position %" PRIu64
-			  ", but had got as far as %" PRIu64,
-			  position, ring->consumed);
+		ring_fail_at(ring, ring->consumed, position, RULE_READER_TAIL,
+			     "the reader read from position %" PRIu64
+			     ", but had got as far as %" PRIu64,
+			     position, ring->consumed);
 	else if (position + count > readable)
-		ring_fail(ring, RULE_READER_TAIL,
-			  "the reader read up to position %" PRIu64 ", past the head at %" PRIu64,
-			  position + count, readable);
+		ring_fail_at(ring, readable, position + count, RULE_READER_TAIL,
+			     "the reader read up to position %" PRIu64
+			     ", past the head at %" PRIu64,
+			     position + count, readable);
 	else
 		take(ring, bytes, count);
 }

@@ -53,6 +53,20 @@ static const char *find_culprit(const struct guarded_call *call, const mcontext_
 	return name;
 }
 
+const char *guard_caller(void)
+{
+	void *returns[8];
+	int count = backtrace(returns, COUNT_OF(returns));
+
+	for (int i = 0; i < count; i++) {
+		const char *name = symbols_function_at(current->plugin, (uintptr_t)returns[i] - 1);
+
+		if (name && strncmp(name, "shim_", strlen("shim_")) != 0)
+			return name;
+	}
+	return NULL;
+}
+
 static void pass_on(int signal, siginfo_t *info, void *context)
 {
 	const struct sigaction *action = &previous[signal];

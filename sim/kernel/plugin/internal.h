@@ -16,6 +16,12 @@
 
 struct plugin_event;
 
+/* A place in the driver that allocates pages. */
+struct allocation_site {
+	const char *operation, *function; /* the second may be NULL */
+	uint64_t held;			  /* pages */
+};
+
 struct plugin {
 	int fd; /* of the private copy */
 	void *library;
@@ -23,10 +29,12 @@ struct plugin {
 	struct deque functions; /* sorted by address */
 	const struct topasim_plugin *exported;
 	struct topasim_plugin ops; /* NULL where the plug-in's own table ends early */
+	struct error source;
 
 	struct os *os;
 	struct topasim_plugin_host host;
-	struct map allocations;			/* the address of pages, to their order + 1 */
+	struct map allocations; /* the address of pages, to their site << 8 | order + 1 */
+	struct deque sites;	/* struct allocation_site */
 	struct plugin_event *started[MAX_CPUS]; /* from start() to the end of stop() */
 	char signal_stack[1 << 16];
 };
@@ -54,6 +62,8 @@ bool guard_run(struct guarded_call *call, void (*body)(void *argument), void *ar
 /* The innermost call on this thread. */
 struct guarded_call *guard_current(void);
 _Noreturn void guard_escape(void);
+/* In a service: the innermost function of the plug-in that is no part of a shim, or NULL. */
+const char *guard_caller(void);
 /* For instance "SIGSEGV at address 0x10 in my_start". */
 void guard_describe(const struct guarded_call *call, struct error *text);
 
@@ -74,6 +84,8 @@ extern const struct topasim_plugin_host plugin_services;
 _Noreturn void plugin_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Ends a service in which time passed: leaves the plug-in if the run is over. */
 void plugin_resume(void);
+/* Once the driver has been removed: fails the run if it still holds pages. */
+void plugin_check_leaks(struct plugin *plugin);
 
 /* operations.c */
 struct topasim_plugin_transaction *plugin_aux_begin(struct topasim_plugin_event *event);

@@ -10,6 +10,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "sim/base/locate.h"
 #include "sim/base/output.h"
@@ -161,6 +162,36 @@ int plugin_read_table(struct plugin *plugin, struct error *error)
 	return 0;
 }
 
+static void read_source(void *argument)
+{
+	struct plugin *plugin = argument;
+
+	if (plugin->ops.source)
+		error_format(&plugin->source, "%.300s; ", plugin->ops.source);
+}
+
+static int describe_source(struct plugin *plugin, const char *path, struct error *error)
+{
+	struct guarded_call call = { .plugin = plugin, .operation = "loading" };
+	size_t length = strlen(path);
+	unsigned char block[1 << 16];
+	uLong checksum = 0;
+	ssize_t count;
+
+	if (!guard_run(&call, read_source, plugin))
+		return error_set(error, -ENOEXEC, "its source is not a string");
+	for (off_t at = 0; (count = pread(plugin->fd, block, sizeof(block), at)) > 0; at += count)
+		checksum = crc32(checksum, block, (uInt)count);
+	error_format(&plugin->source, "%s%s%s, CRC-32 %08lx", plugin->source.text,
+		     length > 150 ? "..." : "", path + length - min_u64(length, 150), checksum);
+	return 0;
+}
+
+const char *plugin_source(const struct plugin *plugin)
+{
+	return plugin->source.text;
+}
+
 static int load(struct plugin *plugin, const char *path, struct error *error)
 {
 	int err = copy_file(plugin, path, error);
@@ -177,7 +208,8 @@ static int load(struct plugin *plugin, const char *path, struct error *error)
 	if (err)
 		return err;
 	symbols_read(plugin);
-	return plugin_read_table(plugin, error);
+	err = plugin_read_table(plugin, error);
+	return err ? err : describe_source(plugin, path, error);
 }
 
 /* Returns false for the portable driver, and for a Linux driver that is not built. */
@@ -214,6 +246,7 @@ int plugin_open(const struct settings *settings, struct plugin **result, struct 
 	if (!plugin)
 		return error_set(error, -ENOMEM, "out of memory");
 	plugin->fd = -1;
+	plugin->sites = DEQUE_OF(struct allocation_site);
 	guard_acquire();
 	err = load(plugin, path, &cause);
 	if (err) {
@@ -235,5 +268,6 @@ void plugin_close(struct plugin *plugin)
 	guard_release();
 	symbols_free(plugin);
 	map_free(&plugin->allocations);
+	deque_free(&plugin->sites);
 	free(plugin);
 }

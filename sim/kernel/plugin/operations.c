@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "sim/kernel/internal.h"
 
@@ -110,7 +111,8 @@ int plugin_perform(struct plugin *plugin, struct request *request)
 			       "in %s(), the driver crashed: %s", call.operation, crash.text);
 	}
 	if (checker_failure(os->checker))
-		os_host_ops.log(&os->base.host, checker_failure(os->checker)->text);
+		snprintf(os->refusal, sizeof(os->refusal), "%.255s",
+			 checker_failure(os->checker)->text);
 	os->cpu = cpu;
 	cpu->stack.depth = depth;
 	return -EIO;

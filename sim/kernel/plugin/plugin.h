@@ -11,6 +11,8 @@ struct plugin;
 int plugin_open(const struct settings *settings, struct plugin **result, struct error *error);
 /* The perf core must be gone. Takes NULL. */
 void plugin_close(struct plugin *plugin);
+/* One line: what the driver says of its version and source, its file, and the file's CRC-32. */
+const char *plugin_source(const struct plugin *plugin);
 /* Whether plugin_open() would read the file at @path. */
 bool plugin_is_at(const struct settings *settings, const char *path);
 

@@ -157,6 +157,7 @@ static void remove_driver(struct plugin *plugin)
 static void pmu_release(struct perf_pmu *pmu)
 {
 	remove_driver(plugin_of(pmu));
+	plugin_check_leaks(plugin_of(pmu));
 	free(container_of(pmu, struct plugin_pmu, pmu));
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "sim/kernel/internal.h"
 #include "sim/kernel/plugin/internal.h"
@@ -94,27 +95,73 @@ static void serve_call_on_cpu(unsigned cpu, void (*function)(void *), void *argu
 
 /* Memory */
 
+#define ORDER_BITS 8
+
+/* Returns its index, or SIZE_MAX when memory runs out. */
+static size_t find_site(struct deque *sites)
+{
+	struct allocation_site here = { guard_current()->operation, guard_caller(), 0 };
+
+	for (size_t i = 0; i < sites->count; i++) {
+		const struct allocation_site *site = deque_at(sites, i);
+
+		if (site->operation == here.operation && site->function == here.function)
+			return i;
+	}
+	return deque_append(sites, &here, 1) ? sites->count - 1 : SIZE_MAX;
+}
+
+static uint64_t *held_at(const struct plugin *plugin, size_t site)
+{
+	return &((struct allocation_site *)deque_at(&plugin->sites, site))->held;
+}
+
 static void *serve_alloc_pages(unsigned order)
 {
+	struct plugin *plugin = this_plugin();
 	struct memory *memory = this_os()->machine->memory;
-	void *pages = memory_alloc(memory, order);
+	size_t site = find_site(&plugin->sites);
+	void *pages = site == SIZE_MAX ? NULL : memory_alloc(memory, order);
 
-	if (!pages || map_put(&this_plugin()->allocations, (uintptr_t)pages, order + 1))
-		return pages;
-	memory_free(memory, pages, order);
-	return NULL;
+	if (!pages)
+		return NULL;
+	if (!map_put(&plugin->allocations, (uintptr_t)pages, site << ORDER_BITS | (order + 1))) {
+		memory_free(memory, pages, order);
+		return NULL;
+	}
+	*held_at(plugin, site) += UINT64_C(1) << order;
+	return pages;
 }
 
 static void serve_free_pages(void *pages, unsigned order)
 {
-	struct map *allocations = &this_plugin()->allocations;
+	struct plugin *plugin = this_plugin();
+	uint64_t allocation = map_get(&plugin->allocations, (uintptr_t)pages);
 
 	if (!pages)
 		return;
-	if (map_get(allocations, (uintptr_t)pages) != (uint64_t)order + 1)
+	if (allocation % (1U << ORDER_BITS) != (uint64_t)order + 1)
 		plugin_misuse("freed pages of order %u that it does not hold", order);
-	map_remove(allocations, (uintptr_t)pages);
+	*held_at(plugin, allocation >> ORDER_BITS) -= UINT64_C(1) << order;
+	map_remove(&plugin->allocations, (uintptr_t)pages);
 	memory_free(this_os()->machine->memory, pages, order);
+}
+
+void plugin_check_leaks(struct plugin *plugin)
+{
+	struct os *os = plugin->os;
+
+	/* A run that has halted calls the driver no more, so it had no chance to free them. */
+	for (size_t i = 0; i < plugin->sites.count && !os->machine->sim.halted; i++) {
+		const struct allocation_site *site = deque_at(&plugin->sites, i);
+
+		if (site->held && (plugin->ops.remove || strcmp(site->operation, "probe") != 0))
+			checker_report(os->checker, os->cpu->pmu.index, RULE_DRIVER_LEAK,
+				       "every event is closed, and the driver still holds %" PRIu64
+				       " of the pages that %s allocated in %s()",
+				       site->held, site->function ? site->function : "it",
+				       site->operation);
+	}
 }
 
 static uint64_t serve_virt_to_phys(const void *address)

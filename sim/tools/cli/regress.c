@@ -55,7 +55,8 @@ static int check_first_seed(const struct regression *regression, struct error *e
 		free(steps);
 		return error_set(error, -ENOMEM, "out of memory");
 	}
-	err = scenario_load_text("--set", text, strlen(text), &scenario, error);
+	err = scenario_load_text("--set", text, strlen(text), (struct overrides){ 0 }, &scenario,
+				 error);
 	if (err && strstr(error->text, ": "))
 		error_format(error, "--set%s", strstr(error->text, ": "));
 	scenario_free(scenario);

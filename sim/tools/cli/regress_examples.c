@@ -51,7 +51,8 @@ static void run_saved(void *context, uint64_t index, struct verdict *verdict)
 	(void)index;
 	snprintf(window, sizeof(window), "wave.cycles=%" PRIu64 "..%" PRIu64, example->window.low,
 		 example->window.high);
-	if (scenario_load(example->path, (struct overrides){ &assignment, 1 }, &scenario, &error) ||
+	if (scenario_load(example->path, (struct overrides){ &assignment, 1, 0 }, &scenario,
+			  &error) ||
 	    scenario_run(scenario, &(struct run_options){ .waves = example->waves.paths },
 			 &verdict->report, &error))
 		verdict_fail(verdict, VERDICT_REFUSED, "%s", error.text);

@@ -20,7 +20,7 @@
 static const char USAGE[] =
 	"Usage: topasim run [OPTION]... SCENARIO...\n\n"
 	"Runs each scenario: a .scn file, or the name of a bundled one ('topasim list scenarios').\n\n"
-	"  --set KEY=VALUE  override a setting ('topasim list settings'); may be repeated\n"
+	"  --set KEY=VALUE  override a setting ('topasim list settings') or a parameter; may be repeated\n"
 	"  --json FILE      write one JSON object a line, one for each scenario\n"
 	"  --junit FILE     write JUnit XML\n"
 	"  --out FOLDER     where a failure leaves NAME.failure.fst; the current one by default\n\n"
@@ -76,7 +76,6 @@ struct command {
 /* Returns the exit status if the command is done with, or -1. */
 static int parse_options(struct command *command, int argc, char **argv)
 {
-	struct settings trial = settings_default();
 	struct error error;
 
 	for (int option, index = 0;
@@ -94,7 +93,7 @@ static int parse_options(struct command *command, int argc, char **argv)
 		} else if (option != 's') {
 			complain_of_option(option, argv, "run");
 			return EXIT_BAD_INPUT;
-		} else if (settings_assign(&trial, optarg, &error)) {
+		} else if (override_check(optarg, &error)) {
 			complain("--set: %s", error.text);
 			return EXIT_BAD_INPUT;
 		} else {
@@ -111,7 +110,7 @@ static int parse_options(struct command *command, int argc, char **argv)
 
 static int load(struct command *command, size_t index, struct error *error)
 {
-	struct overrides overrides = { command->assignments, command->assignment_count };
+	struct overrides overrides = { command->assignments, command->assignment_count, 0 };
 	const char *argument = command->arguments[index];
 	char *path = find_scenario(argument, error);
 	int err =

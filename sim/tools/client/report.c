@@ -28,6 +28,7 @@ const struct report_key report_keys[] = {
 	{ "records.lost", AT(check.rings.lost),
 	  "Records that LOST records say did not fit the data ring" },
 	{ "trace.overflows", AT(check.overflows), "OVF packets" },
+	{ "fifo.peak", AT(check.fifo_peak), "The most bytes that waited in the FIFO" },
 	{ "bytes.written", AT(check.bytes.written), "Trace bytes that reached memory" },
 	{ "bytes.delivered", AT(check.bytes.delivered), "Those that the reader received" },
 	{ "bytes.unread", AT(check.bytes.unread), "Those still in a ring" },

@@ -33,7 +33,7 @@ struct report {
 	struct run_stats stats;
 	bool failed;
 	const char *rule; /* that was broken; NULL for a failed expectation */
-	char failure[1280];
+	char failure[2560];
 	uint64_t cycle; /* when, and on which CPU, it failed */
 	unsigned cpu;
 };

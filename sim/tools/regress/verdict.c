@@ -27,7 +27,8 @@ void verdict_reach(struct verdict *verdict, const char *text, const struct run_o
 	struct error error;
 
 	*verdict = (struct verdict){ 0 };
-	if (scenario_load_text("scenario", text, strlen(text), &scenario, &error) ||
+	if (scenario_load_text("scenario", text, strlen(text), (struct overrides){ 0 }, &scenario,
+			       &error) ||
 	    scenario_run(scenario, options, &verdict->report, &error))
 		verdict_fail(verdict, VERDICT_REFUSED, "%s", error.text);
 	verdict->report.name = NULL;

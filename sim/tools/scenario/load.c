@@ -7,8 +7,21 @@
 #include "sim/kernel/plugin/plugin.h"
 #include "sim/tools/scenario/step.h"
 
+static int load_settings(struct loader *loader, struct step *step)
+{
+	int err = loader->arg_count ? 0 : usage_error(loader, step);
+
+	if (loader->scenario->steps.count)
+		return load_error(loader, "'set' must come before every other step");
+	for (const char *word; !err && (word = take_word(loader));)
+		err = settings_assign_from(&loader->scenario->settings, loader->scenario->folder,
+					   word, loader->error);
+	return err;
+}
+
 static const struct step_kind kinds[] = {
-	{ "set", "KEY=VALUE...", NULL, NULL, STEP_WITH_OPTIONS },
+	{ "set", "KEY=VALUE...", load_settings, NULL, STEP_WITH_OPTIONS },
+	{ "param", "NAME=DEFAULT...", load_param, NULL, STEP_WITH_OPTIONS },
 	{ "poke", "ADDRESS WORD...", load_poke, run_poke, STEP_PLAIN },
 	{ "wrmsr", "MSR VALUE [fault]", load_wrmsr, run_wrmsr, STEP_PLAIN },
 	{ "rdmsr", "MSR [fault]", load_rdmsr, run_rdmsr, STEP_PLAIN },
@@ -50,18 +63,6 @@ bool scenario_describe_step(size_t index, const char **name, const char **usage)
 	return true;
 }
 
-static int load_settings(struct loader *loader, const struct step *step)
-{
-	int err = loader->arg_count ? 0 : usage_error(loader, step);
-
-	if (loader->scenario->steps.count)
-		return load_error(loader, "'set' must come before every other step");
-	for (const char *word; !err && (word = take_word(loader));)
-		err = settings_assign_from(&loader->scenario->settings, loader->scenario->folder,
-					   word, loader->error);
-	return err;
-}
-
 /* A driver that cannot be loaded is bad input, to be found before any scenario runs. */
 static int try_driver(struct loader *loader)
 {
@@ -72,13 +73,15 @@ static int try_driver(struct loader *loader)
 	return err;
 }
 
-static int settle_settings(struct loader *loader, struct overrides overrides)
+static int settle_settings(struct loader *loader)
 {
+	struct overrides overrides = loader->overrides;
 	int err = 0;
 
 	for (size_t i = 0; !err && i < overrides.count; i++)
-		err = settings_assign(&loader->scenario->settings, overrides.assignments[i],
-				      loader->error);
+		if (!override_is_of_parameter(overrides.assignments[i]))
+			err = settings_assign(&loader->scenario->settings, overrides.assignments[i],
+					      loader->error);
 	return err ? err : settings_check(&loader->scenario->settings, loader->error);
 }
 
@@ -97,7 +100,7 @@ static int load_arguments(struct loader *loader, struct step *step)
 	return err || !loader->arg_count ? err : usage_error(loader, step);
 }
 
-static int load_step(struct loader *loader, struct overrides overrides)
+static int load_step(struct loader *loader)
 {
 	struct deque *words = &loader->lexer.words;
 	struct step step = { .line = loader->lexer.line };
@@ -110,10 +113,11 @@ static int load_step(struct loader *loader, struct overrides overrides)
 		lexer_join_assignments(&loader->lexer);
 	loader->args = deque_at(words, 1);
 	loader->arg_count = words->count - 1;
-	if (!step.kind->run)
-		return load_settings(loader, &step);
+	err = parameters_substitute(loader);
+	if (err || !step.kind->run)
+		return err ? err : step.kind->load(loader, &step);
 
-	err = loader->scenario->steps.count ? 0 : settle_settings(loader, overrides);
+	err = loader->scenario->steps.count ? 0 : settle_settings(loader);
 	if (!err)
 		err = load_arguments(loader, &step);
 	if (!err && !deque_append(&loader->scenario->steps, &step, 1))
@@ -121,13 +125,13 @@ static int load_step(struct loader *loader, struct overrides overrides)
 	return err;
 }
 
-static int load_steps(struct loader *loader, FILE *file, struct overrides overrides)
+static int load_steps(struct loader *loader, FILE *file)
 {
 	const struct deque *steps = &loader->scenario->steps;
 	int err = lexer_open(&loader->lexer, file, loader->error);
 
 	while (!err && (err = lexer_next(&loader->lexer, loader->error)) > 0)
-		err = load_step(loader, overrides);
+		err = load_step(loader);
 	if (err)
 		return err;
 	if (loader->depth) {
@@ -136,7 +140,9 @@ static int load_steps(struct loader *loader, FILE *file, struct overrides overri
 		return load_error(loader, "this 'repeat' has no 'end'");
 	}
 	loader->lexer.line = 0;
-	return steps->count ? try_driver(loader) : load_error(loader, "it has no steps");
+	err = steps->count ? parameters_check_overrides(loader)
+			   : load_error(loader, "it has no steps");
+	return err ? err : try_driver(loader);
 }
 
 static struct scenario *create(const char *path)
@@ -165,9 +171,13 @@ static struct scenario *create(const char *path)
 static int load_file(const char *path, FILE *file, struct overrides overrides,
 		     struct scenario **result, struct error *error)
 {
-	struct loader loader = { .scenario = create(path), .error = error, .passes = { 1 } };
-	int err = loader.scenario ? load_steps(&loader, file, overrides)
-				  : load_error(&loader, "out of memory");
+	struct loader loader = { .scenario = create(path),
+				 .error = error,
+				 .passes = { 1 },
+				 .overrides = overrides,
+				 .parameters = DEQUE_OF(struct parameter) };
+	int err =
+		loader.scenario ? load_steps(&loader, file) : load_error(&loader, "out of memory");
 
 	if (!err)
 		*result = loader.scenario;
@@ -178,6 +188,7 @@ static int load_file(const char *path, FILE *file, struct overrides overrides,
 	if (err)
 		scenario_free(loader.scenario);
 	lexer_close(&loader.lexer);
+	deque_free(&loader.parameters);
 	fclose(file);
 	return err;
 }
@@ -191,12 +202,12 @@ int scenario_load(const char *path, struct overrides overrides, struct scenario 
 		    : error_set(error, -EIO, "%s: cannot read it: %s", path, strerror(errno));
 }
 
-int scenario_load_text(const char *path, const char *text, size_t size, struct scenario **result,
-		       struct error *error)
+int scenario_load_text(const char *path, const char *text, size_t size, struct overrides overrides,
+		       struct scenario **result, struct error *error)
 {
 	FILE *file = fmemopen((void *)text, size, "r");
 
-	return file ? load_file(path, file, (struct overrides){ 0 }, result, error)
+	return file ? load_file(path, file, overrides, result, error)
 		    : error_set(error, -ENOMEM, "out of memory");
 }
 

@@ -85,8 +85,6 @@ static void complete_report(struct run *run)
 		else if (event->consumer && !os_machine(run->os)->sim.halted)
 			counts = count_stats_read(consumer_file(event->consumer));
 	}
-	if (run->options->conclude)
-		run->options->conclude(run->options->context, run->os);
 	report_complete(run->report, run->os, ring);
 	run->report->stats.event = counts;
 }
@@ -173,6 +171,10 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 		os_shut_down(run.os);
 		report_take_failure(report, os_checker(run.os));
 	}
+	if (!err && report->failed)
+		os_describe_driver(run.os, report->failure, sizeof(report->failure));
+	if (!err && options->conclude)
+		options->conclude(options->context, run.os);
 	os_destroy(run.os);
 	return err;
 }

@@ -10,18 +10,22 @@
 
 struct scenario;
 
-/* KEY=VALUE assignments that override a scenario's own. */
+/* KEY=VALUE assignments that override a scenario's own settings and parameters. */
 struct overrides {
 	char *const *assignments;
 	size_t count;
+	size_t varied; /* the last so many are from --vary, and the others from --set */
 };
 
 /* Fails with a message of the form "FILE:LINE: cause". */
 int scenario_load(const char *path, struct overrides overrides, struct scenario **result,
 		  struct error *error);
 /* The same, as if the file at @path held @text. */
-int scenario_load_text(const char *path, const char *text, size_t size, struct scenario **result,
-		       struct error *error);
+int scenario_load_text(const char *path, const char *text, size_t size, struct overrides overrides,
+		       struct scenario **result, struct error *error);
+/* Finds what is wrong with an override for any scenario. A parameter's name is checked by a load.
+ */
+int override_check(const char *assignment, struct error *error);
 void scenario_free(struct scenario *scenario);
 
 /* The file's name, without folder or extension. */
@@ -40,7 +44,8 @@ struct run_options {
 	FILE *console;			 /* for `dump`; may be NULL */
 	/* Told of what is worth knowing but no failure. May be NULL. */
 	void (*notice)(void *context, const char *text);
-	/* These see the machine ahead of the first step, and behind the last. May be NULL. */
+	/* These see the machine before the first step, and once the report is complete. May be
+	 * NULL. */
 	void (*prepare)(void *context, struct os *os);
 	void (*conclude)(void *context, struct os *os);
 	void *context;

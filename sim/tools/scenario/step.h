@@ -61,6 +61,10 @@ struct scenario {
 	struct deque memory; /* void *, to free */
 };
 
+struct parameter {
+	const char *name, *value;
+};
+
 struct loader {
 	struct scenario *scenario;
 	struct lexer lexer;
@@ -70,6 +74,9 @@ struct loader {
 	size_t loops[SCENARIO_MAX_NESTING], depth;
 	uint64_t passes[SCENARIO_MAX_NESTING + 1]; /* times that a step at each depth runs */
 	bool has_workload, has_program;
+	struct overrides overrides;
+	struct deque parameters;		 /* struct parameter */
+	char substituted[SCENARIO_MAX_LINE + 1]; /* the words of this line that had a $ */
 };
 
 struct open_event {
@@ -95,7 +102,7 @@ struct step_kind {
 	const char *name;
 	const char *usage;
 	int (*load)(struct loader *loader, struct step *step); /* NULL without arguments */
-	int (*run)(struct run *run, const struct step *step);
+	int (*run)(struct run *run, const struct step *step);  /* NULL for a declaration */
 	enum {
 		STEP_PLAIN,
 		STEP_WITH_OPTIONS, /* takes KEY=VALUE words */
@@ -123,6 +130,15 @@ int take_address(struct loader *loader, struct step *step);
 int take_msr(struct loader *loader, struct step *step);
 /* Hands memory from malloc() to the scenario. NULL stays NULL, with the error set. */
 void *keep(struct loader *loader, void *memory);
+
+/* parameters.c */
+int load_param(struct loader *loader, struct step *step);
+/* Puts each declared parameter's value in place of $NAME and ${NAME} in the arguments. */
+int parameters_substitute(struct loader *loader);
+/* Whether an override's key is no setting, and has the form of a parameter's name. */
+bool override_is_of_parameter(const char *assignment);
+/* Refuses an override of a parameter that was never declared. */
+int parameters_check_overrides(struct loader *loader);
 
 /* run.c */
 /* Ends the run with a failed expectation. Returns 0. */

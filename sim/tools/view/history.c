@@ -33,12 +33,12 @@ static unsigned new_losses(const struct check_stats *before, const struct check_
 	       (unsigned)(now->rings.lost != before->rings.lost) << LOSS_RECORDS;
 }
 
-static uint64_t find_marker(const struct history *history, const struct check_sample *sample,
+static uint64_t find_marker(const struct history *history, const struct ring_sample *sample,
 			    uint64_t marker)
 {
 	struct output_pointers at = checker_pointers(history->checker, sample->cpu);
-	struct span region = tables_find_marker(history->sim->devices[sample->cpu], at, marker,
-						sample->ring_size);
+	struct span region =
+		tables_find_marker(history->sim->devices[sample->cpu], at, marker, sample->size);
 
 	return region.end > at.offset ? sample->position + region.end - at.offset : 0;
 }
@@ -47,27 +47,29 @@ static uint64_t find_marker(const struct history *history, const struct check_sa
 static void observe(struct history *history)
 {
 	struct check_sample sample = checker_sample(history->checker);
+	struct ring_sample ring = ring_sample(sample.ring);
 	struct column *open = &history->open;
 
-	if (history->markers_moved && sample.tracing) {
-		open->int_at = find_marker(history, &sample, ENTRY_INT);
-		open->stop_at = find_marker(history, &sample, ENTRY_STOP);
+	if (history->markers_moved && ring.tracing) {
+		open->int_at = find_marker(history, &ring, ENTRY_INT);
+		open->stop_at = find_marker(history, &ring, ENTRY_STOP);
 		history->markers_moved = false;
 	}
-	open->position = sample.position;
-	open->head = sample.head;
-	open->consumed = sample.consumed;
-	open->unread_peak = max_u64(open->unread_peak, sample.position - sample.consumed);
+	open->position = ring.position;
+	open->head = ring.head;
+	open->consumed = ring.consumed;
+	open->unread_peak = max_u64(open->unread_peak, ring.position - ring.consumed);
 	open->fifo_peak = max_u64(open->fifo_peak, sample.fifo_peak);
-	open->losses |= new_losses(&history->last.so_far, &sample.so_far);
-	history->last = sample;
+	open->losses |= new_losses(&history->totals, &sample.so_far);
+	history->totals = sample.so_far;
+	history->ring = ring;
 }
 
 static void close_column(struct history *history)
 {
 	struct series *whole = &history->whole;
 	struct column *open = &history->open;
-	uint64_t size = history->last.ring_size;
+	uint64_t size = history->ring.size;
 
 	whole->columns[whole->count++] = *open;
 	open->unread_peak = open->position - open->consumed;

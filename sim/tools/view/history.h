@@ -43,7 +43,8 @@ struct history {
 	struct series whole;
 	struct series close_up; /* the first laps; empty if the run had no more */
 	struct column open;	/* the one being filled */
-	struct check_sample last;
+	struct check_stats totals;
+	struct ring_sample ring; /* that was opened last */
 	uint64_t pmis, stops, fifo_depth;
 	bool markers_moved, stopped;
 };

@@ -161,7 +161,7 @@ static void draw_ring_key(const struct panel *panel, bool snapshot)
 static void draw_ring(const struct panel *panel, const struct history *history)
 {
 	const struct series *series = panel->series;
-	uint64_t size = history->last.ring_size;
+	uint64_t size = history->ring.size;
 
 	if (!size) {
 		draw_frame(panel, "Offset in the ring", NULL);
@@ -179,13 +179,13 @@ static void draw_ring(const struct panel *panel, const struct history *history)
 		   size_text(size).text);
 	mark_wraps(panel, size);
 	draw_offsets(panel, "tail", FIELD(consumed), size, false);
-	if (!history->last.snapshot) {
+	if (!history->ring.snapshot) {
 		draw_offsets(panel, "head", FIELD(head), size, false);
 		draw_offsets(panel, "int", FIELD(int_at), size, true);
 		draw_offsets(panel, "stop", FIELD(stop_at), size, true);
 	}
 	draw_offsets(panel, "position", FIELD(position), size, false);
-	draw_ring_key(panel, history->last.snapshot);
+	draw_ring_key(panel, history->ring.snapshot);
 	draw_time_axis(panel);
 }
 
@@ -254,7 +254,7 @@ static void draw_loss(const struct panel *panel, enum loss loss, const char *sty
 
 static void draw_losses(const struct panel *panel, const struct history *history)
 {
-	const struct check_stats *totals = &history->last.so_far;
+	const struct check_stats *totals = &history->totals;
 	const struct {
 		const char *style, *cause, *unit;
 		uint64_t total;
@@ -303,7 +303,7 @@ bool plot_write(FILE *stream, const struct history *history, const char *title)
 		   close_up->count
 			   ? "The whole run, with those laps shaded: unread bytes in the ring"
 			   : "Unread bytes in the ring",
-		   FIELD(unread_peak), history->last.ring_size);
+		   FIELD(unread_peak), history->ring.size);
 	if (close_up->count)
 		svg_rect(stream, "window", LEFT, panel.top,
 			 x_at(&panel, (double)(close_up->count * close_up->cycles_each) /
