@@ -25,7 +25,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: |
           first=$((GITHUB_RUN_NUMBER * 1000000))
-          make regress QEMU=no SEEDS="$first..$((first + 999999))" SHARD="$SHARD"
+          make regress QEMU=no WITH=spins,rewrites SEEDS="$first..$((first + 999999))" SHARD="$SHARD"
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

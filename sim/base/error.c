@@ -1,5 +1,6 @@
 #include "sim/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,4 +18,19 @@ void error_format(struct error *error, const char *format, ...)
 		if ((unsigned char)*c < ' ' || *c == 0x7f)
 			*c = '?';
 	memcpy(error->text, text, strlen(text) + 1);
+}
+
+const char *host_failure(int cause)
+{
+	switch (cause) {
+	case ENOMEM:
+		return "the host is out of memory, or of address space (ulimit -v) or mappings";
+	case EMFILE:
+	case ENFILE:
+		return "the host is out of file descriptors (ulimit -n)";
+	case EFBIG:
+		return "the host limits the size of files (ulimit -f), and of those in memory too";
+	default:
+		return strerror(cause);
+	}
 }

@@ -10,6 +10,9 @@ struct error {
 void error_format(struct error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* As strerror(), but for a resource of the host it also names the limit to raise. */
+const char *host_failure(int cause);
+
 /* Stores the message and yields @code, a negative errno: `return error_set(...)`. */
 #define error_set(error, code, ...) (error_format(error, __VA_ARGS__), (code))
 

@@ -7,16 +7,14 @@
 
 struct checker *checker_create(struct simulation *sim, bool find_rings)
 {
-	bool decode = sim->settings.check_decode && sim->settings.source != SOURCE_RAW;
 	struct checker *checker =
 		calloc(1, sizeof(*checker) + sim->device_count * sizeof(struct scoreboard));
 
-	if (!checker || (decode && !(checker->code = code_library_create()))) {
-		free(checker);
+	if (!checker)
 		return NULL;
-	}
 	checker->sim = sim;
 	checker->find_rings = find_rings;
+	checker->decodes = sim->settings.check_decode && sim->settings.source != SOURCE_RAW;
 	for (unsigned i = 0; i < sim->device_count; i++)
 		checker->scoreboards[i] = (struct scoreboard){
 			.checker = checker,
@@ -55,7 +53,7 @@ void checker_destroy(struct checker *checker)
 		ring_free(ring);
 	}
 	map_free(&checker->ring_pages);
-	code_library_destroy(checker->code);
+	sections_free(&checker->sections);
 	free(checker);
 }
 
@@ -153,20 +151,17 @@ void checker_out_of_memory(struct checker *checker)
 			  "the checker has run out of memory");
 }
 
-const struct code_space *checker_map_code(struct checker *checker, const struct code_space *space,
-					  const struct code_mapping *mapping)
+void checker_map_code(struct checker *checker, struct spans *code,
+		      const struct code_mapping *mapping)
 {
-	const struct code_space *grown;
-
-	if (!checker->code)
-		return NULL;
-	grown = code_library_map(checker->code, space, mapping);
-	if (!grown)
+	if (checker->decodes &&
+	    !spans_put(code, (struct span){ mapping->start, mapping->start + mapping->length },
+		       sections_add(&checker->sections, mapping)))
 		checker_out_of_memory(checker);
-	return grown;
 }
 
-void checker_use_code(struct checker *checker, unsigned cpu, const struct code_space *space)
+void checker_use_code(struct checker *checker, unsigned cpu, const struct spans *code)
 {
-	checker->scoreboards[cpu].code = space;
+	checker->scoreboards[cpu].code = code;
+	checker->scoreboards[cpu].last_code = (struct span_entry){ 0 };
 }

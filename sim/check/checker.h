@@ -6,6 +6,7 @@
 #ifndef SIM_CHECK_CHECKER_H
 #define SIM_CHECK_CHECKER_H
 
+#include "sim/base/spans.h"
 #include "sim/check/rules.h"
 #include "sim/hw/device.h"
 
@@ -14,7 +15,6 @@
 
 struct checker;
 struct code_mapping;
-struct code_space;
 
 /*
  * Attaches to the devices that @sim has by now. With @find_rings, output that is in no ring of
@@ -78,9 +78,28 @@ struct ring_stats {
 	uint64_t head, tail, wraps, records, truncated, lost, wakeups;
 };
 
+/* Why a correct trace does not let libipt rebuild an instruction. */
+enum decode_gap {
+	GAP_NO_PACKET,
+	GAP_OVERFLOW,
+	GAP_NO_SYNC,
+	GAP_NO_CODE,
+	GAP_CAUSES,
+};
+
 struct decode_stats {
 	uint64_t instructions, errors, pebs_records;
+	uint64_t gaps[GAP_CAUSES]; /* in instructions */
 };
+
+static inline uint64_t decode_gaps(const struct decode_stats *stats)
+{
+	uint64_t sum = 0;
+
+	for (int cause = 0; cause < GAP_CAUSES; cause++)
+		sum += stats->gaps[cause];
+	return sum;
+}
 
 struct check_stats {
 	struct byte_stats bytes;
@@ -124,14 +143,12 @@ struct output_pointers checker_pointers(const struct checker *checker, unsigned 
 /* Where it stood when TraceEn last rose for a ring. */
 struct output_pointers ring_start_pointers(const struct ring_ledger *ring);
 
-/*
- * Code in files, which decodes faster than code that the host's peek() supplies as it retires. A
- * space never changes, and NULL is an empty one.
- */
+/* The files that code is mapped from. They only make the decode faster. */
 
-/* Returns @space with one more mapping, valid as long as the checker. */
-const struct code_space *checker_map_code(struct checker *checker, const struct code_space *space,
-					  const struct code_mapping *mapping);
-void checker_use_code(struct checker *checker, unsigned cpu, const struct code_space *space);
+/* Adds a mapping to a process's @code, whose values hold as long as the checker. */
+void checker_map_code(struct checker *checker, struct spans *code,
+		      const struct code_mapping *mapping);
+/* Call it again after each change to @code, which may be NULL. */
+void checker_use_code(struct checker *checker, unsigned cpu, const struct spans *code);
 
 #endif

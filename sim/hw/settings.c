@@ -97,6 +97,10 @@ const struct setting setting_table[] = {
 	  "Mean instructions between interrupts; 0 for none" },
 	{ "synthetic.ptwrite", "0", NUMBER(synthetic_ptwrite, 0, GIB),
 	  "Mean instructions between PTWRITEs; 0 for none" },
+	{ "synthetic.spin", "0", NUMBER(synthetic_spin, 0, GIB),
+	  "Mean instructions between loops that make no packet, and the most in one; 0 for none" },
+	{ "synthetic.rewrite", "0", NUMBER(synthetic_rewrite, 0, GIB),
+	  "Mean instructions between calls of code that has been rewritten; 0 for none" },
 };
 
 const size_t setting_count = COUNT_OF(setting_table);

@@ -52,6 +52,8 @@ int os_open_synthetic(const struct settings *settings, struct workload **workloa
 		.syscall_period = settings->synthetic_syscall,
 		.interrupt_period = settings->synthetic_interrupt,
 		.ptwrite_period = settings->synthetic_ptwrite,
+		.spin_period = settings->synthetic_spin,
+		.rewrite_period = settings->synthetic_rewrite,
 	};
 
 	return synthetic_open(&options, workload, error);

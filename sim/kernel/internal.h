@@ -16,7 +16,7 @@ struct process {
 	uint32_t pid, workload_pid;
 	uint64_t cr3;
 	struct deque mappings; /* struct perf_mapping, owning each path */
-	const struct code_space *code;
+	struct spans code;     /* for the checker */
 };
 
 /* An event that follows a task, as its consumer understands it. */

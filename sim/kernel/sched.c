@@ -35,6 +35,7 @@ static void switch_out(struct os *os, struct task *task, bool preempted)
 	if (task->perf)
 		perf_task_sched_out(task->perf, preempted);
 	os->running[task->cpu->pmu.index] = NULL;
+	checker_use_code(os->checker, task->cpu->pmu.index, NULL);
 	task->ready_at = os->ready_at[task->cpu->pmu.index] =
 		task->cpu->pmu.now + rest_cycles(os, task);
 	task->cpu = NULL;
@@ -53,7 +54,7 @@ static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 	os->counts.migrations += task->last_cpu && task->last_cpu != cpu;
 	task->cpu = task->last_cpu = cpu;
 	os->running[cpu->pmu.index] = task;
-	checker_use_code(os->checker, cpu->pmu.index, task->process->code);
+	checker_use_code(os->checker, cpu->pmu.index, &task->process->code);
 	if (cpu->pmu.cr3 != task->process->cr3)
 		cpu_load_cr3(cpu, task->process->cr3);
 	if (task->perf)

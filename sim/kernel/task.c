@@ -24,7 +24,7 @@ static void drop_mappings(struct process *process)
 	for (size_t i = 0; i < process->mappings.count; i++)
 		free((char *)((struct perf_mapping *)deque_at(&process->mappings, i))->path);
 	deque_free(&process->mappings);
-	process->code = NULL;
+	spans_free(&process->code);
 }
 
 static void free_task(struct task *task)
@@ -56,12 +56,11 @@ static bool give_process(struct os *os, struct task *task, const struct task *pa
 		.workload_pid = pid,
 		.cr3 = PROCESS_CR3(os->processes_made++),
 		.mappings = DEQUE_OF(struct perf_mapping),
-		.code = from ? from->code : NULL,
 	};
 	for (size_t i = 0; from && i < from->mappings.count; i++)
 		if (!add_mapping(process, *(struct perf_mapping *)deque_at(&from->mappings, i)))
 			return false;
-	return true;
+	return !from || spans_copy(&process->code, &from->code);
 }
 
 static bool inherit_task_events(struct task *task, const struct task *parent)
@@ -147,6 +146,7 @@ void task_exit(struct os *os, struct task *task)
 	if (task->cpu) {
 		os_move_to(os, task->cpu);
 		os->running[task->cpu->pmu.index] = NULL;
+		checker_use_code(os->checker, task->cpu->pmu.index, NULL);
 	}
 	if (task->perf)
 		perf_task_exit(task->perf);
@@ -162,7 +162,7 @@ static void show_code_to_checker(struct os *os, const struct process *process)
 {
 	for (unsigned i = 0; i < os->machine->cpu_count; i++)
 		if (os->running[i] && os->running[i]->process == process)
-			checker_use_code(os->checker, i, process->code);
+			checker_use_code(os->checker, i, &process->code);
 }
 
 static void exec(struct os *os, struct task *task, const char *name, bool setuid)
@@ -188,7 +188,7 @@ static int map(struct os *os, struct task *task, const struct code_mapping *code
 	struct process *process = task->process;
 	bool in_kernel = code->start >> 63;
 
-	process->code = checker_map_code(os->checker, process->code, code);
+	checker_map_code(os->checker, &process->code, code);
 	show_code_to_checker(os, process);
 	if (in_kernel)
 		return 0;

@@ -2,7 +2,9 @@
 #ifndef SIM_WORKLOAD_CODE_FILE_H
 #define SIM_WORKLOAD_CODE_FILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "sim/base/error.h"
 
@@ -15,6 +17,8 @@ struct code_file {
 /* Returns 0, or a negative errno with @file left closed. */
 int code_file_create(struct code_file *file, const char *name, const void *bytes, size_t size,
 		     struct error *error);
+/* The same for a part of the open file @fd. */
+bool code_file_copy(struct code_file *file, int fd, uint64_t offset, size_t size);
 void code_file_close(struct code_file *file);
 
 #endif

@@ -16,6 +16,8 @@ struct synthetic_options {
 
 	/* Mean user-mode instructions between two of each; 0 for none. */
 	uint64_t syscall_period, interrupt_period, ptwrite_period;
+	uint64_t spin_period;	 /* a loop of direct branches, which only an interrupt ends */
+	uint64_t rewrite_period; /* a call of code that is different each time */
 };
 
 /*

@@ -41,15 +41,23 @@ struct thread_id {
 	uint32_t pid, tid;
 };
 
+/* What MMAP2 records say of a mapping. A synthetic one has all zero. */
+struct mapping_traits {
+	uint64_t device, inode;
+	uint32_t protection; /* PROT_READ and the like */
+	bool shared;
+};
+
 struct code_mapping {
 	uint64_t start, length, offset;
 	/*
-	 * The file that holds the code, readable until the workload is closed, or NULL for
-	 * anonymous memory.
+	 * The file that holds the code at this moment, or NULL if none can be opened.
 	 */
 	const char *path;
 	/* The file is a copy that the workload made (the vDSO, a synthetic image). */
 	bool temporary;
+	const char *name; /* the kernel's, which a memfd or a deleted file has too; may be NULL */
+	struct mapping_traits traits;
 };
 
 /* Pointers in an item hold until the next call. */

@@ -2,7 +2,7 @@
 # another optimization level cannot change what they do.
 PROGRAMS := $(BUILD)/tb/programs
 BARE_PROGRAMS := $(addprefix $(PROGRAMS)/,branches crash linger ptwrite ticks)
-HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen forks handlers linux_abi signals threads waits)
+HOSTED_PROGRAMS := $(addprefix $(PROGRAMS)/,dlopen elusive forks handlers linux_abi signals threads waits)
 PROGRAM_LIBRARIES := $(PROGRAMS)/first.so $(PROGRAMS)/second.so
 CONSUMERS := $(addprefix $(PROGRAMS)/,babble consumer odd_rings static-consumer selftrace)
 PROGRAM_CC = $(Q)mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -I. $(WARNINGS) -O1 -g

@@ -1,122 +1,69 @@
 #include "sim/check/decode/code.h"
 
-#include <intel-pt.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "sim/base/deque.h"
-#include "sim/base/util.h"
+/* A segment override, which changes no instruction's kind. */
+#define PADDING	  0x3e
+#define JMP_SHORT 0xeb
 
-#define CACHED_IMAGES 8
-/* Sections that stay mapped, with their decoded blocks, between two decodes. */
-#define CACHED_SECTION_BYTES (64 * MIB)
-
-struct code_space {
-	const struct code_space *parent;
-	struct code_space *older; /* in the library */
-	uint64_t start, length;
-	int section; /* negative without a readable file */
+struct encoding {
+	uint8_t opcode_bytes, displacement_bytes;
+	uint8_t opcode[4];
 };
 
-struct code_library {
-	struct pt_image_section_cache *sections;
-	struct code_space *newest;
-	struct {
-		const struct code_space *space;
-		struct pt_image *image;
-	} cached[CACHED_IMAGES];
-	unsigned next_evicted;
+/* For each flow, the form with the longest reach, and then one that is shorter. */
+static const struct encoding encodings[][2] = {
+	[FLOW_NONE] = { { 1, 0, { 0x90 } } },
+	[FLOW_NOT_TAKEN] = { { 2, 0, { 0x74, 0x01 } } }, /* its target is unknown, and not next */
+	[FLOW_TAKEN] = { { 2, 4, { 0x0f, 0x84 } }, { 1, 1, { 0x74 } } },
+	[FLOW_JUMP] = { { 1, 4, { 0xe9 } }, { 1, 1, { JMP_SHORT } } },
+	[FLOW_CALL] = { { 1, 4, { 0xe8 } } },
+	[FLOW_JUMP_INDIRECT] = { { 2, 0, { 0xff, 0xe0 } } },
+	[FLOW_CALL_INDIRECT] = { { 2, 0, { 0xff, 0xd0 } } },
+	[FLOW_RETURN] = { { 1, 0, { 0xc3 } } },
+	[FLOW_FAR] = { { 1, 0, { 0xcf } } },
+	[FLOW_PTWRITE4] = { { 4, 0, { 0xf3, 0x0f, 0xae, 0xe0 } } },
+	[FLOW_PTWRITE8] = { { 4, 0, { 0xf3, 0x0f, 0xae, 0xe0 } } },
+	[FLOW_MOV_CR3] = { { 3, 0, { 0x0f, 0x22, 0xd8 } } },
 };
 
-struct code_library *code_library_create(void)
+static bool encode(const struct encoding *form, int64_t displacement, unsigned length,
+		   uint8_t *bytes)
 {
-	struct code_library *library = calloc(1, sizeof(*library));
+	unsigned width = form->displacement_bytes, size = form->opcode_bytes + width;
 
-	if (!library)
-		return NULL;
-	library->sections = pt_iscache_alloc(NULL);
-	if (!library->sections) {
-		free(library);
-		return NULL;
+	if (!size || size > length ||
+	    (width && displacement != (width == 1 ? (int8_t)displacement : (int32_t)displacement)))
+		return false;
+	bytes += length - size;
+	for (unsigned i = 0; i < form->opcode_bytes; i++)
+		*bytes++ = form->opcode[i];
+	for (unsigned i = 0; i < width; i++)
+		*bytes++ = (uint8_t)((uint64_t)displacement >> 8 * i);
+	return true;
+}
+
+unsigned code_fetch(const struct logged_group *group, unsigned *index,
+		    uint8_t bytes[LONGEST_ENCODING])
+{
+	unsigned at = (*index)++, last = group->count - 1U, length = group->lengths >> 4 * at & 15;
+	unsigned offset = retire_bytes(group->lengths, at);
+	const struct encoding *forms = encodings[at < last ? FLOW_NONE : group->flow];
+	int64_t displacement = (int64_t)(group->next_ip - group->ip - offset - length);
+
+	if (group->code) {
+		memcpy(bytes, group->code + offset, length);
+		return length;
 	}
-	pt_iscache_set_limit(library->sections, CACHED_SECTION_BYTES);
-	return library;
-}
-
-void code_library_destroy(struct code_library *library)
-{
-	if (!library)
-		return;
-	for (size_t i = 0; i < CACHED_IMAGES; i++)
-		pt_image_free(library->cached[i].image);
-	while (library->newest) {
-		struct code_space *space = library->newest;
-
-		library->newest = space->older;
-		free(space);
+	if (*index < last) {
+		*index = last;
+		bytes[0] = JMP_SHORT;
+		bytes[1] = (uint8_t)(retire_bytes(group->lengths, last) - offset - 2);
+		return 2;
 	}
-	pt_iscache_free(library->sections);
-	free(library);
-}
-
-const struct code_space *code_library_map(struct code_library *library,
-					  const struct code_space *parent,
-					  const struct code_mapping *mapping)
-{
-	struct code_space *space = malloc(sizeof(*space));
-
-	if (!space)
-		return NULL;
-	*space =
-		(struct code_space){ parent, library->newest, mapping->start, mapping->length, -1 };
-	if (mapping->path)
-		space->section =
-			pt_iscache_add_file(library->sections, mapping->path, mapping->offset,
-					    mapping->length, mapping->start);
-	library->newest = space;
-	return space;
-}
-
-/* Adds the sections oldest first, since a later one replaces what it overlaps. */
-static bool add_sections(struct code_library *library, struct pt_image *image,
-			 const struct code_space *space)
-{
-	struct deque sections = DEQUE_OF(int);
-	bool added = true;
-
-	for (; space && added; space = space->parent)
-		added = space->section < 0 || deque_append(&sections, &space->section, 1);
-	for (size_t i = sections.count; added && i-- > 0;)
-		added = pt_image_add_cached(image, library->sections,
-					    *(int *)deque_at(&sections, i), NULL) >= 0;
-	deque_free(&sections);
-	return added;
-}
-
-struct pt_image *code_library_image(struct code_library *library, const struct code_space *space)
-{
-	unsigned slot = library->next_evicted;
-	struct pt_image *image;
-
-	for (size_t i = 0; i < CACHED_IMAGES; i++)
-		if (library->cached[i].image && library->cached[i].space == space)
-			return library->cached[i].image;
-
-	image = pt_image_alloc(NULL);
-	if (!image || !add_sections(library, image, space)) {
-		pt_image_free(image);
-		return NULL;
-	}
-	pt_image_free(library->cached[slot].image);
-	library->cached[slot].space = space;
-	library->cached[slot].image = image;
-	library->next_evicted = (slot + 1) % CACHED_IMAGES;
-	return image;
-}
-
-enum code_source code_source(const struct code_space *space, uint64_t ip)
-{
-	for (; space; space = space->parent)
-		if (ip - space->start < space->length)
-			return space->section < 0 ? CODE_ANONYMOUS : CODE_IN_FILE;
-	return CODE_UNMAPPED;
+	memset(bytes, PADDING, LONGEST_ENCODING);
+	return encode(&forms[0], displacement, length, bytes) ||
+			       encode(&forms[1], displacement, length, bytes)
+		       ? length
+		       : 0;
 }

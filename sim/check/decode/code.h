@@ -1,30 +1,20 @@
-/* The code that each address space held at each moment, as libipt images. */
+/* The instructions of a logged group, as bytes for libipt. */
 #ifndef SIM_CHECK_DECODE_CODE_H
 #define SIM_CHECK_DECODE_CODE_H
 
-#include "sim/workload/workload.h"
+#include "sim/check/decode/retire_log.h"
 
-struct code_library;
-struct code_space;
-struct pt_image;
+#define LONGEST_ENCODING 15
 
-/* Returns NULL when memory runs out. */
-struct code_library *code_library_create(void);
-void code_library_destroy(struct code_library *library);
-
-/* A new space: @parent, which may be NULL, with @mapping laid over it. NULL without memory. */
-const struct code_space *code_library_map(struct code_library *library,
-					  const struct code_space *parent,
-					  const struct code_mapping *mapping);
-/* The image holds until the next call. NULL without memory. */
-struct pt_image *code_library_image(struct code_library *library, const struct code_space *space);
-
-enum code_source {
-	CODE_UNMAPPED,
-	CODE_ANONYMOUS, /* its mapping has no file to decode from, as with a JIT */
-	CODE_IN_FILE,
-};
-
-enum code_source code_source(const struct code_space *space, uint64_t ip);
+/*
+ * Writes the instruction at *@index of @group, moves that on, and returns the length. Returns 0 if
+ * x86 has no such instruction.
+ *
+ * Where the host supplied no code, the last instruction is an equivalent: one of the same length
+ * and kind, with the same target if that is direct. That is all that a decoder reads from code.
+ * Those before it decide nothing, and one jump stands for them all.
+ */
+unsigned code_fetch(const struct logged_group *group, unsigned *index,
+		    uint8_t bytes[LONGEST_ENCODING]);
 
 #endif

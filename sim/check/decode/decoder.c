@@ -14,10 +14,9 @@ struct logged_run {
 };
 
 struct decoder {
-	struct code_library *code;
 	void (*on_error)(void *context, const char *text);
 	void *context;
-	bool has_flow;
+	bool has_flow, has_ptwrite;
 
 	struct retire_log log;
 	struct deque runs; /* struct logged_run, since the last enable and the last mark */
@@ -26,18 +25,17 @@ struct decoder {
 	struct deque stream; /* delivered bytes from @position on */
 	uint64_t position;
 	bool synced, lost_bytes;
-	struct decode_stats stats;
+	struct decode_stats stats; /* of logged groups */
+	uint64_t without_flow;	   /* instructions that were traced and not logged */
 };
 
-struct decoder *decoder_create(struct code_library *code,
-			       void (*on_error)(void *context, const char *text), void *context)
+struct decoder *decoder_create(void (*on_error)(void *context, const char *text), void *context)
 {
 	struct decoder *decoder = malloc(sizeof(*decoder));
 
 	if (!decoder)
 		return NULL;
 	*decoder = (struct decoder){
-		.code = code,
 		.on_error = on_error,
 		.context = context,
 		.has_flow = true,
@@ -69,23 +67,31 @@ static void need(struct decoder *decoder, bool allocated)
 void decoder_enabled(struct decoder *decoder, uint64_t rtit_ctl)
 {
 	decoder->has_flow &= (rtit_ctl & (CTL_BRANCH_EN | CTL_DIS_TNT)) == CTL_BRANCH_EN;
+	decoder->has_ptwrite = rtit_ctl & CTL_PTW_EN;
 	deque_drop(&decoder->runs, decoder->runs.count);
 }
 
-bool decoder_retired(struct decoder *decoder, const struct device *device,
-		     const struct retire_group *group, const struct code_space *space)
+void decoder_retired(struct decoder *decoder, const struct device *device,
+		     const struct retire_group *group, struct section *section)
 {
 	struct logged_run run = { device->groups, retire_log_end(&decoder->log) };
-	const struct logged_group *logged;
+	struct retire_group traced = *group;
 
-	if (!decoder->has_flow)
-		return true;
+	if (!decoder->has_flow) {
+		decoder->without_flow += group->count;
+		return;
+	}
 	if (run.first != decoder->last_group + 1 || !decoder->runs.count)
 		need(decoder, deque_append(&decoder->runs, &run, 1));
 	decoder->last_group = run.first;
-	logged = retire_log_add(&decoder->log, device, group, space);
-	need(decoder, logged);
-	return space || !logged || logged->code;
+	if ((group->flow == FLOW_PTWRITE4 || group->flow == FLOW_PTWRITE8) && !decoder->has_ptwrite)
+		traced.flow = FLOW_NONE;
+	need(decoder, retire_log_add(&decoder->log, device, &traced, section));
+}
+
+void decoder_interrupted(struct decoder *decoder)
+{
+	retire_log_interrupt(&decoder->log);
 }
 
 uint64_t decoder_logged_by(struct decoder *decoder, uint64_t groups)
@@ -112,6 +118,7 @@ void decoder_mark(struct decoder *decoder, const struct mark *mark)
 
 void decoder_flushed(struct decoder *decoder, uint64_t position)
 {
+	decoder_interrupted(decoder);
 	decoder_mark(decoder,
 		     &(struct mark){ MARK_FLUSH, position, retire_log_end(&decoder->log) });
 }
@@ -152,7 +159,7 @@ static bool check_segment(const struct decoder *decoder, struct segment segment,
 		return false;
 	if (blanked)
 		segment.bytes = blanked;
-	good = decoder->has_flow ? segment_check_flow(&segment, &stats->instructions, error)
+	good = decoder->has_flow ? segment_check_flow(&segment, stats, error)
 				 : segment_check_packets(&segment, error);
 	free(blanked);
 	return good;
@@ -169,7 +176,6 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 		.mark_count = end_mark,
 		.limit = retire_log_end(&decoder->log),
 		.log = &decoder->log,
-		.code = decoder->code,
 	};
 	struct error error;
 	bool good;
@@ -208,6 +214,15 @@ static void move_on(struct decoder *decoder, uint64_t position, size_t marks)
 	deque_drop(&decoder->marks, marks);
 }
 
+/* At a PSB, whatever has left the log and has no other fate was out of the decoder's reach. */
+static void count_unsynced(struct decoder *decoder)
+{
+	struct decode_stats *stats = &decoder->stats;
+	uint64_t counted = stats->instructions + decode_gaps(stats);
+
+	stats->gaps[GAP_NO_SYNC] += max_u64(decoder->log.dropped_instructions, counted) - counted;
+}
+
 void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t count)
 {
 	need(decoder, deque_append(&decoder->stream, bytes, count));
@@ -223,6 +238,10 @@ void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t cou
 		decoder->synced = mark.kind == MARK_PSB;
 		decoder->lost_bytes |= mark.kind == MARK_GAP;
 		move_on(decoder, mark.position, end + !decoder->synced);
+		if (decoder->synced) {
+			retire_log_keep_from(&decoder->log, mark.retired);
+			count_unsynced(decoder);
+		}
 	}
 }
 
@@ -246,5 +265,8 @@ void decoder_add_stats(struct decoder *decoder, struct decode_stats *total)
 	total->instructions += decoder->stats.instructions;
 	total->errors += decoder->stats.errors;
 	total->pebs_records += decoder->stats.pebs_records;
+	for (int cause = 0; cause < GAP_CAUSES; cause++)
+		total->gaps[cause] += decoder->stats.gaps[cause];
+	total->gaps[GAP_NO_PACKET] += decoder->without_flow;
 	decode(decoder, find_segment_end(decoder), delivered_end(decoder), total);
 }

@@ -7,9 +7,9 @@
 #define SIM_CHECK_DECODE_DECODER_H
 
 #include "sim/check/checker.h"
-#include "sim/check/decode/code.h"
 
 struct decoder;
+struct section;
 
 enum mark_kind {
 	MARK_PSB,
@@ -26,16 +26,16 @@ struct mark {
 };
 
 /* @on_error is told of each mismatch. Returns NULL when memory runs out. */
-struct decoder *decoder_create(struct code_library *code,
-			       void (*on_error)(void *context, const char *text), void *context);
+struct decoder *decoder_create(void (*on_error)(void *context, const char *text), void *context);
 void decoder_destroy(struct decoder *decoder);
 
 /* TraceEn rose. Without branch packets or TNT there is no flow, and only packets are checked. */
 void decoder_enabled(struct decoder *decoder, uint64_t rtit_ctl);
-/* Logs the group that @device is retiring. Returns false if its host alone has, and hides, the
- * code. */
-bool decoder_retired(struct decoder *decoder, const struct device *device,
-		     const struct retire_group *group, const struct code_space *space);
+/* Logs the group that @device is retiring, which holds an instruction or more. */
+void decoder_retired(struct decoder *decoder, const struct device *device,
+		     const struct retire_group *group, struct section *section);
+/* An event, or the end of tracing, follows what has retired so far. */
+void decoder_interrupted(struct decoder *decoder);
 /* How many groups had been logged when the device had retired @groups. Those only go up. */
 uint64_t decoder_logged_by(struct decoder *decoder, uint64_t groups);
 

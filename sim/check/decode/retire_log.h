@@ -9,30 +9,42 @@
 #include "sim/base/map.h"
 #include "sim/hw/device.h"
 
-struct code_space;
+struct section;
 
 struct logged_group {
 	uint64_t ip;
-	const struct code_space *space;
+	uint64_t next_ip;	 /* where its last instruction led; 0 for an indirect branch */
+	struct section *section; /* that it was mapped from; may be NULL */
 	uint32_t lengths;
-	uint8_t count, flow; /* a conditional branch has its first outcome */
-	uint8_t *code;	     /* as it ran, if it is in no mapping and the host could supply it */
+	uint8_t count;
+	uint8_t flow;  /* of its last instruction, and so never FLOW_EVENT */
+	uint8_t *code; /* as it ran, if the host could supply it */
+};
+
+struct log_entry {
+	uint32_t distinct : 27; /* an index */
+	uint32_t count : 4;
+	uint32_t interrupted : 1; /* an event, or the end of tracing, followed the group */
 };
 
 struct retire_log {
 	struct deque distinct; /* struct logged_group */
 	struct map by_hash;    /* to an index of distinct, plus one */
-	struct deque order;    /* uint32_t indices of distinct */
-	uint64_t dropped;      /* groups ahead of the first that is kept */
+	struct deque order;    /* struct log_entry */
+	uint64_t dropped;      /* groups before the first that is kept */
+	uint64_t dropped_instructions;
 };
 
 void retire_log_init(struct retire_log *log);
 void retire_log_free(struct retire_log *log);
-/* The result holds until the next call, and is NULL when memory runs out. */
-const struct logged_group *retire_log_add(struct retire_log *log, const struct device *device,
-					  const struct retire_group *group,
-					  const struct code_space *space);
-/* Forgets the groups ahead of number @first. */
+/* Takes a group of one instruction or more. Returns false when memory runs out. */
+bool retire_log_add(struct retire_log *log, const struct device *device,
+		    const struct retire_group *group, struct section *section);
+/* Marks the last group as interrupted. */
+void retire_log_interrupt(struct retire_log *log);
+/* Of the groups from number @first up to @end. */
+uint64_t retire_log_instructions(const struct retire_log *log, uint64_t first, uint64_t end);
+/* Forgets the groups before number @first. */
 void retire_log_keep_from(struct retire_log *log, uint64_t first);
 
 static inline uint64_t retire_log_end(const struct retire_log *log)
@@ -40,10 +52,16 @@ static inline uint64_t retire_log_end(const struct retire_log *log)
 	return log->dropped + log->order.count;
 }
 
+static inline struct log_entry retire_log_entry(const struct retire_log *log, uint64_t number)
+{
+	return ((const struct log_entry *)deque_at(&log->order, 0))[number - log->dropped];
+}
+
 static inline const struct logged_group *retire_log_at(const struct retire_log *log,
 						       uint64_t number)
 {
-	return deque_at(&log->distinct, *(uint32_t *)deque_at(&log->order, number - log->dropped));
+	return (const struct logged_group *)deque_at(&log->distinct, 0) +
+	       retire_log_entry(log, number).distinct;
 }
 
 #endif

@@ -5,30 +5,38 @@
 #include <string.h>
 
 #include "sim/base/util.h"
+#include "sim/check/decode/code.h"
+#include "sim/check/decode/sections.h"
 
-/* Blocks that libipt may decode with no packet to go on; a `jmp .` would never end. */
-#define LONGEST_GUESS 1000
+#define LONGEST_BLOCK UINT16_MAX
+
+/* An instruction of the log. */
+struct place {
+	uint64_t group;
+	unsigned index;
+};
 
 struct comparison {
 	const struct segment *segment;
 	struct pt_block_decoder *libipt;
+	struct decode_stats *stats;
 	struct error *error;
-	const struct code_space *space;
-	bool has_image;
 
-	uint64_t group; /* the next instruction expected, as a group and an index into it */
-	unsigned index;
-	uint64_t fetching; /* the group that libipt last read code from */
+	struct place expected; /* of the next block */
+	struct place fetching; /* what libipt should read next */
+	unsigned jumped;       /* instructions of this block that it was led around */
+	uint64_t last_jump;    /* the address of the jump that did so, if that was fetched last */
+	bool may_use_files, used_files;
+	struct section *section;
 	size_t next_mark;
-	uint64_t matched;
 	bool after_pip; /* with no instruction since */
+	bool lacks_code;
 
 	/*
-	 * Behind its last packet libipt follows the code as far as it can, which may be further
-	 * than the core went. A difference counts once a packet turns out to stand behind it.
+	 * After its last packet libipt follows the code as far as it can, which may be further
+	 * than the core went. A difference counts once a packet turns out to follow it.
 	 */
-	unsigned guessed_blocks;
-	bool guess_reached_branch;
+	bool differs, guess_reached_branch;
 };
 
 static struct pt_config config_for(const struct segment *segment)
@@ -49,9 +57,9 @@ static uint64_t stream_position(const struct comparison *c)
 	return c->segment->marks[0].position + offset;
 }
 
-static const struct logged_group *expected_group(const struct comparison *c)
+static const struct logged_group *group_at(const struct comparison *c, struct place place)
 {
-	return c->group < c->segment->limit ? retire_log_at(c->segment->log, c->group) : NULL;
+	return place.group < c->segment->limit ? retire_log_at(c->segment->log, place.group) : NULL;
 }
 
 static uint64_t instruction_ip(const struct logged_group *group, unsigned index)
@@ -59,51 +67,125 @@ static uint64_t instruction_ip(const struct logged_group *group, unsigned index)
 	return group->ip + retire_bytes(group->lengths, index);
 }
 
+static bool is_at(const struct comparison *c, struct place place, uint64_t ip)
+{
+	const struct logged_group *group = group_at(c, place);
+
+	return group && instruction_ip(group, place.index) == ip;
+}
+
+static bool makes_no_packet(const struct logged_group *group)
+{
+	return group->flow == FLOW_NONE || group->flow == FLOW_JUMP || group->flow == FLOW_CALL;
+}
+
+/* Code */
+
+/* Catches up with a block that began in a file. Returns NULL if @ip is not on the retired path. */
+static const struct logged_group *find_fetched(struct comparison *c, uint64_t ip)
+{
+	const struct logged_group *group;
+
+	while ((group = group_at(c, c->fetching)) &&
+	       instruction_ip(group, c->fetching.index) != ip) {
+		if (!c->section || !makes_no_packet(group))
+			return NULL;
+		c->fetching = (struct place){ c->fetching.group + 1, 0 };
+	}
+	return group;
+}
+
+/*
+ * Code is served as it ran, each time that it ran, so what became of it later does not matter.
+ * Where libipt leaves the retired path it gets an indirect jump, which ends its block.
+ */
+static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip,
+		     void *context)
+{
+	static const uint8_t indirect_jump[] = { 0xff, 0xe0 };
+	struct comparison *c = context;
+	const struct logged_group *group = c->differs ? NULL : find_fetched(c, ip);
+	unsigned first = c->fetching.index, length;
+
+	(void)asid;
+	if (size < LONGEST_ENCODING)
+		return -pte_nomap; /* libipt wants the rest of what it cannot decode */
+	if (!group) {
+		memcpy(buffer, indirect_jump, sizeof(indirect_jump));
+		return sizeof(indirect_jump);
+	}
+	length = code_fetch(group, &c->fetching.index, buffer);
+	c->jumped += c->fetching.index - first - 1;
+	c->last_jump = c->fetching.index > first + 1 ? ip : NEVER;
+	c->lacks_code = !length;
+	if (c->fetching.index == group->count)
+		c->fetching = (struct place){ c->fetching.group + 1, 0 };
+	return length ? (int)length : -pte_nomap;
+}
+
+static void prepare_code(struct comparison *c)
+{
+	const struct logged_group *group = group_at(c, c->expected);
+	struct section *section = group && c->may_use_files && !c->differs ? group->section : NULL;
+	struct pt_image *image;
+
+	c->fetching = c->expected;
+	c->jumped = 0;
+	c->last_jump = NEVER;
+	if (section == c->section)
+		return;
+	c->section = section;
+	image = section ? section_image(section) : NULL;
+	if (image)
+		pt_image_set_callback(image, read_code, c);
+	c->used_files |= image != NULL;
+	pt_blk_set_image(c->libipt, image);
+}
+
+/* Blocks */
+
 static void note_difference(struct comparison *c, const struct pt_block *block, uint64_t decoded)
 {
-	const struct logged_group *group = expected_group(c);
+	const struct logged_group *group = group_at(c, c->expected);
 
-	c->guessed_blocks = 1;
+	c->differs = true;
 	error_format(c->error,
 		     "near byte %" PRIu64 " libipt decoded %#" PRIx64
 		     " (in a block of %u from %#" PRIx64 ")",
 		     stream_position(c), decoded, block->ninsn, block->ip);
 	if (group)
 		error_format(c->error, "%s, but %#" PRIx64 " retired", c->error->text,
-			     instruction_ip(group, c->index));
+			     instruction_ip(group, c->expected.index));
 	else
 		error_format(c->error, "%s, but no more had retired", c->error->text);
 }
 
-/* The code between a block's two ends follows from the image, so the ends and count fix it. */
+/* What lies between a block's two ends follows from the code, so the ends and count fix it. */
 static void match_block(struct comparison *c, const struct pt_block *block)
 {
-	const struct logged_group *group = expected_group(c);
-	unsigned left = block->ninsn;
+	struct place *at = &c->expected;
+	unsigned count = block->ninsn + c->jumped;
 
-	if (!group || instruction_ip(group, c->index) != block->ip) {
+	if (!is_at(c, *at, block->ip)) {
 		note_difference(c, block, block->ip);
 		return;
 	}
-	while (left) {
-		unsigned run = group ? (unsigned)min_u64(left, group->count - c->index) : 0;
+	for (unsigned left = count, run; left; left -= run) {
+		const struct logged_group *group = group_at(c, *at);
 
-		if (!group ||
-		    (run == left && instruction_ip(group, c->index + run - 1) != block->end_ip)) {
+		run = group ? (unsigned)min_u64(left, group->count - at->index) : 0;
+		if (!group || (run == left && block->end_ip != c->last_jump &&
+			       instruction_ip(group, at->index + run - 1) != block->end_ip)) {
 			note_difference(c, block, block->end_ip);
 			/* With the log used up, what came before did retire. */
-			c->matched += group ? 0 : block->ninsn - left;
+			c->stats->instructions += group ? 0 : count - left;
 			return;
 		}
-		left -= run;
-		c->index += run;
-		if (c->index == group->count) {
-			c->group++;
-			c->index = 0;
-			group = expected_group(c);
-		}
+		at->index += run;
+		if (at->index == group->count)
+			*at = (struct place){ at->group + 1, 0 };
 	}
-	c->matched += block->ninsn;
+	c->stats->instructions += count;
 }
 
 static bool needs_packet(const struct pt_block *block)
@@ -120,115 +202,129 @@ static bool take_block(struct comparison *c, const struct pt_block *block)
 	c->after_pip = false;
 	if (c->guess_reached_branch)
 		return false;
-	if (c->guessed_blocks)
-		c->guessed_blocks++;
-	else
+	if (!c->differs)
 		match_block(c, block);
-	c->guess_reached_branch = c->guessed_blocks && needs_packet(block);
+	c->guess_reached_branch = c->differs && needs_packet(block);
 	return true;
 }
 
+/* Gaps */
+
+static void skip_to(struct comparison *c, uint64_t group, enum decode_gap cause)
+{
+	struct place from = c->expected;
+
+	if (group > from.group)
+		c->stats->gaps[cause] +=
+			retire_log_instructions(c->segment->log, from.group, group) - from.index;
+	if (group >= from.group)
+		c->expected = (struct place){ group, 0 };
+}
+
+/* The next OVF that libipt has yet to report, or NULL. */
 static const struct mark *next_overflow(struct comparison *c)
 {
-	while (c->next_mark < c->segment->mark_count) {
-		const struct mark *mark = &c->segment->marks[c->next_mark++];
-
-		if (mark->kind == MARK_OVF)
-			return mark;
-	}
+	for (; c->next_mark < c->segment->mark_count; c->next_mark++)
+		if (c->segment->marks[c->next_mark].kind == MARK_OVF)
+			return &c->segment->marks[c->next_mark];
 	return NULL;
 }
 
-/*
- * With page-table isolation a kernel leaves by MOV CR3, a few instructions and SYSRET or IRET: a
- * PIP, and then a TIP.PGD with no IP. libipt gives both to the MOV CR3, though one that ends
- * tracing sends no PIP (EV-16). The rest needs no packet, up to the far branch that has this one.
- */
-static void pass_to_far_branch(struct comparison *c)
+/* The first group from the expected one on that makes a packet, or is followed by one. */
+static uint64_t next_packet(struct comparison *c)
 {
-	for (uint64_t at = c->group; at < c->segment->limit; at++) {
-		unsigned flow = retire_log_at(c->segment->log, at)->flow;
+	const struct retire_log *log = c->segment->log;
+	const struct mark *overflow = next_overflow(c);
+	uint64_t at = c->expected.group, end = overflow ? overflow->retired : c->segment->limit;
 
-		if (flow == FLOW_FAR)
-			c->group = at + 1;
-		if (flow != FLOW_NONE && flow != FLOW_JUMP)
-			return;
-	}
+	for (; at < end; at++)
+		if (retire_log_entry(log, at).interrupted ||
+		    !makes_no_packet(retire_log_at(log, at)))
+			return at;
+	return c->segment->limit;
+}
+
+/* The same, as a group, if it is one at which tracing was interrupted. */
+static const struct logged_group *next_interruption(struct comparison *c, uint64_t *number)
+{
+	*number = next_packet(c);
+	return *number < c->segment->limit && retire_log_entry(c->segment->log, *number).interrupted
+		       ? retire_log_at(c->segment->log, *number)
+		       : NULL;
+}
+
+/*
+ * libipt puts an event where its address first comes up. In a loop of direct branches that may
+ * be many laps early, and no packet counts them.
+ */
+static void skip_laps(struct comparison *c, uint64_t ip)
+{
+	uint64_t number;
+	const struct logged_group *last =
+		is_at(c, c->expected, ip) ? next_interruption(c, &number) : NULL;
+
+	if (last && makes_no_packet(last) && last->next_ip == ip)
+		skip_to(c, number + 1, GAP_NO_PACKET);
+}
+
+/*
+ * libipt can also put the end of tracing too early:
+ *  - Code that falls out of a filter's range is traced up to its first taken branch. libipt stops
+ *    at that branch's target, even if it comes up before the branch.
+ *  - With page-table isolation a kernel leaves by MOV CR3, a few instructions and SYSRET or IRET:
+ *    a PIP, and then a TIP.PGD with no IP. libipt gives both to the MOV CR3, though one that ends
+ *    tracing sends no PIP (EV-16).
+ */
+static void skip_to_disable(struct comparison *c, const struct pt_event *event)
+{
+	const struct segment *segment = c->segment;
+	uint64_t ip = event->variant.disabled.ip, number;
+	const struct logged_group *last;
+
+	if (!c->expected.index && c->expected.group > segment->marks[0].retired &&
+	    retire_log_entry(segment->log, c->expected.group - 1).interrupted)
+		return;
+	last = next_interruption(c, &number);
+	if (last && (event->ip_suppressed ? c->after_pip && last->flow == FLOW_FAR
+					  : is_at(c, c->expected, ip) &&
+						    (!last->next_ip || last->next_ip == ip)))
+		skip_to(c, number + 1, GAP_NO_PACKET);
+}
+
+/* Events */
+
+static bool take_overflow(struct comparison *c)
+{
+	const struct mark *overflow = next_overflow(c);
+
+	if (!overflow || overflow->retired < c->expected.group)
+		return error_set(c->error, false,
+				 "near byte %" PRIu64
+				 " libipt found an overflow where there was none",
+				 stream_position(c));
+	skip_to(c, overflow->retired, GAP_OVERFLOW);
+	c->next_mark++;
+	c->differs = c->guess_reached_branch = false;
+	return true;
 }
 
 static bool take_event(struct comparison *c, const struct pt_event *event)
 {
-	const struct mark *overflow;
-
-	if (event->type == ptev_disabled && event->ip_suppressed && c->after_pip &&
-	    !c->guessed_blocks && !c->index)
-		pass_to_far_branch(c);
-	if (!event->status_update && event->type != ptev_tick && event->type != ptev_cbr)
+	if (event->type == ptev_overflow) {
+		c->after_pip = false;
+		return take_overflow(c);
+	}
+	if (c->differs || event->status_update)
+		return event->status_update;
+	if (event->type == ptev_disabled)
+		skip_to_disable(c, event);
+	else if (event->type == ptev_async_disabled)
+		skip_laps(c, event->variant.async_disabled.at);
+	else if (event->type == ptev_async_branch)
+		skip_laps(c, event->variant.async_branch.from);
+	if (event->type != ptev_tick && event->type != ptev_cbr)
 		c->after_pip = event->type == ptev_paging;
-	if (event->type != ptev_overflow)
-		return !c->guessed_blocks || event->status_update;
-	overflow = next_overflow(c);
-	if (!overflow || overflow->retired < c->group) {
-		error_format(c->error,
-			     "near byte %" PRIu64 " libipt found an overflow where there was none",
-			     stream_position(c));
-		return false;
-	}
-	c->group = overflow->retired;
-	c->index = c->guessed_blocks = 0;
-	c->guess_reached_branch = false;
 	return true;
-}
-
-static int give_code(uint8_t *buffer, size_t size, const uint8_t *code, size_t available)
-{
-	size = min_u64(size, available);
-	memcpy(buffer, code, size);
-	return (int)size;
-}
-
-/*
- * Code that is in no file is served as it ran, so a later patch does not matter. Where libipt
- * leaves the retired path it gets an indirect jump, which ends its block with a difference.
- */
-static int read_logged_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip,
-			    void *context)
-{
-	static const uint8_t indirect_jump[] = { 0xff, 0xe0 };
-	struct comparison *c = context;
-
-	(void)asid;
-	for (uint64_t at = c->fetching; at < min_u64(c->fetching + 2, c->segment->limit); at++) {
-		const struct logged_group *group = retire_log_at(c->segment->log, at);
-		uint64_t end = instruction_ip(group, group->count);
-
-		if (ip < group->ip || ip >= end)
-			continue;
-		c->fetching = at;
-		return group->code
-			       ? give_code(buffer, size, group->code + (ip - group->ip), end - ip)
-			       : -pte_nomap;
-	}
-	return expected_group(c) && expected_group(c)->code
-		       ? give_code(buffer, size, indirect_jump, sizeof(indirect_jump))
-		       : -pte_nomap;
-}
-
-static int use_expected_code(struct comparison *c)
-{
-	const struct logged_group *group = expected_group(c);
-	struct pt_image *image;
-
-	c->fetching = c->group;
-	if (!group || (c->has_image && group->space == c->space))
-		return 0;
-	image = code_library_image(c->segment->code, group->space);
-	c->space = group->space;
-	c->has_image = true;
-	if (!image)
-		return -pte_nomem;
-	pt_image_set_callback(image, read_logged_code, c);
-	return pt_blk_set_image(c->libipt, image);
 }
 
 /* Returns libipt's closing status, or 0 after a difference. */
@@ -237,7 +333,7 @@ static int follow(struct comparison *c)
 	int status = pt_blk_sync_set(c->libipt, 0);
 	bool trace_used_up = false;
 
-	while (status >= 0 && c->guessed_blocks < LONGEST_GUESS) {
+	while (status >= 0) {
 		struct pt_block block = { 0 };
 		struct pt_event event;
 
@@ -248,70 +344,83 @@ static int follow(struct comparison *c)
 				return 0;
 			continue;
 		}
-		status = use_expected_code(c);
-		if (status >= 0)
-			status = pt_blk_next(c->libipt, &block, sizeof(block));
+		prepare_code(c);
+		status = pt_blk_next(c->libipt, &block, sizeof(block));
 		if (!take_block(c, &block))
 			return 0;
+		/* The trace ends in a loop, of whose laps it says nothing. */
+		if (trace_used_up && block.ninsn == LONGEST_BLOCK && !c->differs) {
+			skip_to(c, next_packet(c), GAP_NO_PACKET);
+			if (c->expected.group >= c->segment->required)
+				return -pte_eos;
+		}
 	}
-	/* For a branch behind the last packet, libipt 2.0 gives pte_eos and 2.1 pte_bad_query. */
-	return status >= 0 || (trace_used_up && status == -pte_bad_query) ? -pte_eos : status;
-}
-
-/* Whether code that neither a file nor the host supplies is next, which no decoder can follow. */
-static bool meets_anonymous_code(const struct comparison *c)
-{
-	const struct logged_group *group = expected_group(c);
-
-	return group && !group->code &&
-	       (!group->space || code_source(group->space, group->ip) == CODE_ANONYMOUS);
+	/* For a branch after the last packet, libipt 2.0 gives pte_eos and 2.1 pte_bad_query. */
+	return trace_used_up && status == -pte_bad_query ? -pte_eos : status;
 }
 
 static bool judge_ending(struct comparison *c, int status)
 {
-	const struct mark *overflow;
-	bool ran_off_code = status == -pte_nomap || status == -pte_bad_insn;
+	const struct segment *segment = c->segment;
 
-	if (meets_anonymous_code(c))
+	if (c->lacks_code && !c->differs && !c->used_files) {
+		skip_to(c, max_u64(segment->required, c->fetching.group), GAP_NO_CODE);
 		return true;
-	if (!status)
-		return false;
-	if (status != -pte_eos && !(ran_off_code && (c->guessed_blocks || !expected_group(c)))) {
-		error_format(c->error, "near byte %" PRIu64 " libipt failed: %s",
-			     stream_position(c), pt_errstr(pt_errcode(status)));
+	}
+	if (status != -pte_eos) {
+		if (status && !c->differs)
+			error_format(c->error, "near byte %" PRIu64 " libipt failed: %s",
+				     stream_position(c), pt_errstr(pt_errcode(status)));
 		return false;
 	}
 	/* libipt reports an OVF only once it has seen what follows. */
-	while ((overflow = next_overflow(c)))
-		c->group = max_u64(c->group, overflow->retired);
-	if (c->group >= c->segment->required)
+	for (const struct mark *overflow; (overflow = next_overflow(c)); c->next_mark++)
+		skip_to(c, overflow->retired, GAP_OVERFLOW);
+	if (c->expected.group >= segment->required)
 		return true;
-	if (!c->guessed_blocks)
+	if (!c->differs)
 		error_format(c->error,
 			     "the trace up to byte %" PRIu64 " leaves out %#" PRIx64
-			     " and what retired behind it, with no OVF or TRUNCATED to say so",
-			     c->segment->marks[0].position + c->segment->size,
-			     instruction_ip(expected_group(c), c->index));
+			     " and what retired after it, with no OVF or TRUNCATED to say so",
+			     segment->marks[0].position + segment->size,
+			     instruction_ip(group_at(c, c->expected), c->expected.index));
 	return false;
 }
 
-bool segment_check_flow(const struct segment *segment, uint64_t *matched, struct error *error)
+static bool compare(struct comparison *c)
 {
-	struct pt_config config = config_for(segment);
-	struct comparison c = {
-		.segment = segment,
-		.libipt = pt_blk_alloc_decoder(&config),
-		.error = error,
-		.group = segment->marks[0].retired,
-	};
+	struct pt_config config = config_for(c->segment);
 	bool same;
 
-	if (!c.libipt)
-		return error_set(error, false, "libipt has run out of memory");
-	same = judge_ending(&c, follow(&c));
-	pt_blk_free_decoder(c.libipt);
-	*matched += c.matched;
+	c->libipt = pt_blk_alloc_decoder(&config);
+	if (!c->libipt)
+		return error_set(c->error, false, "libipt has run out of memory");
+	pt_image_set_callback(pt_blk_get_image(c->libipt), read_code, c);
+	same = judge_ending(c, follow(c));
+	pt_blk_free_decoder(c->libipt);
 	return same;
+}
+
+/* A file need not hold what ran, so a difference counts only if it stands without the files. */
+bool segment_check_flow(const struct segment *segment, struct decode_stats *stats,
+			struct error *error)
+{
+	const struct decode_stats before = *stats;
+	struct comparison as_it_ran = {
+		.segment = segment,
+		.stats = stats,
+		.error = error,
+		.expected.group = segment->marks[0].retired,
+	};
+	struct comparison from_files = as_it_ran;
+	bool same;
+
+	from_files.may_use_files = true;
+	same = compare(&from_files);
+	if (same || !from_files.used_files)
+		return same;
+	*stats = before;
+	return compare(&as_it_ran);
 }
 
 bool segment_check_packets(const struct segment *segment, struct error *error)

@@ -14,11 +14,11 @@ struct segment {
 	/* The bytes must describe the groups up to @required, and none from @limit on. */
 	uint64_t required, limit;
 	const struct retire_log *log;
-	struct code_library *code;
 };
 
-/* Both return false with the cause. The first adds the instructions that matched to @matched. */
-bool segment_check_flow(const struct segment *segment, uint64_t *matched, struct error *error);
+/* Both return false with the cause. The first adds to the instructions and gaps of @stats. */
+bool segment_check_flow(const struct segment *segment, struct decode_stats *stats,
+			struct error *error);
 bool segment_check_packets(const struct segment *segment, struct error *error);
 
 #endif

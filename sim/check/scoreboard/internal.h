@@ -5,6 +5,7 @@
 #include "sim/base/deque.h"
 #include "sim/base/map.h"
 #include "sim/check/decode/decoder.h"
+#include "sim/check/decode/sections.h"
 #include "sim/check/scoreboard/enables.h"
 #include "sim/check/scoreboard/ledger.h"
 #include "sim/check/scoreboard/tables.h"
@@ -78,7 +79,8 @@ struct scoreboard {
 	uint64_t ctl, sticky_status;
 	struct enables enables;
 	bool follows_flow;
-	const struct code_space *code;
+	const struct spans *code;    /* to struct section; may be NULL */
+	struct span_entry last_code; /* that was found there */
 
 	enum output_state state;
 	uint64_t base, index, offset;	     /* index is a range's mask without ToPA */
@@ -106,14 +108,14 @@ struct checker {
 	struct simulation *sim;
 	struct observer observer;
 	unsigned following; /* scoreboards that follow the flow */
-	bool find_rings, failed;
+	bool find_rings, decodes, failed;
 	struct finding failure;
 	struct finding notes[RULE_COUNT * NOTES_PER_RULE];
 	size_t note_count;
 	struct ring_ledger *rings;
 	unsigned ring_count, declared_rings; /* the second counts only those that are open */
 	struct map ring_pages;		     /* frame to (ring index + 1) << 32 | page */
-	struct code_library *code;	     /* NULL with check.decode off */
+	struct sections sections;
 	uint64_t written, dropped[DROP_CAUSES], overflows;
 	uint64_t fifo_peak; /* up to the last sample */
 	struct scoreboard scoreboards[];

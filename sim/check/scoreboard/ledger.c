@@ -76,10 +76,10 @@ struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_
 		.flushes = DEQUE_OF(uint64_t),
 		.gaps = DEQUE_OF(uint64_t),
 	};
-	if (checker->code)
-		ring->decoder = decoder_create(checker->code, on_mismatch, ring);
-	if ((checker->code && !ring->decoder) || (layout->start && !skip_to(ring, layout->start)) ||
-	    !claim_pages(ring, layout)) {
+	if (checker->decodes)
+		ring->decoder = decoder_create(on_mismatch, ring);
+	if ((checker->decodes && !ring->decoder) ||
+	    (layout->start && !skip_to(ring, layout->start)) || !claim_pages(ring, layout)) {
 		ring_free(ring);
 		return NULL;
 	}

@@ -36,20 +36,32 @@ void scoreboard_halt(struct scoreboard *sb, enum output_state state)
 
 /* Retire port */
 
+static struct section *section_at(struct scoreboard *sb, uint64_t ip)
+{
+	struct span_entry *last = &sb->last_code;
+
+	if (unlikely(ip - last->span.start >= last->span.end - last->span.start)) {
+		const struct span_entry *found = sb->code ? spans_find(sb->code, ip) : NULL;
+
+		*last = found ? *found : (struct span_entry){ 0 };
+	}
+	return last->value;
+}
+
 static void on_retire(void *checker, const struct device *device, const struct sim_event *event)
 {
 	struct scoreboard *sb = scoreboard_of(checker, device);
 	const struct retire_group *group = event->group;
+	bool logged;
 
 	if (!sb->follows_flow)
 		return;
-	if (sb->decoder && group->count && enables_packet_en(&sb->enables) &&
-	    scoreboard_is_writing(sb) && !decoder_retired(sb->decoder, device, group, sb->code))
-		scoreboard_report(sb, NOTE, RULE_DECODE_MISMATCH,
-				  "the host cannot supply the code at %#" PRIx64
-				  ", so the trace is not checked from there to the next PSB",
-				  group->ip);
+	logged = sb->decoder && enables_packet_en(&sb->enables) && scoreboard_is_writing(sb);
+	if (logged && group->count)
+		decoder_retired(sb->decoder, device, group, section_at(sb, group->ip));
 	enables_step(&sb->enables, group);
+	if (logged && (group->flow == FLOW_EVENT || !enables_packet_en(&sb->enables)))
+		decoder_interrupted(sb->decoder);
 }
 
 /* Following the flow costs time in every cycle, so it is done only where something hangs on it. */

@@ -2,13 +2,10 @@
 #ifndef SIM_CHECK_SCOREBOARD_TABLES_H
 #define SIM_CHECK_SCOREBOARD_TABLES_H
 
+#include "sim/base/spans.h"
 #include "sim/base/util.h"
 #include "sim/check/checker.h"
 #include "sim/hw/msr.h"
-
-struct span {
-	uint64_t start, end;
-};
 
 struct table_entry {
 	uint64_t table, index, value;

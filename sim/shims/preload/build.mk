@@ -1,7 +1,7 @@
 # The libraries that `topasim exec` preloads. They are compiled as the qemu plugin is.
 PRELOAD_LIBRARIES := $(BUILD)/topasim-preload.so $(BUILD)/topasim-debugger.so
 PRELOAD_SOURCES := $(filter-out %/emulated.c,$(wildcard sim/shims/preload/*.c))
-STEPPING_SOURCES := $(wildcard sim/shims/preload/debugger/*.c) sim/base/error.c \
+STEPPING_SOURCES := $(wildcard sim/shims/preload/debugger/*.c) sim/base/error.c sim/base/spans.c \
 	$(patsubst %,sim/workload/program/%.c,code_map executable instruction producer queue tracee)
 
 $(BUILD)/topasim-preload.so: \

@@ -19,6 +19,7 @@ static const char USAGE[] =
 	"  --without LIST     leave out snapshots, filters, terms, kernel, per-cpu, chunks, held-pmis,\n"
 	"                     variations, counters, pebs, aux-sample, aux-pause or aux-output,\n"
 	"                     with commas between\n"
+	"  --with LIST        add spins (loops that make no packet) or rewrites (code that changes)\n"
 	"  --shard K/N        run every Nth seed, starting with the Kth; K is from 1 to N\n"
 	"  -j, --jobs N       seeds to run at once (one for each core)\n"
 	"  --timeout SECONDS  CPU time after which a seed counts as hung (10)\n"
@@ -72,7 +73,8 @@ static int take_option(struct regression *regression, struct choice *choice, int
 	case 's':
 		return recipe_pin(&regression->recipe, optarg, error);
 	case 'w':
-		return recipe_leave_out(&regression->recipe, optarg, error);
+	case 'W':
+		return recipe_choose(&regression->recipe, optarg, option == 'W', error);
 	case 'k':
 		return parse_shard(optarg, choice, error);
 	case 'j':
@@ -127,6 +129,7 @@ int regress_parse_options(struct regression *regression, int argc, char **argv)
 		{ "seeds", required_argument, NULL, 'S' },
 		{ "set", required_argument, NULL, 's' },
 		{ "without", required_argument, NULL, 'w' },
+		{ "with", required_argument, NULL, 'W' },
 		{ "shard", required_argument, NULL, 'k' },
 		{ "jobs", required_argument, NULL, 'j' },
 		{ "timeout", required_argument, NULL, 't' },

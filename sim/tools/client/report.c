@@ -45,6 +45,16 @@ const struct report_key report_keys[] = {
 	  "Instructions that libipt rebuilt and that matched" },
 	{ "decode.errors", AT(check.decode.errors),
 	  "Decode errors that no recorded loss explains" },
+	{ "decode.gaps", AT(decode_gaps),
+	  "Traced instructions that libipt cannot rebuild from a correct trace" },
+	{ "decode.gaps.no_packet", AT(check.decode.gaps[GAP_NO_PACKET]),
+	  "Because no packet counts them, as in a loop of direct branches" },
+	{ "decode.gaps.overflow", AT(check.decode.gaps[GAP_OVERFLOW]),
+	  "Because an overflow lost their packets" },
+	{ "decode.gaps.no_sync", AT(check.decode.gaps[GAP_NO_SYNC]),
+	  "Because bytes were overwritten or cut off at STOP, up to the next PSB" },
+	{ "decode.gaps.no_code", AT(check.decode.gaps[GAP_NO_CODE]),
+	  "Because a host hid its code, and retired a group that no x86 code can give" },
 	{ "decode.pebs", AT(check.decode.pebs_records), "Whole PEBS records in the decoded trace" },
 	{ "count", AT(event.reading.count), "The event's count, with its inherited copies" },
 	{ "count.scaled", AT(event.scaled), "The count times time.enabled over time.running" },
@@ -85,6 +95,7 @@ struct run_stats stats_of_hardware(const struct simulation *sim, struct checker 
 	}
 	for (int cause = 0; cause < DROP_CAUSES; cause++)
 		stats.dropped += stats.check.bytes.dropped[cause];
+	stats.decode_gaps = decode_gaps(&stats.check.decode);
 	return stats;
 }
 

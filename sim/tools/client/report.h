@@ -13,8 +13,8 @@ struct run_stats {
 	struct cpu_counts cpus; /* summed */
 	struct os_counts os;
 	struct check_stats check;
-	struct count_stats event; /* zeros, unless the caller reads one */
-	uint64_t dropped;	  /* for any cause */
+	struct count_stats event;      /* zeros, unless the caller reads one */
+	uint64_t dropped, decode_gaps; /* for any cause */
 	uint64_t program_status;
 };
 

@@ -1,8 +1,9 @@
 SEEDS ?= 1..10000
 SHARD ?= 1/1
+WITH ?=
 
 .PHONY: regress
 regress: all
 	@mkdir -p $(BUILD)/regress
 	$(BUILD)/topasim regress --seeds $(SEEDS) --shard $(SHARD) $(addprefix --set ,$(SET)) \
-		--out $(BUILD)/regress --junit $(BUILD)/regress/junit.xml
+		$(addprefix --with ,$(WITH)) --out $(BUILD)/regress --junit $(BUILD)/regress/junit.xml

@@ -86,6 +86,10 @@ static void choose_workload(struct generator *generator)
 	for (size_t i = 0; i < COUNT_OF(periods); i++)
 		if (chance(generator, 40))
 			set_number(generator, periods[i], 10 * any_scale(generator, 400));
+	if (!generator->recipe->without[FEATURE_SPINS] && chance(generator, 50))
+		set_number(generator, "synthetic.spin", 10 * any_scale(generator, 4000));
+	if (!generator->recipe->without[FEATURE_REWRITES] && chance(generator, 50))
+		set_number(generator, "synthetic.rewrite", 10 * any_scale(generator, 400));
 }
 
 static void generate_settings(struct generator *generator, uint64_t seed)

@@ -20,6 +20,8 @@ enum feature {
 	FEATURE_AUX_SAMPLE,
 	FEATURE_AUX_PAUSE,
 	FEATURE_AUX_OUTPUT,
+	FEATURE_SPINS,
+	FEATURE_REWRITES,
 	FEATURE_COUNT,
 };
 
@@ -36,8 +38,8 @@ void recipe_free(struct recipe *recipe);
 /* Fixes a setting, given as KEY=VALUE. */
 int recipe_pin(struct recipe *recipe, const char *assignment, struct error *error);
 bool recipe_is_pinned(const struct recipe *recipe, const char *key);
-/* Leaves out the features of a comma-separated list. */
-int recipe_leave_out(struct recipe *recipe, const char *list, struct error *error);
+/* Takes or leaves out the features of a comma-separated list. */
+int recipe_choose(struct recipe *recipe, const char *list, bool wanted, struct error *error);
 const char *recipe_preamble(const struct recipe *recipe);
 
 /* The lines that follow the preamble, to free(). NULL when memory runs out. */

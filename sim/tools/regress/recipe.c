@@ -16,12 +16,15 @@ static const char *const features[FEATURE_COUNT] = {
 	[FEATURE_HELD_PMIS] = "held-pmis",   [FEATURE_VARIATIONS] = "variations",
 	[FEATURE_COUNTERS] = "counters",     [FEATURE_PEBS] = "pebs",
 	[FEATURE_AUX_SAMPLE] = "aux-sample", [FEATURE_AUX_PAUSE] = "aux-pause",
-	[FEATURE_AUX_OUTPUT] = "aux-output",
+	[FEATURE_AUX_OUTPUT] = "aux-output", [FEATURE_SPINS] = "spins",
+	[FEATURE_REWRITES] = "rewrites",
 };
 
 struct recipe recipe_default(void)
 {
-	return (struct recipe){ .settings = settings_default() };
+	/* These are left out so that a seed keeps the scenario that it had without them. */
+	return (struct recipe){ .settings = settings_default(),
+				.without = { [FEATURE_SPINS] = true, [FEATURE_REWRITES] = true } };
 }
 
 void recipe_free(struct recipe *recipe)
@@ -107,7 +110,7 @@ int recipe_pin(struct recipe *recipe, const char *assignment, struct error *erro
 	return add_to_preamble(recipe, setting_table[row].name, strchr(assignment, '=') + 1, error);
 }
 
-int recipe_leave_out(struct recipe *recipe, const char *list, struct error *error)
+int recipe_choose(struct recipe *recipe, const char *list, bool wanted, struct error *error)
 {
 	do {
 		size_t length = strcspn(list, ",");
@@ -118,7 +121,7 @@ int recipe_leave_out(struct recipe *recipe, const char *list, struct error *erro
 		found = names_find(NAMES_OF(features), "feature", name, error);
 		if (found < 0)
 			return found;
-		recipe->without[found] = true;
+		recipe->without[found] = !wanted;
 		list += length;
 	} while (*list++);
 	return 0;

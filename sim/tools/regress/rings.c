@@ -119,7 +119,7 @@ static void choose_filters(struct generator *generator)
 	uint64_t count = between(generator, 1, profile_address_ranges(profile_of(generator)));
 
 	for (uint64_t i = 0; i < count; i++) {
-		uint64_t start = segment_addresses[between(generator, 0, SEGMENTS - 1)];
+		uint64_t start = segment_addresses[between(generator, 0, SEGMENT_KERNEL)];
 		bool stops = chance(generator, 30);
 		uint64_t size = stops ? any_scale(generator, 256) : 64 * any_scale(generator, 1024);
 

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
 
 #define USER_SPACE_END (UINT64_C(1) << 63)
 
@@ -15,77 +17,43 @@ enum selection {
 	SELECT_EXECUTABLE,
 };
 
-static void remember(struct code_map *map, struct span span)
-{
-	if (map->count == map->capacity) {
-		size_t capacity = 2 * map->capacity + 16;
-		struct span *spans = reallocarray(map->spans, capacity, sizeof(*spans));
-
-		if (!spans)
-			return;
-		map->spans = spans;
-		map->capacity = capacity;
-	}
-	map->spans[map->count++] = span;
-}
-
 static void forget(struct code_map *map, struct span gone)
 {
-	for (size_t i = map->count; i--;) {
-		struct span span = map->spans[i];
-
-		if (span.end <= gone.start || span.start >= gone.end)
-			continue;
-		map->spans[i] = map->spans[--map->count];
-		if (span.start < gone.start)
-			remember(map, (struct span){ span.start, gone.start });
-		if (span.end > gone.end)
-			remember(map, (struct span){ gone.end, span.end });
-	}
-}
-
-static bool known(const struct code_map *map, struct span span)
-{
-	size_t i = 0;
-
-	while (i < map->count && span.start < span.end) {
-		if (map->spans[i].start <= span.start && span.start < map->spans[i].end) {
-			span.start = map->spans[i].end;
-			i = 0;
-		} else {
-			i++;
-		}
-	}
-	return span.start >= span.end;
+	if (!spans_remove(&map->announced, gone) || !spans_remove(&map->anonymous, gone))
+		code_map_clear(map);
 }
 
 void code_map_clear(struct code_map *map)
 {
-	free(map->spans);
-	*map = (struct code_map){ 0 };
+	spans_free(&map->announced);
+	spans_free(&map->anonymous);
 }
 
 void code_map_copy(struct code_map *to, const struct code_map *from)
 {
-	for (size_t i = 0; i < from->count; i++)
-		remember(to, from->spans[i]);
+	spans_copy(&to->announced, &from->announced);
 }
 
 static bool parse_area(char *line, struct area *area)
 {
 	char *cursor;
-	int skipped = 0;
+	unsigned major, minor;
 
 	area->span.start = strtoull(line, &cursor, 16);
 	area->span.end = strtoull(cursor + 1, &cursor, 16);
 	if (strlen(cursor) < sizeof(" rwxp "))
 		return false;
-	area->writable = cursor[2] == 'w';
-	area->executable = cursor[3] == 'x';
+	area->traits.protection = (cursor[1] == 'r' ? PROT_READ : 0U) |
+				  (cursor[2] == 'w' ? PROT_WRITE : 0U) |
+				  (cursor[3] == 'x' ? PROT_EXEC : 0U);
+	area->traits.shared = cursor[4] == 's';
 	area->offset = strtoull(cursor + 5, &cursor, 16);
+	major = (unsigned)strtoul(cursor, &cursor, 16);
+	minor = (unsigned)strtoul(cursor + (*cursor == ':'), &cursor, 16);
+	area->traits.device = makedev(major, minor);
+	area->traits.inode = strtoull(cursor, &cursor, 10);
 	cursor[strcspn(cursor, "\n")] = '\0';
-	sscanf(cursor, " %*s %*s %n", &skipped);
-	area->name = cursor + skipped;
+	area->name = cursor + strspn(cursor, " ");
 	return true;
 }
 
@@ -101,15 +69,17 @@ static bool has_file(const char *name)
 static void send_area(struct code_map *map, struct producer *producer, const struct area *area)
 {
 	struct request *request = &producer->channel->request;
-	bool named = has_file(area->name);
 
 	request->start = area->span.start;
 	request->length = area->span.end - area->span.start;
-	request->offset = named ? area->offset : 0;
-	snprintf(request->text, sizeof(request->text), "%s", named ? area->name : "");
+	request->offset = area->offset;
+	request->traits = area->traits;
+	/* qemu maps no code executable. */
+	request->traits.protection |= PROT_EXEC;
+	request->has_file = has_file(area->name);
+	snprintf(request->text, sizeof(request->text), "%s", area->name);
 	producer_request(producer, REQUEST_MAP);
-	forget(map, area->span);
-	remember(map, area->span);
+	spans_put(&map->announced, area->span, NULL);
 }
 
 static struct span whole_pages(uint64_t start, uint64_t length)
@@ -150,14 +120,14 @@ static bool send_if_selected(const struct area *whole, void *context)
 	if (area.span.start >= span.end)
 		return false;
 	if (area.span.end <= span.start ||
-	    (scan->selection == SELECT_EXECUTABLE && !area.executable))
+	    (scan->selection == SELECT_EXECUTABLE && !(area.traits.protection & PROT_EXEC)))
 		return true;
 	if (scan->selection == SELECT_CLIPPED) {
 		area.offset += max_u64(span.start, area.span.start) - area.span.start;
 		area.span.start = max_u64(span.start, area.span.start);
 		area.span.end = min_u64(span.end, area.span.end);
 	}
-	if (!known(scan->map, area.span))
+	if (!spans_cover(&scan->map->announced, area.span))
 		send_area(scan->map, scan->producer, &area);
 	return true;
 }
@@ -177,12 +147,14 @@ void code_map_announce_copy(struct code_map *map, struct producer *producer, uin
 			    uint64_t length, const char *file)
 {
 	send_area(map, producer,
-		  &(struct area){ .span = whole_pages(start, length), .name = file });
+		  &(struct area){ .span = whole_pages(start, length),
+				  .traits.protection = PROT_READ,
+				  .name = file });
 }
 
 void code_map_announce(struct code_map *map, struct producer *producer, pid_t tid, struct span span)
 {
-	if (!known(map, span))
+	if (!spans_cover(&map->announced, span))
 		scan(map, producer, tid, span, SELECT_CLIPPED);
 }
 
@@ -193,7 +165,7 @@ void code_map_announce_executable(struct code_map *map, struct producer *produce
 
 void code_map_require(struct code_map *map, struct producer *producer, pid_t tid, struct span code)
 {
-	if (known(map, code))
+	if (spans_cover(&map->announced, code))
 		return;
 	producer_mark(producer, RECORD_EVENT, code.start);
 	scan(map, producer, tid, code, SELECT_WHOLE);
@@ -205,20 +177,67 @@ bool code_map_affected_by(int64_t number)
 	       number == SYS_mprotect || number == SYS_pkey_mprotect;
 }
 
+/* Finds the name and traits of the file that is open as @fd. */
+static bool describe_file(pid_t tid, int fd, struct area *area, char name[PATH_MAX])
+{
+	struct stat status;
+	char link[64];
+	ssize_t length;
+
+	snprintf(link, sizeof(link), "/proc/%d/fd/%d", tid, fd);
+	length = readlink(link, name, PATH_MAX - 1);
+	if (length < 0 || stat(link, &status))
+		return false;
+	name[length] = '\0';
+	area->name = name;
+	area->traits.device = status.st_dev;
+	area->traits.inode = status.st_ino;
+	return true;
+}
+
+/* Reading /proc/PID/maps takes a time that grows with the mappings, so the call itself must do. */
+static void follow_mmap(struct code_map *map, struct producer *producer, pid_t tid,
+			const uint64_t *arguments, struct area area)
+{
+	bool anonymous = arguments[3] & MAP_ANONYMOUS;
+	char name[PATH_MAX];
+
+	forget(map, area.span);
+	area.traits.shared = arguments[3] & MAP_SHARED;
+	area.offset = anonymous ? 0 : arguments[5];
+	if (anonymous && !area.traits.shared)
+		spans_put(&map->anonymous, area.span, NULL);
+	if (!(area.traits.protection & PROT_EXEC))
+		return;
+	if (anonymous ? !area.traits.shared : describe_file(tid, (int)arguments[4], &area, name))
+		send_area(map, producer, &area);
+	else
+		code_map_announce(map, producer, tid, area.span);
+}
+
 void code_map_follow(struct code_map *map, struct producer *producer, pid_t tid,
 		     const struct system_call *call, int64_t result)
 {
 	const uint64_t *arguments = call->arguments;
-	struct span span;
+	struct area area = {
+		.span = whole_pages(call->number == SYS_mmap ? (uint64_t)result : arguments[0],
+				    arguments[1]),
+		.traits.protection = arguments[2] & (PROT_READ | PROT_WRITE | PROT_EXEC),
+		.name = "",
+	};
 
 	if (result < 0 || !code_map_affected_by(call->number))
 		return;
-	span = whole_pages(call->number == SYS_mmap ? (uint64_t)result : arguments[0],
-			   arguments[1]);
-	if (call->number != SYS_mprotect && call->number != SYS_pkey_mprotect)
-		forget(map, span);
-	if (call->number == SYS_mremap)
-		forget(map, whole_pages((uint64_t)result, arguments[2]));
-	else if (call->number != SYS_munmap && arguments[2] & PROT_EXEC)
-		code_map_announce(map, producer, tid, span);
+	if (call->number == SYS_mmap) {
+		follow_mmap(map, producer, tid, arguments, area);
+	} else if (call->number == SYS_munmap || call->number == SYS_mremap) {
+		forget(map, area.span);
+		if (call->number == SYS_mremap)
+			forget(map, whole_pages((uint64_t)result, arguments[2]));
+	} else if (arguments[2] & PROT_EXEC && !spans_cover(&map->announced, area.span)) {
+		if (spans_cover(&map->anonymous, area.span))
+			send_area(map, producer, &area);
+		else
+			scan(map, producer, tid, area.span, SELECT_CLIPPED);
+	}
 }

@@ -7,29 +7,26 @@
 
 #include <sys/types.h>
 
+#include "sim/base/spans.h"
 #include "sim/workload/program/producer.h"
-
-struct span {
-	uint64_t start, end;
-};
 
 /* A line of /proc/PID/maps. */
 struct area {
 	struct span span;
 	uint64_t offset;
-	bool writable, executable;
+	struct mapping_traits traits;
 	const char *name;
 };
 
 /* All zero is an empty map. A span lost for lack of memory is only announced once more. */
 struct code_map {
-	struct span *spans;
-	size_t count, capacity;
+	struct spans announced;
+	struct spans anonymous; /* private memory from mmap(), which needs no look at /proc */
 };
 
 struct system_call {
 	int64_t number;
-	uint64_t arguments[5];
+	uint64_t arguments[6];
 };
 
 void code_map_clear(struct code_map *map);

@@ -193,10 +193,16 @@ static int describe_request(struct merger *merger, const struct merger_thread *t
 	case REQUEST_MAP:
 		item->kind = WORKLOAD_MAP;
 		/* A recording must outlast this build of qemu, as it must this kernel. */
-		item->mapping =
-			(struct code_mapping){ request->start, request->length, request->offset,
-					       request->text[0] ? request->text : NULL,
-					       !strcmp(basename(request->text), QEMU_VDSO) };
+		item->mapping = (struct code_mapping){
+			.start = request->start,
+			.length = request->length,
+			.offset = request->has_file ? request->offset : 0,
+			.path = request->has_file ? request->text : NULL,
+			.temporary =
+				request->has_file && !strcmp(basename(request->text), QEMU_VDSO),
+			.name = request->text[0] ? request->text : NULL,
+			.traits = request->traits,
+		};
 		return strcmp(request->text, "[vdso]") ? 0
 						       : copy_vdso(merger, &item->mapping, error);
 	default:

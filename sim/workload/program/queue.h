@@ -59,8 +59,10 @@ struct request {
 	uint16_t setuid, native;
 	struct thread_id child;
 	uint64_t start, length, offset;
+	struct mapping_traits traits;
+	uint16_t has_file; /* the mapping's name opens it */
 	union {
-		char text[PATH_MAX]; /* the new image's name; the mapped file, "[vdso]", or empty */
+		char text[PATH_MAX]; /* the new image's name; that of a mapping */
 		struct call call;
 	};
 };

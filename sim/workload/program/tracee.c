@@ -154,7 +154,8 @@ bool tracee_report_system_call(struct tracee *tracee)
 	if (tracee->in_system_call) {
 		tracee->call =
 			(struct system_call){ (int64_t)registers.orig_rax,
-					      { registers.rdi, registers.rsi, registers.rdx } };
+					      { registers.rdi, registers.rsi, registers.rdx,
+						registers.r10, registers.r8, registers.r9 } };
 		report(tracee, FLOW_FAR, 0);
 		producer_mark(&tracee->producer, RECORD_SYSCALL, 0);
 	} else {

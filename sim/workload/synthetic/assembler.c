@@ -6,10 +6,9 @@
 #define INT3 0xcc
 
 const uint64_t segment_addresses[SEGMENTS] = {
-	[SEGMENT_MAIN] = 0x400000,
-	[SEGMENT_NEAR] = 0x10400000,
-	[SEGMENT_FAR] = 0x7f5a3c200000,
-	[SEGMENT_KERNEL] = 0xffffffff82000000,
+	[SEGMENT_MAIN] = 0x400000,	  [SEGMENT_NEAR] = 0x10400000,
+	[SEGMENT_FAR] = 0x7f5a3c200000,	  [SEGMENT_KERNEL] = 0xffffffff82000000,
+	[SEGMENT_ANONYMOUS] = 0x20400000,
 };
 
 struct encoding {

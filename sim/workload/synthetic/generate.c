@@ -8,6 +8,7 @@
 #define MAIN_BLOCKS	    320
 #define MAX_FUNCTION_BLOCKS 24
 #define HANDLER_BLOCKS	    8
+#define REWRITTEN_BLOCKS    6
 #define MAX_GATE_SPACING    256
 #define CALLEE_WINDOW	    12
 
@@ -243,15 +244,49 @@ static void add_routines(struct assembler *assembler, const struct node *kernel_
 	call->link = add_return(assembler);
 }
 
+static void add_spin(struct assembler *assembler)
+{
+	const struct node *way_out = add_return(assembler);
+	struct node *first = add_short_block(assembler, END_JUMP);
+	struct node *second = add_short_block(assembler, END_JUMP);
+
+	assemble_target(assembler, first, second);
+	assemble_target(assembler, second, first);
+	first->role = second->role = ROLE_SPIN;
+	first->link = second->link = way_out;
+	assembler->image->routines[ROUTINE_SPIN] = first;
+}
+
+/* Functions that replace each other, at one address in a file and at one in anonymous memory. */
+static void add_rewrites(struct generator *generator)
+{
+	struct image *image = generator->assembler.image;
+	const uint64_t main_start = image->used[SEGMENT_MAIN];
+	uint64_t ends[SEGMENTS] = { 0 };
+
+	generator->function_count = 0;
+	generator->gate_spacing = UINT64_MAX;
+	for (size_t i = 0; i < REWRITES; i++) {
+		enum segment_id segment = i % 2 ? SEGMENT_ANONYMOUS : SEGMENT_MAIN;
+
+		generator->assembler.segment = segment;
+		image->used[segment] = i % 2 ? 0 : main_start;
+		image->routines[ROUTINE_REWRITTEN + i] =
+			add_function(generator, REWRITTEN_BLOCKS, 0, END_RETURN).first;
+		image->used[segment] = ends[segment] = max_u64(ends[segment], image->used[segment]);
+	}
+}
+
 /* Gates must come by more often than the routines behind them fall due. */
 static uint64_t gate_spacing(const struct synthetic_options *options)
 {
+	const uint64_t periods[] = { options->syscall_period, options->ptwrite_period,
+				     options->spin_period, options->rewrite_period };
 	uint64_t spacing = MAX_GATE_SPACING;
 
-	if (options->syscall_period)
-		spacing = min_u64(spacing, options->syscall_period / 8);
-	if (options->ptwrite_period)
-		spacing = min_u64(spacing, options->ptwrite_period / 8);
+	for (size_t i = 0; i < COUNT_OF(periods); i++)
+		if (periods[i])
+			spacing = min_u64(spacing, periods[i] / 8);
 	return spacing;
 }
 
@@ -283,4 +318,9 @@ void image_generate(struct image *image, const struct synthetic_options *options
 	image->entry = add_gate(&generator);
 	loop = add_function(&generator, MAIN_BLOCKS, USER_FUNCTIONS, END_JUMP);
 	assemble_target(assembler, loop.last, image->entry);
+
+	if (options->spin_period)
+		add_spin(assembler);
+	if (options->rewrite_period)
+		add_rewrites(&generator);
 }

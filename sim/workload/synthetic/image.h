@@ -8,10 +8,11 @@
 
 /* Enough for the longest functions, made of the longest blocks. */
 #define SEGMENT_BYTES (512 * KIB)
-#define MAX_NODES     9216
+#define MAX_NODES     9728
 
 #define USER_FUNCTIONS	 48
 #define KERNEL_FUNCTIONS 12
+#define REWRITES	 8
 #define ODDS_ALWAYS	 256
 
 /* From one to the next, 32 bits of the address change, then 48, then all. */
@@ -20,6 +21,7 @@ enum segment_id {
 	SEGMENT_NEAR,
 	SEGMENT_FAR,
 	SEGMENT_KERNEL,
+	SEGMENT_ANONYMOUS, /* has no file, and is mapped only if it holds code */
 	SEGMENTS,
 };
 
@@ -31,13 +33,17 @@ enum routine {
 	ROUTINE_RECURSE,
 	ROUTINE_CALL_NEXT,
 	ROUTINE_STRAY_RETURN,
-	ROUTINES,
+	ROUTINE_SPIN,
+	ROUTINE_REWRITTEN, /* the first of REWRITES */
+	ROUTINES = ROUTINE_REWRITTEN + REWRITES,
 };
 
 enum node_role {
 	ROLE_NONE,
 	ROLE_GATE,    /* a branch around an indirect call, which enters whatever routine is due */
 	ROLE_RECURSE, /* a branch that is taken to go one call deeper */
+	ROLE_SPIN, /* part of a loop with no way out; its link is where the last interrupt returns
+		    */
 };
 
 /* One group of instructions. Calls and returns include entering and leaving the kernel. */

@@ -14,7 +14,8 @@ static const struct range slice_groups = { 200, 8000 };
 struct synthetic {
 	struct workload workload;
 	struct image image;
-	struct code_file files[SEGMENTS];
+	struct code_file files[SEGMENT_ANONYMOUS];
+	uint64_t segments; /* that are mapped */
 	struct random scheduler;
 	uint64_t tasks, running, slice_left;
 	uint64_t announced; /* items so far of the opening: the exec, each map, each fork */
@@ -39,17 +40,18 @@ static void announce(const struct synthetic *synthetic, uint64_t index, struct w
 	if (!index) {
 		item->kind = WORKLOAD_EXEC;
 		item->exec.name = "synthetic";
-	} else if (index <= SEGMENTS) {
+	} else if (index <= synthetic->segments) {
 		item->kind = WORKLOAD_MAP;
 		item->mapping = (struct code_mapping){
 			.start = segment_addresses[index - 1],
 			.length = segment_length(&synthetic->image, index - 1),
-			.path = synthetic->files[index - 1].path,
-			.temporary = true,
+			.temporary = index - 1 != SEGMENT_ANONYMOUS,
 		};
+		if (item->mapping.temporary)
+			item->mapping.path = synthetic->files[index - 1].path;
 	} else {
 		item->kind = WORKLOAD_FORK;
-		item->child = task_id(index - SEGMENTS);
+		item->child = task_id(index - synthetic->segments);
 	}
 }
 
@@ -59,7 +61,7 @@ static int synthetic_next(struct workload *workload, struct workload_item *item,
 	struct synthetic *synthetic = (struct synthetic *)workload;
 
 	(void)error;
-	if (synthetic->announced < SEGMENTS + synthetic->tasks) {
+	if (synthetic->announced < synthetic->segments + synthetic->tasks) {
 		announce(synthetic, synthetic->announced++, item);
 		return 0;
 	}
@@ -80,7 +82,7 @@ static void synthetic_close(struct workload *workload)
 {
 	struct synthetic *synthetic = (struct synthetic *)workload;
 
-	for (size_t i = 0; i < SEGMENTS; i++)
+	for (size_t i = 0; i < COUNT_OF(synthetic->files); i++)
 		code_file_close(&synthetic->files[i]);
 	free(synthetic);
 }
@@ -115,12 +117,13 @@ int synthetic_open(const struct synthetic_options *options, struct workload **wo
 		return error_set(error, -ENOMEM, "out of memory for the synthetic workload");
 	synthetic->workload.ops = &ops;
 	synthetic->tasks = tasks;
+	synthetic->segments = options->rewrite_period ? SEGMENTS : SEGMENT_ANONYMOUS;
 	synthetic->scheduler = random_stream(options->seed, "synthetic.slices", 0);
 	synthetic->slice_left = random_in(&synthetic->scheduler, slice_groups);
 	image_generate(&synthetic->image, options);
 	for (uint64_t task = 0; task < tasks; task++)
 		walker_init(&synthetic->walkers[task], &synthetic->image, options, task);
-	for (size_t i = 0; i < SEGMENTS && !err; i++)
+	for (size_t i = 0; i < COUNT_OF(synthetic->files) && !err; i++)
 		err = code_file_create(&synthetic->files[i], "synthetic", synthetic->image.code[i],
 				       segment_length(&synthetic->image, i), error);
 	if (err)

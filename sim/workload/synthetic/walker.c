@@ -23,6 +23,9 @@ void walker_init(struct walker *walker, const struct image *image,
 		.periods[TIMER_PTWRITE] = options->ptwrite_period,
 		.periods[TIMER_ODDITY] = options->call ? ODDITY_PERIOD : 0,
 		.periods[TIMER_INTERRUPT] = options->interrupt_period,
+		.periods[TIMER_SPIN] = options->spin_period,
+		.periods[TIMER_REWRITE] = options->rewrite_period,
+		.spin_end = UINT64_MAX,
 	};
 	for (enum timer timer = 0; timer < TIMERS; timer++)
 		set_timer(walker, timer, 0);
@@ -48,11 +51,11 @@ static inline void step(struct position *at, const struct node **stack, unsigned
 	group->next_ip = at->node->group.ip;
 }
 
-/* Splits the current group at the instruction where the interrupt is due. */
-static void interrupt(struct walker *walker, struct position *at, struct retire_group *group)
+/* Splits the current group at the instruction where an interrupt is @due. */
+static void interrupt(struct walker *walker, struct position *at, uint64_t due,
+		      struct retire_group *group)
 {
-	unsigned before =
-		(unsigned)(max_u64(walker->deadlines[TIMER_INTERRUPT], at->clock) - at->clock);
+	unsigned before = (unsigned)(max_u64(due, at->clock) - at->clock);
 	struct node rest = *at->node;
 
 	*group = (struct retire_group){
@@ -71,7 +74,6 @@ static void interrupt(struct walker *walker, struct position *at, struct retire_
 	walker->stack[++at->depth] = &walker->remainder;
 	at->node = walker->image->interrupt;
 	at->clock += before;
-	set_timer(walker, TIMER_INTERRUPT, at->clock);
 }
 
 static enum timer first_routine_timer(const struct walker *walker)
@@ -88,6 +90,10 @@ static enum routine draw_routine(struct walker *walker, enum timer timer)
 {
 	if (timer == TIMER_SYSCALL)
 		return ROUTINE_SYSCALL;
+	if (timer == TIMER_SPIN)
+		return ROUTINE_SPIN;
+	if (timer == TIMER_REWRITE)
+		return (enum routine)(ROUTINE_REWRITTEN + random_below(&walker->random, REWRITES));
 	if (timer == TIMER_PTWRITE)
 		return (enum routine)(ROUTINE_PTWRITE4 + random_below(&walker->random, 2));
 	return (enum routine)(ROUTINE_RECURSE + random_below(&walker->random, 3));
@@ -109,6 +115,9 @@ static size_t enter_routine(struct walker *walker, struct position *at, enum tim
 	step(at, walker->stack, 0, &groups[1]);
 	if (routine == ROUTINE_RECURSE)
 		walker->recursions_left = random_in(&walker->random, depths);
+	if (routine == ROUTINE_SPIN)
+		walker->spin_end =
+			at->clock + random_below(&walker->random, walker->periods[timer]);
 	if (timer != TIMER_PTWRITE)
 		return 2;
 	step(at, walker->stack, 0, &groups[2]);
@@ -125,7 +134,15 @@ static size_t attend(struct walker *walker, struct retire_group *groups)
 	size_t made = 1;
 
 	if (node->user_count && walker->deadlines[TIMER_INTERRUPT] < at.clock + node->user_count) {
-		interrupt(walker, &at, groups);
+		interrupt(walker, &at, walker->deadlines[TIMER_INTERRUPT], groups);
+		set_timer(walker, TIMER_INTERRUPT, at.clock);
+	} else if (node->role == ROLE_SPIN && walker->spin_end < at.clock + node->user_count) {
+		const struct node *way_out = node->link;
+
+		interrupt(walker, &at, walker->spin_end, groups);
+		walker->stack[at.depth] = way_out;
+		walker->spin_end = UINT64_MAX;
+		set_timer(walker, TIMER_SPIN, at.clock);
 	} else if (node->role == ROLE_GATE && walker->deadlines[timer] <= at.clock) {
 		made = enter_routine(walker, &at, timer, groups);
 	} else if (node->role == ROLE_RECURSE && walker->recursions_left) {
@@ -144,7 +161,7 @@ static size_t cruise(struct walker *walker, struct retire_group *groups, size_t 
 {
 	struct position at = walker->at;
 	uint64_t due = min_u64(walker->deadlines[first_routine_timer(walker)],
-			       walker->deadlines[TIMER_INTERRUPT]);
+			       min_u64(walker->deadlines[TIMER_INTERRUPT], walker->spin_end));
 	uint64_t bits = random_next(&walker->random);
 	size_t made;
 

@@ -14,6 +14,8 @@ enum timer {
 	TIMER_SYSCALL,
 	TIMER_PTWRITE,
 	TIMER_ODDITY, /* the calls and returns that upset return compression */
+	TIMER_SPIN,
+	TIMER_REWRITE,
 	TIMER_INTERRUPT,
 	TIMERS,
 };
@@ -32,6 +34,7 @@ struct walker {
 	struct random random;
 	uint64_t periods[TIMERS], deadlines[TIMERS];
 	uint64_t recursions_left;
+	uint64_t spin_end;     /* UINT64_MAX outside a spin */
 	struct node remainder; /* of a group that an interrupt split */
 };
 

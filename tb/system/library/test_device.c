@@ -224,16 +224,43 @@ static void a_flow_that_the_code_does_not_have_is_a_mismatch(void **state)
 	assert_finding(bench, "decode-mismatch", true, "0x1000 retired");
 }
 
-static void what_the_host_hides_is_not_checked_and_a_note_says_so(void **state)
+/* The same holds under SystemC and `topasim boot`, which supply their code in the same way. */
+static void a_loop_with_no_packet_raises_no_alarm(void **state)
+{
+	struct topasim_group lap = JUMP;
+
+	(void)state;
+	lap.flow = TOPASIM_FLOW_JUMP;
+	for (int hidden = 0; hidden < 2; hidden++) {
+		struct bench *bench = open_device(NULL, 0, 0);
+
+		host.hides_code = hidden;
+		host.memory[CODE / 8] = 0xfeeb;
+		for (int pass = 0; pass < 3; pass++) {
+			bench_wr(bench, MSR_RTIT_CTL, TRACE_OS);
+			assert_done(retire(&lap, 70000));
+			bench_wr(bench, MSR_RTIT_CTL, 0);
+		}
+		assert_no_findings(bench);
+		assert_int_equal(bench_figure(bench, "decode.gaps.no_packet"), 3 * 70000);
+	}
+}
+
+static void what_the_host_hides_is_checked_or_counted_or_noted(void **state)
 {
 	struct bench *bench = open_device(NULL, 0, 0);
+	struct topasim_group too_short = JUMP;
 
 	(void)state;
 	host.hides_code = true;
+	too_short.lengths = 1;
 	bench_wr(bench, MSR_RTIT_CTL, TRACE_OS);
 	assert_done(retire(&JUMP, 5000));
-	assert_finding(bench, "decode-mismatch", false, "cannot supply the code at 0x1000");
-	assert_int_equal(bench_figure(bench, "decode.instructions"), 0);
+	assert_done(retire(&too_short, 3));
+	bench_wr(bench, MSR_RTIT_CTL, 0);
+	assert_no_findings(bench);
+	assert_int_equal(bench_figure(bench, "decode.instructions"), 5000);
+	assert_int_equal(bench_figure(bench, "decode.gaps.no_code"), 3);
 
 	bench = open_device("check.decode=off", ENTRY_INT, 0);
 	host.hides_all = true;
@@ -367,7 +394,8 @@ int main(void)
 		cmocka_unit_test(a_slow_write_stalls_the_bus_and_a_refused_one_halts_the_device),
 		cmocka_unit_test(code_is_decoded_as_it_ran_although_it_is_patched),
 		cmocka_unit_test(a_flow_that_the_code_does_not_have_is_a_mismatch),
-		cmocka_unit_test(what_the_host_hides_is_not_checked_and_a_note_says_so),
+		cmocka_unit_test(a_loop_with_no_packet_raises_no_alarm),
+		cmocka_unit_test(what_the_host_hides_is_checked_or_counted_or_noted),
 		cmocka_unit_test(a_found_ring_without_int_is_a_snapshot_ring),
 		cmocka_unit_test(a_driver_that_answers_each_pmi_without_stopping_draws_no_alarm),
 		cmocka_unit_test(on_a_declared_ring_a_slip_is_a_failure),

@@ -20,7 +20,7 @@ static struct specimen first_overwrite(const struct run_options *options)
 	struct specimen specimen = { 0 };
 	struct error error;
 
-	assert_int_equal(recipe_leave_out(&recipe, "snapshots", &error), 0);
+	assert_int_equal(recipe_choose(&recipe, "snapshots", false, &error), 0);
 	assert_int_equal(recipe_pin(&recipe, "source=raw", &error), 0);
 	assert_int_equal(recipe_pin(&recipe, "profile=skylake", &error), 0);
 	specimen.preamble = "set source=raw\n";

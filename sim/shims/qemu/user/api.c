@@ -152,9 +152,9 @@ static void on_flush(FLUSH_PARAMETERS)
 
 static void on_system_call(PARAMETERS(UNUSED unsigned vcpu, int64_t number, uint64_t a1,
 				      uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5,
-				      UNUSED uint64_t a6, UNUSED uint64_t a7, UNUSED uint64_t a8))
+				      uint64_t a6, UNUSED uint64_t a7, UNUSED uint64_t a8))
 {
-	plugin_enter_system_call(&(struct system_call){ number, { a1, a2, a3, a4, a5 } });
+	plugin_enter_system_call(&(struct system_call){ number, { a1, a2, a3, a4, a5, a6 } });
 }
 
 static void on_system_call_return(PARAMETERS(UNUSED unsigned vcpu, int64_t number, int64_t result))

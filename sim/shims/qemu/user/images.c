@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,7 +62,7 @@ static bool find_vdso(const struct area *area, void *context)
 	const Elf64_Ehdr *wanted = context;
 	Elf64_Ehdr header;
 
-	if (area->name[0] || area->writable)
+	if (area->name[0] || area->traits.protection & PROT_WRITE)
 		return true;
 	for (uint64_t page = area->span.start;
 	     page < area->span.end && guest_read(&header, page, sizeof(header));
