@@ -90,10 +90,9 @@ static void every_mix_matches_its_image_and_keeps_needing_packets(void **state)
 	(void)state;
 	for (uint64_t mix = 1; mix < 64; mix++) {
 		uint64_t period = (uint64_t[]){ 0, 1, 40, UINT64_MAX }[mix >> 4];
-		struct synthetic_options options = {
-			mix,	1,	mix & 1, mix & 2, mix & 4, mix & 8,
-			period, period, period,	 period,  0,
-		};
+		struct synthetic_options options = { mix,     1,       mix & 1, mix & 2,
+						     mix & 4, mix & 8, period,	period,
+						     period,  0,       0 };
 
 		if (!(mix & 15))
 			continue;
