@@ -36,10 +36,14 @@ struct host_ops {
 	uint64_t (*rdmsr)(struct host *host, uint32_t msr);
 	void (*wrmsr)(struct host *host, uint32_t msr, uint64_t value);
 	struct cpuid_leaf (*cpuid)(struct host *host, uint32_t leaf, uint32_t subleaf);
+	/* Optional. It takes no interrupt and is no NMI window. */
+	uint64_t (*rdpmc)(struct host *host, uint32_t counter);
 	/* A full fence, for the compiler and the CPU. An NMI window. */
 	void (*barrier)(struct host *host);
 	/* Nanoseconds; never goes backwards on one CPU. */
 	uint64_t (*now)(struct host *host);
+	/* Optional. Asks for perf_timer() on this CPU by @time, unless it is due sooner. */
+	void (*set_timer)(struct host *host, uint64_t time);
 	/* Runs @function on @cpu, which may be the current one, and waits. An NMI window. */
 	void (*call_on_cpu)(struct host *host, unsigned cpu, void (*function)(void *), void *arg);
 
@@ -55,6 +59,11 @@ struct host_ops {
 	void (*defer)(struct host *host);
 	/* Makes the descriptor behind an event's @owner readable. Never called from an NMI. */
 	void (*wakeup)(struct host *host, void *owner);
+	/*
+	 * For an event that has been set to signal: it has overflowed or woken its ring, and with
+	 * @last a refresh has run out. Never called from an NMI.
+	 */
+	void (*signal)(struct host *host, void *owner, bool last);
 	/* The @index-th executable mapping of a task's @owner, oldest first; false at the end. */
 	bool (*task_mapping)(struct host *host, void *owner, size_t index,
 			     struct perf_mapping *mapping);

@@ -12,9 +12,8 @@
 
 #define EVTSEL_THRESHOLD (EVTSEL_EDGE | EVTSEL_INV | EVTSEL_CMASK)
 
-#define FIXED(n)	BIT64(FIXED_FIRST + (n))
-#define NO_GENERIC_NAME UINT64_MAX
-#define FIXED_ONLY	32
+#define FIXED(n)   BIT64(FIXED_FIRST + (n))
+#define FIXED_ONLY 32
 
 /* PMC-20. 0x0300 is no real encoding, but the name that perf uses for fixed counter 2. */
 static const struct event_kind {
@@ -25,7 +24,7 @@ static const struct event_kind {
 } kinds[] = {
 	{ ABI_COUNT_HW_CPU_CYCLES, 0x003c, 0, FIXED(1) },
 	{ ABI_COUNT_HW_INSTRUCTIONS, 0x00c0, 1, FIXED(0) },
-	{ NO_GENERIC_NAME, 0x013c, 2, 0 },
+	{ ABI_COUNT_HW_BUS_CYCLES, 0x013c, 2, 0 },
 	{ ABI_COUNT_HW_BRANCH_INSTRUCTIONS, 0x00c4, 5, 0 },
 	{ ABI_COUNT_HW_BRANCH_MISSES, 0x00c5, 6, 0 },
 	{ ABI_COUNT_HW_REF_CPU_CYCLES, 0x0300, FIXED_ONLY, FIXED(2) },
@@ -80,12 +79,31 @@ int counter_caps_probe(struct host *host, struct counter_caps *caps)
 	return 0;
 }
 
+/* The upper half of a generic event's config can name the PMU. */
+static bool is_ours(const struct abi_attr *attr)
+{
+	return !(attr->config >> 32) || attr->config >> 32 == ABI_TYPE_RAW;
+}
+
+/* A cache event has a byte each for one of 7 caches, 3 operations and 2 outcomes. */
+static bool is_unknown_generic(const struct abi_attr *attr)
+{
+	uint32_t config = (uint32_t)attr->config;
+
+	if (attr->type == ABI_TYPE_RAW || !is_ours(attr))
+		return false;
+	if (attr->type == ABI_TYPE_HARDWARE)
+		return config >= ABI_COUNT_HW_MAX;
+	return bits_of(config, 7, 0) >= 7 || bits_of(config, 15, 8) >= 3 ||
+	       bits_of(config, 23, 16) >= 2;
+}
+
 static const struct event_kind *find_kind(const struct abi_attr *attr)
 {
 	for (const struct event_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-		if (attr->type == ABI_TYPE_RAW
-			    ? kind->code == (attr->config & EVTSEL_EVENT)
-			    : kind->generic == attr->config && kind->generic != NO_GENERIC_NAME)
+		if (attr->type == ABI_TYPE_RAW ? kind->code == (attr->config & EVTSEL_EVENT)
+					       : attr->type == ABI_TYPE_HARDWARE && is_ours(attr) &&
+							 kind->generic == (uint32_t)attr->config)
 			return kind;
 	}
 	return NULL;
@@ -98,10 +116,8 @@ static int config_precise(const struct counter_caps *caps, struct perf_event *ev
 
 	if (!(state->allowed & caps->pebs))
 		return host_refuse(host, -EOPNOTSUPP, "counters: PEBS cannot sample this event");
-	if (!event->attr.sample_period)
-		return host_refuse(host, -EINVAL, "counters: precise_ip needs a sampling event");
 	if (state->select & EVTSEL_THRESHOLD)
-		return host_refuse(host, -EINVAL, "counters: PEBS takes no cmask, inv or edge");
+		return host_refuse(host, -EOPNOTSUPP, "counters: PEBS takes no cmask, inv or edge");
 
 	/* One event overflows the counter, and the next is recorded (PEBS-2). */
 	event->period_min = 2;
@@ -112,7 +128,7 @@ static int config_precise(const struct counter_caps *caps, struct perf_event *ev
 		return 0;
 	}
 	if (perf_event_has(event, ABI_ATTR_FREQ))
-		return host_refuse(host, -EINVAL, "counters: aux_output needs a fixed period");
+		return host_refuse(host, -EOPNOTSUPP, "counters: aux_output needs a fixed period");
 	state->mode = COUNTER_PEBS_TO_TRACE;
 	return 0;
 }
@@ -120,13 +136,17 @@ static int config_precise(const struct counter_caps *caps, struct perf_event *ev
 int counter_event_config(const struct counter_caps *caps, struct perf_event *event)
 {
 	const struct event_kind *kind = find_kind(&event->attr);
-	uint64_t raw = event->attr.type == ABI_TYPE_RAW ? event->attr.config : 0;
+	/* The other bits of PERFEVTSEL are the driver's to set. */
+	uint64_t raw = event->attr.type == ABI_TYPE_RAW
+			       ? event->attr.config & (EVTSEL_EVENT | EVTSEL_THRESHOLD)
+			       : 0;
 	struct counter_event *state = event->pmu_data;
 	struct host *host = event->pmu->host;
 
-	if (raw & ~(EVTSEL_EVENT | EVTSEL_THRESHOLD))
-		return host_refuse(host, -EINVAL,
-				   "counters: config takes event, umask, edge, inv and cmask");
+	if (perf_event_has(event, ABI_ATTR_PRECISE_IP) && !event->attr.sample_period)
+		return host_refuse(host, -EINVAL, "counters: precise_ip needs a sampling event");
+	if (is_unknown_generic(&event->attr))
+		return host_refuse(host, -EINVAL, "counters: no generic event has that number");
 	if (kind && !(raw & EVTSEL_THRESHOLD))
 		state->allowed = kind->fixed & caps->fixed;
 	if (kind && kind->cpuid_bit != FIXED_ONLY && !(caps->missing >> kind->cpuid_bit & 1))
@@ -134,7 +154,7 @@ int counter_event_config(const struct counter_caps *caps, struct perf_event *eve
 	if (!kind || !state->allowed)
 		return host_refuse(
 			host, -ENOENT,
-			"counters: the events are cycles, ref-cycles, instructions, branches and branch-misses");
+			"counters: the events are cycles, ref-cycles, bus-cycles, instructions, branches and branch-misses");
 
 	state->select = kind->code | raw;
 	state->select |= perf_event_has(event, ABI_ATTR_EXCLUDE_USER) ? 0 : EVTSEL_USR;

@@ -183,6 +183,23 @@ static void counters_read(struct perf_event *event)
 	cpu_release(cpu);
 }
 
+static int64_t counters_peek_period(struct perf_event *event)
+{
+	const struct counter_event *state = event->pmu_data;
+	const struct counter_cpu *cpu = this_cpu(event->pmu);
+	uint32_t index = state->counter < FIXED_FIRST
+				 ? state->counter
+				 : RDPMC_FIXED | (state->counter - FIXED_FIRST);
+	uint64_t counted;
+
+	/* The hardware reloads these, and interrupts only when its buffer says so. */
+	if (state->mode != COUNTER_PLAIN && perf_event_can_batch(event))
+		return INT64_MAX;
+	counted =
+		(cpu->host->ops->rdpmc(cpu->host, index) - state->previous) & cpu->caps->value_mask;
+	return counted > cpu->caps->reach ? 0 : event->period_left - (int64_t)counted;
+}
+
 /* Claims on a copy of the state, since @other may be running. */
 static bool fits(const struct perf_event *other, struct perf_pmu *pmu,
 		 struct counter_claims *claims)
@@ -235,6 +252,7 @@ static const struct perf_pmu_ops counter_ops = {
 	.start = counters_start,
 	.stop = counters_stop,
 	.read = counters_read,
+	.peek_period = counters_peek_period,
 	.flush = counters_flush,
 	.hold = counters_hold,
 	.pmi_bits = counters_pmi_bits,
@@ -278,6 +296,7 @@ int counters_register(struct perf_core *core)
 		.type = ABI_TYPE_RAW,
 		.flags = caps.pebs_to_trace ? PERF_PMU_AUX_OUTPUT : 0,
 		.event_size = sizeof(struct counter_event),
+		.counter_width = (uint16_t)count_bits(caps.value_mask),
 		.host = host,
 	};
 

@@ -30,6 +30,7 @@ struct abi_attr {
 	uint32_t aux_sample_size;
 	uint32_t aux_action;
 	uint64_t sig_data;
+	uint64_t config3;
 };
 
 #define ABI_ATTR_SIZE_FIRST 64
@@ -57,6 +58,7 @@ struct abi_attr {
 #define ABI_ATTR_CONTEXT_SWITCH BIT64(26)
 #define ABI_ATTR_WRITE_BACKWARD BIT64(27)
 #define ABI_ATTR_AUX_OUTPUT	BIT64(31)
+#define ABI_ATTR_BUILD_ID	BIT64(34)
 #define ABI_ATTR_INHERIT_THREAD BIT64(35)
 #define ABI_ATTR_REMOVE_ON_EXEC BIT64(36)
 #define ABI_ATTR_SIGTRAP	BIT64(37)
@@ -69,6 +71,7 @@ struct abi_attr {
 enum abi_type {
 	ABI_TYPE_HARDWARE = 0,
 	ABI_TYPE_SOFTWARE = 1,
+	ABI_TYPE_HW_CACHE = 3,
 	ABI_TYPE_RAW = 4,
 };
 
@@ -77,7 +80,9 @@ enum abi_hardware_event {
 	ABI_COUNT_HW_INSTRUCTIONS = 1,
 	ABI_COUNT_HW_BRANCH_INSTRUCTIONS = 4,
 	ABI_COUNT_HW_BRANCH_MISSES = 5,
+	ABI_COUNT_HW_BUS_CYCLES = 6,
 	ABI_COUNT_HW_REF_CPU_CYCLES = 9,
+	ABI_COUNT_HW_MAX,
 };
 
 enum abi_software_event {
@@ -91,19 +96,25 @@ enum abi_software_event {
 	ABI_COUNT_SW_DUMMY = 9,
 };
 
-#define ABI_SAMPLE_IP	      BIT64(0)
-#define ABI_SAMPLE_TID	      BIT64(1)
-#define ABI_SAMPLE_TIME	      BIT64(2)
-#define ABI_SAMPLE_ADDR	      BIT64(3)
-#define ABI_SAMPLE_READ	      BIT64(4)
-#define ABI_SAMPLE_ID	      BIT64(6)
-#define ABI_SAMPLE_CPU	      BIT64(7)
-#define ABI_SAMPLE_PERIOD     BIT64(8)
-#define ABI_SAMPLE_STREAM_ID  BIT64(9)
-#define ABI_SAMPLE_RAW	      BIT64(10)
-#define ABI_SAMPLE_IDENTIFIER BIT64(16)
-#define ABI_SAMPLE_AUX	      BIT64(20)
-#define ABI_SAMPLE_MAX	      BIT64(25)
+#define ABI_SAMPLE_IP		 BIT64(0)
+#define ABI_SAMPLE_TID		 BIT64(1)
+#define ABI_SAMPLE_TIME		 BIT64(2)
+#define ABI_SAMPLE_ADDR		 BIT64(3)
+#define ABI_SAMPLE_READ		 BIT64(4)
+#define ABI_SAMPLE_ID		 BIT64(6)
+#define ABI_SAMPLE_CPU		 BIT64(7)
+#define ABI_SAMPLE_PERIOD	 BIT64(8)
+#define ABI_SAMPLE_STREAM_ID	 BIT64(9)
+#define ABI_SAMPLE_RAW		 BIT64(10)
+#define ABI_SAMPLE_BRANCH_STACK	 BIT64(11)
+#define ABI_SAMPLE_REGS_USER	 BIT64(12)
+#define ABI_SAMPLE_STACK_USER	 BIT64(13)
+#define ABI_SAMPLE_WEIGHT	 BIT64(14)
+#define ABI_SAMPLE_IDENTIFIER	 BIT64(16)
+#define ABI_SAMPLE_REGS_INTR	 BIT64(18)
+#define ABI_SAMPLE_AUX		 BIT64(20)
+#define ABI_SAMPLE_WEIGHT_STRUCT BIT64(24)
+#define ABI_SAMPLE_MAX		 BIT64(25)
 
 #define ABI_FORMAT_TOTAL_TIME_ENABLED BIT64(0)
 #define ABI_FORMAT_TOTAL_TIME_RUNNING BIT64(1)
@@ -143,6 +154,7 @@ struct abi_control_page {
 };
 
 #define ABI_CAP_BIT0_IS_DEPRECATED BIT64(1)
+#define ABI_CAP_USER_TIME	   BIT64(3)
 #define ABI_CAP_USER_TIME_ZERO	   BIT64(4)
 
 struct abi_header {
@@ -151,7 +163,8 @@ struct abi_header {
 	uint16_t size;
 };
 
-#define ABI_RECORD_SIZE_MAX 0xfff8u
+#define ABI_RECORD_SIZE_MAX  0xfff8u
+#define ABI_READING_SIZE_MAX 16384
 
 enum abi_record {
 	ABI_RECORD_MMAP = 1,
@@ -177,6 +190,7 @@ enum abi_record {
 #define ABI_RECORD_MISC_COMM_EXEC	   0x2000
 #define ABI_RECORD_MISC_SWITCH_OUT	   0x2000
 #define ABI_RECORD_MISC_EXACT_IP	   0x4000
+#define ABI_RECORD_MISC_MMAP_BUILD_ID	   0x4000
 #define ABI_RECORD_MISC_SWITCH_OUT_PREEMPT 0x4000
 
 #define ABI_AUX_FLAG_TRUNCATED BIT64(0)

@@ -1,8 +1,16 @@
 /* What perf_event_open() refuses, whatever the PMU. */
 #include "driver/perf/internal.h"
 
-#define CLOCK_ID_MONOTONIC     1
-#define CLOCK_ID_MONOTONIC_RAW 4
+enum clock_id {
+	CLOCK_ID_REALTIME = 0,
+	CLOCK_ID_MONOTONIC = 1,
+	CLOCK_ID_MONOTONIC_RAW = 4,
+	CLOCK_ID_BOOTTIME = 7,
+	CLOCK_ID_TAI = 11,
+};
+
+/* The data segments, and the gap below the vector registers. */
+#define MISSING_REGISTERS (MASK64(15, 12) | MASK64(31, 24))
 
 /* Callers built against older and newer layouts both work, unless they use a field we lack. */
 static int attr_copy(struct host *host, const unsigned char *source, struct abi_attr *attr)
@@ -17,7 +25,7 @@ static int attr_copy(struct host *host, const unsigned char *source, struct abi_
 	for (size_t i = sizeof(*attr); i < size; i++) {
 		if (source[i])
 			return host_refuse(host, -E2BIG,
-					   "perf: attr sets a field newer than sig_data");
+					   "perf: attr sets a field newer than config3");
 	}
 	*attr = (struct abi_attr){ 0 };
 	__builtin_memcpy(attr, source, (size_t)min64(size, sizeof(*attr)));
@@ -29,29 +37,49 @@ static bool both(uint64_t value, uint64_t first, uint64_t second)
 	return value & first && value & second;
 }
 
+static bool names_registers(uint64_t mask)
+{
+	return mask && !(mask & MISSING_REGISTERS);
+}
+
+static const char *sample_type_fault(const struct abi_attr *attr)
+{
+	uint64_t fields = attr->sample_type;
+
+	if (fields >= ABI_SAMPLE_MAX)
+		return "perf: sample_type has an unknown bit";
+	if (both(fields, ABI_SAMPLE_WEIGHT, ABI_SAMPLE_WEIGHT_STRUCT))
+		return "perf: a sample has one form of weight";
+	if ((fields & ABI_SAMPLE_REGS_USER && !names_registers(attr->sample_regs_user)) ||
+	    (fields & ABI_SAMPLE_REGS_INTR && !names_registers(attr->sample_regs_intr)))
+		return "perf: the mask of registers to sample is empty or has an unknown bit";
+	if (fields & ABI_SAMPLE_STACK_USER &&
+	    (attr->sample_stack_user >= UINT16_MAX || attr->sample_stack_user % 8))
+		return "perf: sample_stack_user must be a multiple of 8 below 64 KiB";
+	if (attr->flags & ABI_ATTR_INHERIT && fields & ABI_SAMPLE_READ &&
+	    !(fields & ABI_SAMPLE_TID))
+		return "perf: an inherited event samples each thread's counts, and so needs its TID";
+	return NULL;
+}
+
 static const char *attr_fault(const struct abi_attr *attr)
 {
 	if (attr->flags & ABI_ATTR_RESERVED || attr->reserved ||
 	    attr->aux_action & ~(ABI_AUX_START_PAUSED | ABI_AUX_PAUSE | ABI_AUX_RESUME))
 		return "perf: attr sets a reserved bit";
-	if (attr->sample_type >= ABI_SAMPLE_MAX)
-		return "perf: sample_type has an unknown bit";
 	if (attr->read_format >= ABI_FORMAT_MAX)
 		return "perf: read_format has an unknown bit";
 	if (attr->sample_period & BIT64(63))
 		return "perf: sample_period must be below 2^63";
-	if (attr->flags & ABI_ATTR_INHERIT && attr->sample_type & ABI_SAMPLE_READ)
-		return "perf: an inherited event cannot sample counts";
 	if (attr->flags & ABI_ATTR_INHERIT_THREAD && !(attr->flags & ABI_ATTR_INHERIT))
 		return "perf: inherit_thread needs inherit";
 	if (both(attr->flags, ABI_ATTR_ENABLE_ON_EXEC, ABI_ATTR_REMOVE_ON_EXEC))
 		return "perf: enable_on_exec and remove_on_exec exclude each other";
 	if (both(attr->aux_action, ABI_AUX_PAUSE, ABI_AUX_RESUME))
 		return "perf: aux_pause and aux_resume exclude each other";
-	if (attr->flags & ABI_ATTR_USE_CLOCKID && attr->clockid != CLOCK_ID_MONOTONIC &&
-	    attr->clockid != CLOCK_ID_MONOTONIC_RAW)
-		return "perf: clockid must be CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW";
-	return NULL;
+	if (attr->flags & ABI_ATTR_SIGTRAP && !(attr->flags & ABI_ATTR_REMOVE_ON_EXEC))
+		return "perf: sigtrap needs remove_on_exec";
+	return sample_type_fault(attr);
 }
 
 int perf_attr_import(struct host *host, const void *source, struct abi_attr *attr)
@@ -66,7 +94,24 @@ int perf_attr_import(struct host *host, const void *source, struct abi_attr *att
 		return host_refuse(host, -EINVAL, fault);
 	if (attr->flags & ABI_ATTR_SIGTRAP)
 		return host_refuse(host, -EOPNOTSUPP, "perf: sigtrap is not supported");
+	if (attr->sample_type & ABI_SAMPLE_BRANCH_STACK)
+		return host_refuse(host, -EOPNOTSUPP, "perf: samples hold no branch stacks");
 	return 0;
+}
+
+/* All of them give the core's time. Linux can read only the first two in an NMI. */
+static const char *clock_fault(const struct perf_event *event)
+{
+	int32_t clock = event->attr.clockid;
+
+	if (!perf_event_has(event, ABI_ATTR_USE_CLOCKID) || clock == CLOCK_ID_MONOTONIC ||
+	    clock == CLOCK_ID_MONOTONIC_RAW)
+		return NULL;
+	if (clock != CLOCK_ID_REALTIME && clock != CLOCK_ID_BOOTTIME && clock != CLOCK_ID_TAI)
+		return "perf: no event can have that clockid";
+	return event->pmu->flags & PERF_PMU_SOFTWARE
+		       ? NULL
+		       : "perf: clockid must be CLOCK_MONOTONIC or CLOCK_MONOTONIC_RAW";
 }
 
 static const char *membership_fault(const struct perf_event *event)
@@ -116,6 +161,9 @@ static int check_trace_use(const struct perf_event *event)
 	if (event->leader == event || !trace->setup_aux)
 		return host_refuse(host, -EINVAL,
 				   "perf: this event needs a trace as its group's leader");
+	if (output && event->attr.aux_sample_size)
+		return host_refuse(host, -EINVAL,
+				   "perf: an aux_output event cannot sample the trace");
 	if (switches && !trace->pause_aux)
 		return host_refuse(host, -EINVAL, "perf: this trace driver cannot pause or resume");
 	if (event->attr.aux_sample_size && !trace->snapshot_aux)
@@ -126,11 +174,18 @@ static int check_trace_use(const struct perf_event *event)
 int perf_event_check_placement(const struct perf_event *event)
 {
 	struct host *host = event->core->host;
-	const char *fault = membership_fault(event);
+	const char *fault = clock_fault(event) ? clock_fault(event) : membership_fault(event);
+	int err = check_trace_use(event);
 
-	if (fault)
+	/* What the PMU lacks outweighs what is wrong with the group. */
+	if (fault && err != -EOPNOTSUPP)
 		return host_refuse(host, -EINVAL, fault);
-	if (has_rival(event))
-		return host_refuse(host, -EBUSY, "perf: this PMU already has an event there");
-	return check_trace_use(event);
+	if (err)
+		return err;
+	if (!perf_group_is_readable(event))
+		return host_refuse(host, -E2BIG,
+				   "perf: a reading of the group would exceed 16 KiB");
+	return has_rival(event)
+		       ? host_refuse(host, -EBUSY, "perf: this PMU already has an event there")
+		       : 0;
 }

@@ -101,7 +101,7 @@ static void aux_publish_head(struct perf_aux_handle *handle, uint64_t head)
 
 	if (!aux->area.overwrite && head - aux->mark >= aux->watermark) {
 		aux->mark = divide64(head, aux->watermark) * aux->watermark;
-		perf_ring_wake_later(core, handle->ring);
+		perf_ring_wake_later(handle->event, handle->ring);
 	}
 }
 
@@ -109,7 +109,7 @@ static void aux_close(struct perf_aux_handle *handle)
 {
 	if (handle->flags & ABI_AUX_FLAG_TRUNCATED) {
 		perf_event_disable_later(handle->event);
-		perf_ring_wake_later(handle->event->core, handle->ring);
+		perf_ring_wake_later(handle->event, handle->ring);
 	}
 	handle->ring->aux.open = false;
 	handle->event = NULL;

@@ -60,7 +60,7 @@ static void zero_count(struct perf_event *event, void *unused)
 {
 	perf_group_sync(event->leader, unused);
 	event->total.count = 0;
-	event->exited_copies.count = 0;
+	perf_event_update_page(event);
 }
 
 static void reset_one(struct perf_event *event, void *unused)
@@ -116,6 +116,11 @@ int perf_event_set_period(struct perf_event *event, uint64_t value)
 	if (!err)
 		perf_family_for_each(event, set_period_one, &value);
 	return err;
+}
+
+void perf_event_set_signalling(struct perf_event *event, bool on)
+{
+	event->signalling = on;
 }
 
 int perf_event_pause_output(struct perf_event *event, bool paused)

@@ -106,7 +106,7 @@ unsigned perf_core_cpus(const struct perf_core *core)
 
 struct perf_pmu *perf_pmu_find(const struct perf_core *core, uint32_t type)
 {
-	if (type == ABI_TYPE_HARDWARE)
+	if (type == ABI_TYPE_HARDWARE || type == ABI_TYPE_HW_CACHE)
 		type = ABI_TYPE_RAW;
 	for (unsigned i = 0; i < core->nr_pmus; i++) {
 		if (core->pmus[i]->type == type)
@@ -121,6 +121,8 @@ int perf_pmu_register(struct perf_core *core, struct perf_pmu *pmu)
 		return host_refuse(core->host, -EEXIST, "perf: that PMU type is taken");
 	if (core->nr_pmus == PERF_MAX_PMUS)
 		return host_refuse(core->host, -ENOSPC, "perf: there is room for 32 PMUs");
+	if (pmu->counter_width)
+		core->counter_width = pmu->counter_width;
 	pmu->host = core->host;
 	pmu->bit = 1u << core->nr_pmus;
 	core->pmus[core->nr_pmus++] = pmu;
@@ -207,10 +209,23 @@ void perf_event_disable_later(struct perf_event *event)
 	event->core->host->ops->defer(event->core->host);
 }
 
-void perf_ring_wake_later(struct perf_core *core, struct perf_ring *ring)
+void perf_event_signal_later(struct perf_event *event, bool last)
+{
+	struct perf_event *opened = perf_event_opened(event);
+	struct perf_core *core = event->core;
+
+	if (!opened->signalling)
+		return;
+	opened->pending_last |= last;
+	opened->pending_signal = core->pending_signals = true;
+	core->host->ops->defer(core->host);
+}
+
+void perf_ring_wake_later(struct perf_event *event, struct perf_ring *ring)
 {
 	ring->pending_wakeup = true;
-	core->host->ops->defer(core->host);
+	perf_event_signal_later(event, false);
+	event->core->host->ops->defer(event->core->host);
 }
 
 /* Scheduling an event out settles its pending disable, so only running contexts have any. */
@@ -218,6 +233,19 @@ static void settle_disable(struct perf_event *event, void *unused)
 {
 	if (event->pending_disable)
 		perf_event_disable_one(event, unused);
+}
+
+static void send_signals(struct perf_core *core)
+{
+	core->pending_signals = false;
+	list_for_each(struct perf_event, event, &core->events, family_link) {
+		bool last = event->pending_last;
+
+		if (!event->pending_signal)
+			continue;
+		event->pending_signal = event->pending_last = false;
+		core->host->ops->signal(core->host, event->owner, last);
+	}
 }
 
 void perf_run_deferred(struct perf_core *core)
@@ -234,4 +262,6 @@ void perf_run_deferred(struct perf_core *core)
 		list_for_each(struct perf_event, event, &ring->events, ring_link)
 			core->host->ops->wakeup(core->host, event->owner);
 	}
+	if (core->pending_signals)
+		send_signals(core);
 }

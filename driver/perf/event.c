@@ -71,6 +71,8 @@ static void install(struct perf_event *event, void *enabled)
 
 static int request_check(struct perf_core *core, const struct perf_open_request *request)
 {
+	if (request->leader && request->leader->state == PERF_STATE_EXITED)
+		return host_refuse(core->host, -ENODEV, "perf: the leader's task has gone");
 	if (request->cpu < -1 || request->cpu >= (int)core->nr_cpus)
 		return host_refuse(core->host, -EINVAL, "perf: there is no such CPU");
 	if (!request->task && request->cpu < 0)
@@ -87,11 +89,11 @@ static int event_place(struct perf_event *event, const struct perf_open_request 
 	event->context = request->task ? &request->task->context : &core->cpus[event->cpu].context;
 	event->owner = request->owner;
 	event->opener = perf_this_cpu(core)->task;
-	err = perf_event_check_placement(event);
+	err = event->attr.sample_period ? perf_period_check(event, event->attr.sample_period) : 0;
 	if (!err)
 		err = event->pmu->ops->event_init(event);
-	if (!err && event->attr.sample_period)
-		err = perf_period_check(event, event->attr.sample_period);
+	if (!err)
+		err = perf_event_check_placement(event);
 	return err ? err : perf_event_choose_format(event, request->format);
 }
 
@@ -246,6 +248,11 @@ void perf_family_for_each(struct perf_event *event, perf_event_fn *function, voi
 uint64_t perf_event_id(const struct perf_event *event)
 {
 	return event->parent ? event->parent->id : event->id;
+}
+
+bool perf_event_has_ring(const struct perf_event *event)
+{
+	return event->ring;
 }
 
 unsigned perf_event_poll(struct perf_event *event)

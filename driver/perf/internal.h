@@ -17,7 +17,8 @@ struct perf_task {
 	struct perf_core *core;
 	struct list link;
 	struct perf_context context;
-	uint32_t pid, tid, parent_pid, parent_tid;
+	uint32_t pid, tid;
+	uint32_t parent_pid; /* of its process */
 	const struct perf_cpu *last_cpu;
 	void *owner;
 };
@@ -44,6 +45,8 @@ struct perf_core {
 	unsigned nr_formats;
 	uint32_t max_frequency, max_interrupts;
 	struct list tasks, events, rings;
+	bool pending_signals; /* some opened event has one */
+	uint16_t counter_width;
 	uint64_t last_id;
 	unsigned nr_cpus;
 	struct perf_cpu cpus[];
@@ -77,6 +80,7 @@ struct perf_ring {
 	volatile struct abi_control_page *control;
 	bool overwrite, backward, paused;
 	bool pending_wakeup, readable;
+	uint32_t samples; /* since wakeup_events last woke it */
 
 	/* Machine words, so that a writer and the NMI that strikes it can share them. */
 	uintptr_t size, head, watermark, mark, lost;
@@ -134,9 +138,11 @@ void perf_cpu_release(struct perf_cpu *cpu);
 void perf_cpu_flush(struct perf_cpu *cpu);
 /* Calls @function for each event of the CPU and of its task. */
 void perf_cpu_for_each(struct perf_cpu *cpu, perf_event_fn *function, void *arg);
-/* Both are NMI-safe, and take effect in perf_run_deferred(). */
+/* These are NMI-safe, and take effect in perf_run_deferred(). */
 void perf_event_disable_later(struct perf_event *event);
-void perf_ring_wake_later(struct perf_core *core, struct perf_ring *ring);
+void perf_event_signal_later(struct perf_event *event, bool last);
+/* For a ring that @event has written to. */
+void perf_ring_wake_later(struct perf_event *event, struct perf_ring *ring);
 
 /* event.c */
 int perf_event_inherit_group(struct perf_event *leader, struct perf_task *child);
@@ -156,7 +162,13 @@ void perf_event_disable_one(struct perf_event *event, void *unused);
 void perf_filters_mmap(struct perf_task *task, const struct perf_mapping *mapping);
 void perf_filters_exec(struct perf_task *task);
 
+/* mmap.c */
+/* Shows the count and the times in the control page, if the event has one. NMI-safe. */
+void perf_event_update_page(struct perf_event *event);
+
 /* sched.c */
+/* The time at which a change on @cpu takes effect. */
+uint64_t perf_cpu_time(const struct perf_cpu *cpu);
 void perf_context_init(struct perf_context *context, struct perf_task *task);
 /* Both run on @cpu. Entering puts nothing on the PMUs: perf_cpu_schedule() does. */
 void perf_context_enter(struct perf_context *context, struct perf_cpu *cpu);
@@ -174,7 +186,7 @@ void perf_event_change(struct perf_event *event, perf_event_fn *function, void *
 void perf_event_restart(struct perf_event *event, void *unused);
 
 /* sideband.c */
-void perf_report_comm(struct perf_task *task, const char *name);
+void perf_report_comm(struct perf_task *task, const char *name, uint16_t misc);
 void perf_report_mmap(struct perf_task *task, const struct perf_mapping *mapping);
 /* @type is FORK or EXIT; the events of @witness and of this CPU hear of it. */
 void perf_report_task(struct perf_task *witness, const struct perf_task *task, uint32_t type);
@@ -191,10 +203,12 @@ int perf_software_register(struct perf_core *core);
 /* Counts one occurrence on the current CPU. NULL @regs means that it happened in the kernel. */
 void perf_software_event(struct perf_core *core, enum abi_software_event kind,
 			 const struct perf_regs *regs, uint64_t address);
-void perf_software_tick(struct perf_event *event, const struct perf_regs *regs);
+/* Samples a clock whose period has run out. It takes any event, and the struct perf_regs. */
+void perf_software_tick(struct perf_event *event, void *regs);
 
 /* sample.c */
 int perf_period_check(const struct perf_event *event, uint64_t value);
+uint64_t perf_periods_due(const struct perf_event *event);
 /* Starts afresh from attr.sample_period. */
 void perf_period_reset(struct perf_event *event);
 /* For an event that its PMU has stopped. */
@@ -206,6 +220,8 @@ int perf_default_format_register(struct perf_core *core);
 int perf_event_choose_format(struct perf_event *event, const char *name);
 
 /* read.c */
+/* Whether the event, and the group that it is about to join, can still be read. */
+bool perf_group_is_readable(const struct perf_event *event);
 /* Brings up to date the totals of a group that is on this CPU, or on none. */
 void perf_group_sync(struct perf_event *leader, void *unused);
 void perf_report_read(struct perf_event *event, const struct perf_task *task);

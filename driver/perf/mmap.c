@@ -63,16 +63,41 @@ static struct perf_ring *ring_alloc(struct host *host, size_t nr_pages)
 	return NULL;
 }
 
-static void control_page_init(struct abi_control_page *page, const struct perf_clock *clock,
-			      uint64_t data_size)
+static void control_page_init(struct abi_control_page *page, uint64_t data_size)
 {
 	page->size = offsetof(struct abi_control_page, reserved);
-	page->capabilities = ABI_CAP_BIT0_IS_DEPRECATED | ABI_CAP_USER_TIME_ZERO;
-	page->time_shift = clock->shift;
-	page->time_mult = clock->mult;
-	page->time_zero = clock->zero;
 	page->data_offset = HOST_PAGE_SIZE;
 	page->data_size = data_size;
+}
+
+/* RDPMC is not offered, so index stays 0, and offset is the whole count. */
+void perf_event_update_page(struct perf_event *event)
+{
+	const struct perf_core *core = event->core;
+	volatile struct abi_control_page *page = event->ring ? event->ring->control : NULL;
+	const struct perf_cpu *cpu = perf_this_cpu(event->core);
+	bool own_clock = perf_event_has(event, ABI_ATTR_USE_CLOCKID);
+	struct perf_totals totals = event->exited_copies;
+
+	if (!page)
+		return;
+	if (!event->context || !event->context->cpu || event->context->cpu == cpu)
+		perf_event_update_times(event);
+	perf_totals_add(&totals, &event->total);
+	page->lock++;
+	__atomic_thread_fence(__ATOMIC_RELEASE); /* pairs with the reader's loop on the lock */
+	page->offset = (int64_t)totals.count;
+	page->time_enabled = totals.enabled;
+	page->time_running = totals.running;
+	page->capabilities = ABI_CAP_BIT0_IS_DEPRECATED | ABI_CAP_USER_TIME |
+			     (own_clock ? 0 : ABI_CAP_USER_TIME_ZERO);
+	page->pmc_width = core->counter_width;
+	page->time_shift = core->clock.shift;
+	page->time_mult = core->clock.mult;
+	page->time_offset = core->clock.zero - perf_cpu_time(cpu);
+	page->time_zero = own_clock ? 0 : core->clock.zero;
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	page->lock++;
 }
 
 static int ring_create(struct perf_event *event, const struct perf_mmap_request *request,
@@ -94,13 +119,14 @@ static int ring_create(struct perf_event *event, const struct perf_mmap_request 
 	ring->watermark = ring->size / 2;
 	if (perf_event_has(event, ABI_ATTR_WATERMARK) && event->attr.wakeup_events)
 		ring->watermark = (uintptr_t)min64(event->attr.wakeup_events, ring->size);
-	control_page_init(ring->pages[0], &core->clock, ring->size);
+	control_page_init(ring->pages[0], ring->size);
 	ring->control = ring->pages[0];
 
 	lease_begin(&ring->lease, request->account, ring->nr_pages);
 	list_init(&ring->events);
 	list_append(&core->rings, &ring->link);
 	attach_ring(event, ring);
+	perf_event_update_page(event);
 	return 0;
 }
 

@@ -134,7 +134,7 @@ static bool ring_reserve(struct perf_output *out, size_t size)
 }
 
 /* Only the outermost writer publishes, since the records inside its own are complete by then. */
-static void ring_publish(struct perf_core *core, struct perf_ring *ring)
+static void ring_publish(struct perf_event *event, struct perf_ring *ring)
 {
 	uintptr_t head, written;
 
@@ -145,16 +145,16 @@ static void ring_publish(struct perf_core *core, struct perf_ring *ring)
 	do {
 		ring->writers = 1;
 		head = __atomic_load_n(&ring->head, __ATOMIC_SEQ_CST);
-		host_barrier(
-			core->host); /* the bytes, then the head; pairs with the reader's fence */
+		/* The bytes, then the head; pairs with the reader's fence. */
+		host_barrier(event->core->host);
 		ring->control->data_head = head;
 		__atomic_store_n(&ring->writers, 0, __ATOMIC_SEQ_CST);
 	} while (head != __atomic_load_n(&ring->head, __ATOMIC_SEQ_CST));
 
 	written = ring->backward ? -head : head;
-	if (written - ring->mark >= ring->watermark) {
-		ring->mark = written - (written - ring->mark) % ring->watermark;
-		perf_ring_wake_later(core, ring);
+	if (written - ring->mark > ring->watermark) {
+		ring->mark = written - 1 - (written - 1 - ring->mark) % ring->watermark;
+		perf_ring_wake_later(event, ring);
 	}
 }
 
@@ -164,6 +164,14 @@ static void put_lost(struct perf_output *out, uintptr_t lost)
 	perf_output_u64(out, perf_event_id(out->event));
 	perf_output_u64(out, lost);
 	put_trailer(out);
+}
+
+/* For PERF_FORMAT_LOST. Samples, and the records that speak of them, are counted as periods. */
+static bool counts_as_lost(uint32_t type)
+{
+	return type <= ABI_RECORD_SWITCH_CPU_WIDE && type != ABI_RECORD_SAMPLE &&
+	       type != ABI_RECORD_LOST_SAMPLES && type != ABI_RECORD_THROTTLE &&
+	       type != ABI_RECORD_UNTHROTTLE;
 }
 
 bool perf_output_begin(struct perf_output *out, struct perf_event *event,
@@ -182,13 +190,19 @@ bool perf_output_begin(struct perf_output *out, struct perf_event *event,
 	if (size > ABI_RECORD_SIZE_MAX ||
 	    !ring_reserve(out, size + (lost ? record_size(event, LOST_BODY_SIZE, false) : 0))) {
 		__atomic_fetch_add(&ring->lost, lost + 1, __ATOMIC_SEQ_CST);
-		ring_publish(event->core, ring);
+		perf_event_opened(event)->lost_records += counts_as_lost(record->type);
+		ring_publish(event, ring);
 		return false;
 	}
 	if (lost)
 		put_lost(out, lost);
 	put_header(out, record->type, record->misc, size);
 	return true;
+}
+
+uint64_t perf_event_lost_records(const struct perf_event *event)
+{
+	return event->lost_records;
 }
 
 uint64_t perf_event_pending_lost(const struct perf_event *event)
@@ -200,7 +214,7 @@ void perf_output_end(struct perf_output *out)
 {
 	if (!out->record->bare)
 		put_trailer(out);
-	ring_publish(out->event->core, out->ring);
+	ring_publish(out->event, out->ring);
 }
 
 void perf_output_record(struct perf_event *event, uint32_t type, const void *body, size_t size)

@@ -45,16 +45,29 @@ struct perf_regs {
 void perf_pmi(struct perf_core *core, const struct perf_regs *regs);
 /* Wakeups and disables that could not be done where they arose. */
 void perf_run_deferred(struct perf_core *core);
-/* The timer interrupt: rotates groups that take turns, ends throttling, and samples clocks. */
+/* The timer interrupt: multiplexes groups, ends throttling, and samples clocks. */
 void perf_tick(struct perf_core *core, const struct perf_regs *regs);
+/* The interrupt that the set_timer() hook asked for: it samples clocks between ticks. */
+void perf_timer(struct perf_core *core, const struct perf_regs *regs);
 void perf_page_fault(struct perf_core *core, const struct perf_regs *regs, uint64_t address,
 		     bool major);
 
 /* Tasks */
 
+#define PERF_BUILD_ID_MAX 20
+
+/* What MMAP2 says of a mapping beyond its place. All zero is private code with no identity. */
+struct perf_mapping_details {
+	bool writable, unreadable, shared;
+	uint8_t build_id_size, build_id[PERF_BUILD_ID_MAX];
+	uint32_t major, minor;
+	uint64_t inode;
+};
+
 struct perf_mapping {
 	uint64_t start, length, offset;
 	const char *path; /* NULL for anonymous memory */
+	struct perf_mapping_details details;
 };
 
 /*
@@ -68,6 +81,8 @@ void perf_task_sched_out(struct perf_task *task, bool preempted);
 /* These two take the current task. */
 void perf_task_exec(struct perf_task *task, const char *name, bool setuid);
 void perf_task_mmap(struct perf_task *task, const struct perf_mapping *mapping);
+/* The current task has given @task, a thread of its process, a new name. */
+void perf_task_rename(struct perf_task *task, const char *name);
 /* Frees a task that is current or not running. Events opened on it stay open, and hang up. */
 void perf_task_exit(struct perf_task *task);
 /* The two prctls: they switch each event that @task opened, whatever that event watches. */
@@ -90,7 +105,10 @@ int perf_event_open(struct perf_core *core, const struct perf_open_request *requ
 /* The event's own mappings must be gone. */
 void perf_event_close(struct perf_event *event);
 
-/* These three reach inherited copies, and with @whole_group the other members. */
+/*
+ * These three reach inherited copies, and with @whole_group the other members. A reset leaves what
+ * copies that have exited counted.
+ */
 void perf_event_enable(struct perf_event *event, bool whole_group);
 void perf_event_disable(struct perf_event *event, bool whole_group);
 void perf_event_reset(struct perf_event *event, bool whole_group);
@@ -98,6 +116,13 @@ void perf_event_reset(struct perf_event *event, bool whole_group);
 int perf_event_refresh(struct perf_event *event, uint32_t samples);
 /* Sets the period, or the frequency, of inherited copies too. Returns 0 or -EINVAL. */
 int perf_event_set_period(struct perf_event *event, uint64_t value);
+/* Turns the signal() hook on or off for the event and its copies. */
+void perf_event_set_signalling(struct perf_event *event, bool on);
+/*
+ * How many more events @task can cause before the event overflows, or UINT64_MAX. It disturbs
+ * nothing, needs the rdpmc() hook, and must be called on the task's CPU if it has one.
+ */
+uint64_t perf_event_until_overflow(struct perf_event *event, const struct perf_task *task);
 /* A paused data ring drops records, and counts them as lost. -EINVAL without one. */
 int perf_event_pause_output(struct perf_event *event, bool paused);
 /*
@@ -114,6 +139,10 @@ int perf_event_set_output(struct perf_event *event, struct perf_event *target);
 
 /* Consumes the readable state. */
 unsigned perf_event_poll(struct perf_event *event);
+/* Its own, or the one that it has been sent to. */
+bool perf_event_has_ring(const struct perf_event *event);
+/* The part of PERF_FORMAT_LOST that is not samples. */
+uint64_t perf_event_lost_records(const struct perf_event *event);
 /* Records that did not fit in the ring. A LOST record says so only when a later one does fit. */
 uint64_t perf_event_pending_lost(const struct perf_event *event);
 

@@ -54,7 +54,7 @@ struct perf_event {
 	/* A PMU may write these. */
 	bool itrace_started;		 /* set once tracing has really begun */
 	void *pmu_data;			 /* event_size bytes, zero at event_init() */
-	uint64_t period_min, period_max; /* event_init() may narrow them */
+	uint64_t period_min, period_max; /* event_init() may narrow them; a period is kept within */
 	int64_t period_left;		 /* events until the next sample is due */
 
 	/* The rest is the core's. */
@@ -68,9 +68,8 @@ struct perf_event {
 	bool pending_disable;
 
 	const struct perf_format *format;
-	uint64_t samples_left;	      /* until it disables itself; 0 for no limit */
-	uint32_t samples_unannounced; /* since the last wakeup */
-	uint32_t interrupts;	      /* since tick number... */
+	uint32_t samples_left; /* until it disables itself; 0 for no limit */
+	uint32_t interrupts;   /* since tick number... */
 	uint64_t tick;
 	uint64_t paced_at;     /* the running time when a frequency last set the period */
 	uint64_t paced_events; /* since then */
@@ -83,7 +82,8 @@ struct perf_event {
 	void *owner;
 	struct perf_task *opener;
 	struct perf_totals exited_copies;
-	uint64_t lost_samples;
+	uint64_t lost_samples, lost_records;
+	bool signalling, pending_signal, pending_last;
 	struct perf_ring *ring;
 	struct list ring_link;
 	unsigned mappings;
@@ -125,6 +125,8 @@ struct perf_pmu_ops {
 	void (*stop)(struct perf_event *event);
 	/* Brings the count of an active event up to date. */
 	void (*read)(struct perf_event *event);
+	/* The period_left of an active event as it is now, found with no MSR access. */
+	int64_t (*peek_period)(struct perf_event *event);
 	/* The current task is about to change: hands over any samples that are buffered. */
 	void (*flush)(struct perf_pmu *pmu);
 
@@ -158,9 +160,10 @@ struct perf_pmu_ops {
 /* A PMU embeds this in its own state. */
 struct perf_pmu {
 	const struct perf_pmu_ops *ops;
-	uint32_t type; /* attr.type; ABI_TYPE_RAW also receives ABI_TYPE_HARDWARE */
+	uint32_t type; /* attr.type; ABI_TYPE_RAW also receives the generic types */
 	unsigned flags;
 	size_t event_size;
+	uint16_t counter_width; /* for control pages; 0 unless it has counters */
 
 	/* Set by perf_pmu_register(). */
 	struct host *host;

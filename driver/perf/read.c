@@ -67,13 +67,15 @@ static void put_times(struct reading *reading, struct perf_event *event)
 
 static void put_event(struct reading *reading, struct perf_event *event)
 {
+	const struct perf_event *opened = perf_event_opened(event);
+
 	put_word(reading, totals_of(reading, event).count);
 	if (!(reading->format & ABI_FORMAT_GROUP))
 		put_times(reading, event);
 	if (reading->format & ABI_FORMAT_ID)
 		put_word(reading, perf_event_id(event));
 	if (reading->format & ABI_FORMAT_LOST)
-		put_word(reading, perf_event_opened(event)->lost_samples);
+		put_word(reading, opened->lost_samples + opened->lost_records);
 }
 
 static size_t group_size(const struct perf_event *leader)
@@ -100,14 +102,31 @@ static void put_reading(struct reading *reading, struct perf_event *event)
 		put_event(reading, member);
 }
 
-size_t perf_counts_size(const struct perf_event *event)
+static size_t reading_size(const struct perf_event *event, size_t group)
 {
 	uint64_t format = event->attr.read_format;
 	size_t words = 1 + count_bits(format & EVENT_FIELDS);
 
 	if (format & ABI_FORMAT_GROUP)
-		words = 1 + words * group_size(event->leader);
+		words = 1 + words * group;
 	return 8 * (words + count_bits(format & TIME_FIELDS));
+}
+
+size_t perf_counts_size(const struct perf_event *event)
+{
+	return reading_size(
+		event, event->attr.read_format & ABI_FORMAT_GROUP ? group_size(event->leader) : 1);
+}
+
+bool perf_group_is_readable(const struct perf_event *event)
+{
+	const struct perf_event *leader = event->leader;
+	size_t group = group_size(leader) + 1;
+	size_t longest = (size_t)max64(reading_size(event, group), reading_size(leader, group));
+
+	list_for_each(struct perf_event, member, &leader->members, group_link)
+		longest = (size_t)max64(longest, reading_size(member, group));
+	return longest <= ABI_READING_SIZE_MAX;
 }
 
 void perf_output_counts(struct perf_output *out)

@@ -11,22 +11,21 @@ static bool by_frequency(const struct perf_event *event)
 int perf_period_check(const struct perf_event *event, uint64_t value)
 {
 	bool frequency = perf_event_has(event, ABI_ATTR_FREQ);
-	uint64_t least = frequency ? 1 : event->period_min;
-	uint64_t most = frequency ? event->core->max_frequency : event->period_max;
+	uint64_t most = frequency ? event->core->max_frequency : INT64_MAX;
 
-	if (value >= least && value <= most)
+	if (value && value <= most)
 		return 0;
 	host_log_hex(event->core->host,
 		     frequency ? "perf: sample_freq must be % to %"
 			       : "perf: sample_period must be % to %",
-		     least, most);
+		     1, most);
 	return -EINVAL;
 }
 
 static void start_period(struct perf_event *event, uint64_t period)
 {
-	event->period = period;
-	event->period_left = (int64_t)period;
+	event->period = period ? min64(max64(period, event->period_min), event->period_max) : 0;
+	event->period_left = (int64_t)event->period;
 	event->paced_at = event->total.running;
 	event->paced_events = 0;
 }
@@ -61,7 +60,7 @@ static void pace(struct perf_event *event)
 	ideal = divide64(events * wanted_interval(event), max64(elapsed, 1));
 	if (ideal > event->period / 4)
 		ideal = (ideal + event->period + 1) / 2;
-	start_period(event, min64(max64(ideal, event->period_min), event->period_max));
+	start_period(event, max64(ideal, 1));
 }
 
 void perf_event_count(struct perf_event *event, uint64_t events)
@@ -87,7 +86,7 @@ void perf_event_skip_periods(struct perf_event *event, uint64_t periods)
 		lose_samples(event, periods);
 }
 
-static uint64_t periods_due(const struct perf_event *event)
+uint64_t perf_periods_due(const struct perf_event *event)
 {
 	if (!event->period || event->period_left > 0)
 		return 0;
@@ -114,30 +113,28 @@ void perf_event_sample(struct perf_event *event, const struct perf_sample *sampl
 {
 	HOST_FRAME(event->core->host);
 	struct perf_event *opened = perf_event_opened(event);
-	bool wake = false;
+	struct perf_ring *ring = opened->ring;
+	bool written;
 
 	/* Past the last sample that a refresh allowed. */
 	if (event->pending_disable) {
 		lose_samples(event, 1);
 		return;
 	}
-	if (event->samples_left && !--event->samples_left) {
+	if (event->samples_left && !--event->samples_left)
 		perf_event_disable_later(event);
-		wake = true;
-	}
+	perf_event_signal_later(event, event->pending_disable);
 
 	switch_trace(event, ABI_AUX_PAUSE);
-	if (!event->format->write(event, sample))
-		opened->lost_samples++;
+	written = event->format->write(event, sample);
+	opened->lost_samples += !written;
 	switch_trace(event, ABI_AUX_RESUME);
 
-	if (samples_per_wakeup(event) &&
-	    ++opened->samples_unannounced >= samples_per_wakeup(event)) {
-		opened->samples_unannounced = 0;
-		wake = true;
+	if (written && ring && samples_per_wakeup(event) &&
+	    ++ring->samples >= samples_per_wakeup(event)) {
+		ring->samples = 0;
+		perf_ring_wake_later(event, ring);
 	}
-	if (wake && opened->ring)
-		perf_ring_wake_later(event->core, opened->ring);
 }
 
 bool perf_event_can_batch(const struct perf_event *event)
@@ -158,7 +155,7 @@ static void set_throttled(struct perf_event *event, bool throttled)
 
 void perf_event_unthrottle(struct perf_event *event)
 {
-	perf_event_skip_periods(event, periods_due(event));
+	perf_event_skip_periods(event, perf_periods_due(event));
 	set_throttled(event, false);
 }
 
@@ -169,6 +166,7 @@ void perf_event_interrupted(struct perf_event *event)
 
 	if (by_frequency(event))
 		pace(event);
+	perf_event_update_page(event);
 	if (event->tick != tick) {
 		event->tick = tick;
 		event->interrupts = 0;
@@ -181,7 +179,7 @@ void perf_event_interrupted(struct perf_event *event)
 void perf_event_overflow(struct perf_event *event, const struct perf_regs *regs, uint64_t address)
 {
 	struct host *host = event->core->host;
-	uint64_t due = periods_due(event);
+	uint64_t due = perf_periods_due(event);
 	struct perf_sample sample = { .address = address, .period = event->period };
 
 	if (!due || event->throttled)
@@ -198,6 +196,29 @@ void perf_event_overflow(struct perf_event *event, const struct perf_regs *regs,
 	perf_event_skip_periods(event, due - 1);
 	perf_event_sample(event, &sample);
 	perf_event_interrupted(event);
+}
+
+static uint64_t own_until_overflow(struct perf_event *event, const struct perf_task *task)
+{
+	const struct perf_context *context = event->context;
+	int64_t left = event->period_left;
+
+	if (event->state < PERF_STATE_INACTIVE || event->leader->state < PERF_STATE_INACTIVE ||
+	    !event->period || event->throttled || !event->pmu->ops->peek_period ||
+	    (context->task && context->task != task))
+		return UINT64_MAX;
+	if (event->state == PERF_STATE_ACTIVE && context->cpu == perf_this_cpu(event->core))
+		left = event->pmu->ops->peek_period(event);
+	return left > 0 ? (uint64_t)left : 0;
+}
+
+uint64_t perf_event_until_overflow(struct perf_event *event, const struct perf_task *task)
+{
+	uint64_t least = own_until_overflow(event, task);
+
+	list_for_each(struct perf_event, copy, &event->copies, family_link)
+		least = min64(least, own_until_overflow(copy, task));
+	return least;
 }
 
 /* Events have become so rare that waiting for the period to run out would take too long. */

@@ -29,7 +29,7 @@ void perf_context_init(struct perf_context *context, struct perf_task *task)
  * All that changes within one hold changes at one time. Otherwise a group that was only tried
  * would seem to have run, and the gap between two turns would inflate each scaled count.
  */
-static uint64_t cpu_time(const struct perf_cpu *cpu)
+uint64_t perf_cpu_time(const struct perf_cpu *cpu)
 {
 	return cpu->holds ? cpu->held_at : perf_now(cpu->core);
 }
@@ -38,7 +38,7 @@ static uint64_t context_time(const struct perf_context *context)
 {
 	if (!context->cpu)
 		return context->time;
-	return context->time + cpu_time(context->cpu) - context->since;
+	return context->time + perf_cpu_time(context->cpu) - context->since;
 }
 
 void perf_event_update_times(struct perf_event *event)
@@ -64,6 +64,7 @@ void perf_event_set_state(struct perf_event *event, enum perf_state state)
 			perf_event_update_times(member);
 	}
 	event->state = state;
+	perf_event_update_page(event);
 }
 
 /* The hardware that an event competes for. */
@@ -233,7 +234,7 @@ void perf_cpu_rotate(struct perf_cpu *cpu)
 
 void perf_context_enter(struct perf_context *context, struct perf_cpu *cpu)
 {
-	context->since = cpu_time(cpu);
+	context->since = perf_cpu_time(cpu);
 	context->cpu = cpu;
 }
 

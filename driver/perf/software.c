@@ -1,6 +1,10 @@
 /* The software PMU: two clocks, what the scheduler and the fault handler report, and a dummy. */
 #include "driver/perf/internal.h"
 
+#define NS_PER_SECOND 1000000000
+/* In nanoseconds. A shorter one would leave no time for anything else. */
+#define TIMER_INTERVAL_MIN 10000
+
 struct occurrence {
 	enum abi_software_event kind;
 	const struct perf_regs *regs;
@@ -25,7 +29,33 @@ static int software_event_init(struct perf_event *event)
 
 	if (kind > ABI_COUNT_SW_PAGE_FAULTS_MAJ && kind != ABI_COUNT_SW_DUMMY)
 		return host_refuse(event->pmu->host, -ENOENT, "perf: no such software event");
+	if (!is_clock(event))
+		return 0;
+	if (perf_event_has(event, ABI_ATTR_FREQ) && event->attr.sample_period) {
+		event->attr.sample_period = divide64(NS_PER_SECOND, event->attr.sample_period);
+		event->attr.flags &= ~ABI_ATTR_FREQ;
+	}
 	return 0;
+}
+
+static int64_t software_peek_period(struct perf_event *event)
+{
+	const uint64_t *last_read = event->pmu_data;
+
+	return is_clock(event) ? event->period_left - (int64_t)(perf_now(event->core) - *last_read)
+			       : INT64_MAX;
+}
+
+static void arm_timer(struct perf_event *event)
+{
+	const uint64_t *last_read = event->pmu_data;
+	int64_t interval = event->period_left > 0 ? event->period_left : 0;
+	struct host *host = event->pmu->host;
+
+	if (event->period < TIMER_INTERVAL_MIN)
+		interval = TIMER_INTERVAL_MIN;
+	if (is_clock(event) && event->period && !event->throttled && host->ops->set_timer)
+		host->ops->set_timer(host, *last_read + (uint64_t)interval);
 }
 
 /* A clock runs whenever its event is active, so the two differ only in name. */
@@ -34,6 +64,7 @@ static int software_add(struct perf_event *event)
 	uint64_t *last_read = event->pmu_data;
 
 	*last_read = perf_now(event->core);
+	arm_timer(event);
 	return 0;
 }
 
@@ -49,13 +80,27 @@ static void software_read(struct perf_event *event)
 	*last_read = now;
 }
 
-void perf_software_tick(struct perf_event *event, const struct perf_regs *regs)
+void perf_software_tick(struct perf_event *event, void *regs)
 {
-	if (!is_clock(event))
+	if (event->state != PERF_STATE_ACTIVE || !is_clock(event) || !event->period)
 		return;
 	software_read(event);
 	if (!excludes(event, regs))
 		perf_event_overflow(event, regs, 0);
+	else /* those periods ended where the event does not look */
+		event->period_left += (int64_t)(perf_periods_due(event) * event->period);
+	arm_timer(event);
+}
+
+void perf_timer(struct perf_core *core, const struct perf_regs *regs)
+{
+	HOST_FRAME(core->host);
+	struct perf_cpu *cpu = perf_this_cpu(core);
+	struct perf_regs interrupted = *regs;
+
+	perf_cpu_hold(cpu);
+	perf_cpu_for_each(cpu, perf_software_tick, &interrupted);
+	perf_cpu_release(cpu);
 }
 
 static void count_occurrence(struct perf_event *event, void *arg)
@@ -98,7 +143,9 @@ static const struct perf_pmu_ops software_ops = {
 	.release = software_release,
 	.add = software_add,
 	.del = software_read,
+	.start = arm_timer,
 	.read = software_read,
+	.peek_period = software_peek_period,
 };
 
 int perf_software_register(struct perf_core *core)

@@ -47,8 +47,7 @@ int perf_task_create(struct perf_core *core, struct perf_task *parent, uint32_t 
 			host_free(core->host, task);
 			return err;
 		}
-		task->parent_pid = parent->pid;
-		task->parent_tid = parent->tid;
+		task->parent_pid = pid == parent->pid ? parent->parent_pid : parent->pid;
 		perf_report_task(parent, task, ABI_RECORD_FORK);
 	}
 	list_append(&core->tasks, &task->link);
@@ -107,7 +106,14 @@ void perf_task_exec(struct perf_task *task, const char *name, bool setuid)
 	perf_filters_exec(task);
 	enable_on_exec(task);
 	perf_cpu_release(cpu);
-	perf_report_comm(task, name);
+	perf_report_comm(task, name, ABI_RECORD_MISC_COMM_EXEC);
+}
+
+void perf_task_rename(struct perf_task *task, const char *name)
+{
+	HOST_FRAME(task->core->host);
+
+	perf_report_comm(task, name, 0);
 }
 
 void perf_task_mmap(struct perf_task *task, const struct perf_mapping *mapping)

@@ -34,6 +34,11 @@ bool os_knows_thread(const struct os *os, uint32_t tid)
 	return task_of(os, tid);
 }
 
+bool os_thread_mapping(struct os *os, uint32_t tid, size_t index, struct perf_mapping *mapping)
+{
+	return os_host_ops.task_mapping(&os->base.host, task_of(os, tid), index, mapping);
+}
+
 unsigned os_count_threads(const struct os *os, uint32_t pid)
 {
 	const struct task *task = any_thread_of(os, pid);
@@ -127,6 +132,35 @@ unsigned os_thread_cpu(const struct os *os, uint32_t tid)
 
 	return last && allowed >> last->pmu.index & 1 ? last->pmu.index
 						      : (unsigned)__builtin_ctzll(allowed);
+}
+
+void os_slow_switches(struct os *os, uint64_t cycles)
+{
+	os->switch_cycles = max_u64(os->switch_cycles, cycles);
+}
+
+void os_rename_thread(struct os *os, uint32_t tid, const char *name)
+{
+	const struct task *task = task_of(os, tid);
+
+	if (task && task->perf)
+		perf_task_rename(task->perf, name);
+}
+
+uint64_t perf_file_until_overflow(struct perf_file *file, uint32_t tid)
+{
+	struct os *os = file->os;
+	const struct task *task = task_of(os, tid);
+	struct cpu *home = os->cpu;
+	uint64_t events;
+
+	if (!task)
+		return UINT64_MAX;
+	if (task->cpu)
+		os->cpu = task->cpu;
+	events = perf_event_until_overflow(file->event, task->perf);
+	os->cpu = home;
+	return events;
 }
 
 static void stop(struct os *os, struct task *task)

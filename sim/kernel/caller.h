@@ -4,9 +4,13 @@
 
 #include "sim/kernel/file.h"
 
+struct perf_mapping;
+
 /* Makes a task of a thread whose fork the workload did not see. Returns 0 or -ENOMEM. */
 int os_adopt_thread(struct os *os, struct thread_id id);
 bool os_knows_thread(const struct os *os, uint32_t tid);
+/* The @index-th executable mapping of a known thread, oldest first; false at the end. */
+bool os_thread_mapping(struct os *os, uint32_t tid, size_t index, struct perf_mapping *mapping);
 /* 0 once the process has gone. */
 unsigned os_count_threads(const struct os *os, uint32_t pid);
 
@@ -29,6 +33,15 @@ uint64_t os_affinity(const struct os *os, uint32_t tid);
 int os_set_affinity(struct os *os, uint32_t tid, uint64_t mask);
 /* Where it runs or last ran, or else the first CPU that it may use. */
 unsigned os_thread_cpu(const struct os *os, uint32_t tid);
+
+/* From now on, at least @cycles pass between the record of a switch and any code or other switch.
+ */
+void os_slow_switches(struct os *os, uint64_t cycles);
+/* The current task has named the thread. */
+void os_rename_thread(struct os *os, uint32_t tid, const char *name);
+
+/* As perf_event_until_overflow(), for a thread. It takes a few of the thread's cycles at most. */
+uint64_t perf_file_until_overflow(struct perf_file *file, uint32_t tid);
 
 /* Takes off their CPUs the threads of a process, a single thread, or with 0 all. */
 void os_stop_threads(struct os *os, uint32_t id);

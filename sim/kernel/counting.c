@@ -9,7 +9,8 @@
 
 static bool uses_counters(const struct perf_event_attr *attr)
 {
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_RAW;
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
+	       attr->type == PERF_TYPE_RAW;
 }
 
 static bool is_software(const struct perf_event_attr *attr, uint64_t config)
@@ -33,17 +34,28 @@ static void plan_tick(struct os *os, const struct cpu *cpu)
 
 uint64_t os_next_tick(const struct os *os)
 {
-	return os->counting.begun ? os->counting.ticks_due[os->cpu->pmu.index] : NEVER;
+	const struct counting *counting = &os->counting;
+	unsigned cpu = os->cpu->pmu.index;
+
+	return counting->begun ? min_u64(counting->ticks_due[cpu], counting->timers_due[cpu])
+			       : NEVER;
 }
 
 void os_tick(struct os *os)
 {
 	const struct perf_regs regs = { os->cpu->pmu.ip, os->cpu->pmu.cpl != CPL_KERNEL };
+	unsigned cpu = os->cpu->pmu.index;
+	bool ticks = os->cpu->pmu.now >= os->counting.ticks_due[cpu];
 
 	os_enter_kernel(os);
-	perf_tick(os->core, &regs);
-	os->counts.ticks++;
-	plan_tick(os, os->cpu);
+	os->counting.timers_due[cpu] = NEVER;
+	if (ticks) {
+		perf_tick(os->core, &regs);
+		os->counts.ticks++;
+		plan_tick(os, os->cpu);
+	} else {
+		perf_timer(os->core, &regs);
+	}
 	os_leave_driver(os);
 }
 
@@ -71,6 +83,7 @@ static int begin_counting(struct os *os)
 	os->counting.begun = true;
 	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
 		os->machine->cpus[i].pmu.always_predicts = true;
+		os->counting.timers_due[i] = NEVER;
 		plan_tick(os, &os->machine->cpus[i]);
 	}
 	return 0;
@@ -162,10 +175,16 @@ size_t counting_run(struct os *os, const struct retire_group *groups, size_t cou
 						     now->mispredictions - before.mispredictions };
 	}
 	os->counting.attributed += events[0].instructions;
-	for (struct perf_file *file = os->files; file; file = file->next)
-		if (file->counts && counts_here(file, task, cpu) &&
-		    counts_here(leader_of(file), task, cpu))
-			count_ledger_retired(file->counts, events, groups, done);
+	for (struct perf_file *file = os->files; file; file = file->next) {
+		uint64_t retired;
+
+		if (!file->counts || !counts_here(file, task, cpu) ||
+		    !counts_here(leader_of(file), task, cpu))
+			continue;
+		retired = count_ledger_retired(file->counts, events, groups, done);
+		if (leader_of(file)->attr.inherit && !file->per_cpu)
+			find_task_event(task, file)->retired += retired;
+	}
 	return done;
 }
 
@@ -193,7 +212,19 @@ void counting_judge(struct perf_file *file, const uint64_t *words)
 	for (const struct perf_file *older = file->next; older; older = older->next)
 		member += leader_of(older) == leader_of(file);
 	reading = count_reading_parse(file->attr.read_format, words, member);
+	reading.lost -= min_u64(reading.lost, perf_event_lost_records(file->event));
 	count_ledger_judge(file->counts, &reading, &context);
+}
+
+static void note_reset(struct perf_file *file)
+{
+	for (const struct task *task = file->os->tasks; task; task = task->next) {
+		struct task_event *followed = find_task_event(task, file);
+
+		if (followed)
+			followed->retired = 0;
+	}
+	count_ledger_reset(file->counts, file->handed_back);
 }
 
 static void reset(struct perf_file *file, bool whole_group)
@@ -202,13 +233,12 @@ static void reset(struct perf_file *file, bool whole_group)
 	for (struct perf_file *other = file->os->files; other; other = other->next)
 		if (other->counts &&
 		    (whole_group ? leader_of(other) == leader_of(file) : other == file))
-			count_ledger_reset(other->counts);
+			note_reset(other);
 }
 
 static int refresh(struct perf_file *file, uintptr_t samples)
 {
-	int err =
-		samples > INT32_MAX ? -EINVAL : perf_event_refresh(file->event, (uint32_t)samples);
+	int err = perf_event_refresh(file->event, (uint32_t)samples);
 
 	if (err)
 		return err;

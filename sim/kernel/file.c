@@ -110,9 +110,12 @@ static int open_event(struct perf_file *file, const struct perf_event_attr *attr
 	}
 	file->opener = os->running[os->cpu->pmu.index] ? os->running[os->cpu->pmu.index]->tid : 0;
 	file->enabled = !attr->disabled;
+	os->wants_build_ids |= attr->build_id;
 	if (task)
-		deque_append(&task->events,
-			     &(struct task_event){ file, file->enabled, attr->enable_on_exec }, 1);
+		deque_append(
+			&task->events,
+			&(struct task_event){ file, file->enabled, attr->enable_on_exec, false, 0 },
+			1);
 	if (file->leader)
 		file->grouped = file->leader->grouped = true;
 	counting_opened(file);
@@ -371,6 +374,17 @@ void perf_file_on_wakeup(struct perf_file *file, void (*reader)(void *context), 
 	file->reader_context = context;
 	file->reader_delay = delay;
 	file->reader_due = ready ? file->os->cpu->pmu.now + delay : NEVER;
+}
+
+void perf_file_on_signal(struct perf_file *file, void (*signal)(void *context, bool last))
+{
+	file->signal = signal;
+	perf_event_set_signalling(file->event, signal);
+}
+
+bool perf_file_has_ring(const struct perf_file *file)
+{
+	return perf_event_has_ring(file->event);
 }
 
 bool perf_file_is_enabled(const struct perf_file *file)

@@ -68,6 +68,9 @@ int sys_perf_poll(struct perf_file *file);
 /* Has os_service() call @reader @delay cycles after each wakeup. NULL ends it. */
 void perf_file_on_wakeup(struct perf_file *file, void (*reader)(void *context), void *context,
 			 uint64_t delay);
+/* Has @signal called at each overflow and wakeup, with the reader's context. NULL ends it. */
+void perf_file_on_signal(struct perf_file *file, void (*signal)(void *context, bool last));
+bool perf_file_has_ring(const struct perf_file *file);
 /* Whether it was last enabled, by the open, an ioctl or an exec, rather than disabled. */
 bool perf_file_is_enabled(const struct perf_file *file);
 /* Records that its data ring had no room for, and that no LOST record has announced yet. */

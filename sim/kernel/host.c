@@ -52,6 +52,14 @@ static void host_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 		report_fault(os, (struct msr_access){ .msr = msr, .write = true, .value = value });
 }
 
+static uint64_t host_rdpmc(struct host *host, uint32_t counter)
+{
+	uint64_t value = 0;
+
+	device_rdpmc(&os_of(host)->cpu->pmu, counter, true, &value);
+	return value;
+}
+
 static void host_barrier(struct host *host)
 {
 	cpu_barrier(os_of(host)->cpu);
@@ -63,6 +71,17 @@ static uint64_t host_now(struct host *host)
 
 	return (uint64_t)(__extension__((unsigned __int128)os->cpu->pmu.now * clock_of(os).mult) >>
 			  CLOCK_SHIFT);
+}
+
+static void host_set_timer(struct host *host, uint64_t time)
+{
+	struct os *os = os_of(host);
+	uint64_t *due = &os->counting.timers_due[host_cpu(host)];
+	__extension__ unsigned __int128 cycle =
+		((unsigned __int128)time << CLOCK_SHIFT) / clock_of(os).mult + 1;
+
+	if (cycle < *due)
+		*due = (uint64_t)cycle;
 }
 
 /* Inside the driver only PMIs can be served; their deferred work waits for its return. */
@@ -101,6 +120,14 @@ static void host_wakeup(struct host *host, void *owner)
 	if (file->reader)
 		file->reader_due =
 			min_u64(file->reader_due, os_of(host)->cpu->pmu.now + file->reader_delay);
+}
+
+static void host_signal(struct host *host, void *owner, bool last)
+{
+	const struct perf_file *file = owner;
+
+	(void)host;
+	file->signal(file->reader_context, last);
 }
 
 static bool host_task_mapping(struct host *host, void *owner, size_t index,
@@ -166,11 +193,14 @@ const struct host_ops os_host_ops = {
 	.cpu = host_cpu,
 	.rdmsr = host_rdmsr,
 	.wrmsr = host_wrmsr,
+	.rdpmc = host_rdpmc,
 	.barrier = host_barrier,
 	.now = host_now,
+	.set_timer = host_set_timer,
 	.call_on_cpu = host_call_on_cpu,
 	.defer = host_defer,
 	.wakeup = host_wakeup,
+	.signal = host_signal,
 	.task_mapping = host_task_mapping,
 	.task_regs = host_task_regs,
 	.log = host_log,

@@ -22,7 +22,8 @@ struct process {
 /* An event that follows a task, as its consumer understands it. */
 struct task_event {
 	struct perf_file *file;
-	bool enabled, enable_on_exec;
+	bool enabled, enable_on_exec, inherited;
+	uint64_t retired; /* of the kind that it counts, since it was last reset */
 };
 
 struct task {
@@ -61,15 +62,17 @@ struct perf_file {
 	struct aux_check *aux_check; /* while the AUX area is mapped */
 	struct ring_ledger *ledger;
 	struct count_ledger *counts; /* NULL unless it counts */
+	uint64_t handed_back;	     /* what retired in copies that have exited */
 
 	void (*reader)(void *context);
+	void (*signal)(void *context, bool last);
 	void *reader_context;
 	uint64_t reader_delay, reader_due;
 };
 
 struct counting {
 	bool begun;
-	uint64_t ticks_due[MAX_CPUS];
+	uint64_t ticks_due[MAX_CPUS], timers_due[MAX_CPUS];
 	uint64_t attributed; /* kernel instructions that the checker has been shown */
 };
 
@@ -87,6 +90,7 @@ struct os {
 	struct perf_file *files;
 	uint64_t deferring; /* a bit for each CPU */
 	bool in_reader;
+	bool wants_build_ids; /* some event has asked for them */
 	char refusal[256];
 	struct error messages[KEPT_MESSAGES]; /* the driver's last, up to the first failure */
 	uint64_t message_count;
@@ -98,6 +102,7 @@ struct os {
 	struct map task_of_thread;   /* by the workload's thread id */
 	unsigned processes_made;
 	uint64_t barrier; /* no task may run at an earlier time */
+	uint64_t switch_cycles;
 	struct random random;
 	struct os_counts counts;
 
@@ -151,6 +156,7 @@ void file_note_enabled(struct perf_file *file, bool enabled);
 int file_expected_cpu(const struct perf_file *file);
 
 /* counting.c */
+/* A tick, or the timer of a clock that samples. */
 uint64_t os_next_tick(const struct os *os);
 void os_tick(struct os *os);
 /* As cpu_wait(), but a CPU with no task halts. */

@@ -32,6 +32,7 @@ static uint64_t rest_cycles(const struct os *os, const struct task *task)
 static void switch_out(struct os *os, struct task *task, bool preempted)
 {
 	os_move_to(os, task->cpu);
+	cpu_spend(os->cpu, os->switch_cycles);
 	if (task->perf)
 		perf_task_sched_out(task->perf, preempted);
 	os->running[task->cpu->pmu.index] = NULL;
@@ -57,8 +58,10 @@ static void switch_in(struct os *os, struct task *task, struct cpu *cpu)
 	checker_use_code(os->checker, cpu->pmu.index, &task->process->code);
 	if (cpu->pmu.cr3 != task->process->cr3)
 		cpu_load_cr3(cpu, task->process->cr3);
+	cpu_spend(cpu, os->switch_cycles);
 	if (task->perf)
 		perf_task_sched_in(task->perf);
+	cpu_spend(cpu, os->switch_cycles);
 	task->slice_end = draw_slice_end(os);
 	os_leave_driver(os);
 }

@@ -2,8 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "sim/kernel/internal.h"
+#include "sim/workload/program/image.h"
 
 #define FIRST_PID 1000
 
@@ -71,7 +74,10 @@ static bool inherit_task_events(struct task *task, const struct task *parent)
 
 		if (!(file->leader ? file->leader : file)->attr.inherit)
 			continue;
-		if (!deque_append(&task->events, followed, 1))
+		if (!deque_append(&task->events,
+				  &(struct task_event){ followed->file, followed->enabled,
+							followed->enable_on_exec, true, 0 },
+				  1))
 			return false;
 		if (file->counts)
 			count_ledger_inherited(file->counts);
@@ -139,6 +145,16 @@ uint32_t os_current_tid(const struct os *os)
 	return os->last_task ? os->last_task->tid : 0;
 }
 
+static void hand_back_counts(const struct task *task)
+{
+	for (size_t i = 0; i < task->events.count; i++) {
+		const struct task_event *followed = deque_at(&task->events, i);
+
+		if (followed->inherited)
+			followed->file->handed_back += followed->retired;
+	}
+}
+
 void task_exit(struct os *os, struct task *task)
 {
 	struct task **link = &os->tasks;
@@ -150,6 +166,7 @@ void task_exit(struct os *os, struct task *task)
 	}
 	if (task->perf)
 		perf_task_exit(task->perf);
+	hand_back_counts(task);
 	while (*link != task)
 		link = &(*link)->next;
 	*link = task->next;
@@ -169,8 +186,10 @@ static void exec(struct os *os, struct task *task, const char *name, bool setuid
 {
 	drop_mappings(task->process);
 	show_code_to_checker(os, task->process);
-	if (setuid)
+	if (setuid) {
+		hand_back_counts(task);
 		deque_drop(&task->events, task->events.count);
+	}
 	for (size_t i = 0; i < task->events.count; i++) {
 		struct task_event *followed = deque_at(&task->events, i);
 
@@ -181,10 +200,35 @@ static void exec(struct os *os, struct task *task, const char *name, bool setuid
 		perf_task_exec(task->perf, name, setuid);
 }
 
+static struct perf_mapping describe_mapping(const struct os *os, const struct code_mapping *code)
+{
+	const struct mapping_traits *traits = &code->traits;
+	struct perf_mapping mapping = {
+		code->start,
+		code->length,
+		code->offset,
+		!code->path && code->name && code->name[0] == '/' ? code->name : code->path,
+		{ .writable = traits->protection & PROT_WRITE,
+		  .unreadable = traits->protection && !(traits->protection & PROT_READ),
+		  .shared = traits->shared,
+		  .major = major(traits->device),
+		  .minor = minor(traits->device),
+		  .inode = traits->inode },
+	};
+	struct elf_image image;
+
+	if (os->wants_build_ids && code->path && elf_image_open(&image, code->path)) {
+		mapping.details.build_id_size = (uint8_t)elf_image_build_id(
+			&image, mapping.details.build_id, PERF_BUILD_ID_MAX);
+		elf_image_close(&image);
+	}
+	return mapping;
+}
+
 static int map(struct os *os, struct task *task, const struct code_mapping *code,
 	       struct error *error)
 {
-	struct perf_mapping mapping = { code->start, code->length, code->offset, code->path };
+	struct perf_mapping mapping = describe_mapping(os, code);
 	struct process *process = task->process;
 	bool in_kernel = code->start >> 63;
 

@@ -13,12 +13,14 @@ enum front_end {
 	FRONT_END_STEP,
 };
 
-/* Has every image load a library that makes the calls of call.h. It needs FRONT_END_QEMU. */
+/* Has the program make the calls of call.h, and every image load a library. Needs FRONT_END_QEMU.
+ */
 struct interception {
 	char library[PATH_MAX];
 	/* For debuggers, which run natively with their descendants. If empty, none does. */
 	char debugger_library[PATH_MAX];
 	char cpu[96]; /* for qemu's -cpu */
+	struct surroundings surroundings;
 };
 
 /* Lets the reader of a program keep some threads waiting while the others go on. */

@@ -154,7 +154,7 @@ static void take_sites(struct trial *trial)
 	take_edits(trial, image, sizeof(Elf64_Ehdr));
 	take_edits(trial, image, (size_t)size);
 	require(write(copy, image, (size_t)size) == size);
-	call.size = (uint32_t)sprintf((char *)call.data, "/proc/self/fd/%d", copy);
+	call.size = (uint16_t)sprintf((char *)call.data, "/proc/self/fd/%d", copy);
 	send(trial, &call);
 	close(copy);
 	close(program);
@@ -162,10 +162,12 @@ static void take_sites(struct trial *trial)
 
 static void take_call(struct trial *trial, uint32_t kind)
 {
-	struct call call = { .kind = kind, .size = (uint32_t)take_word(trial) };
+	struct call call = { .kind = kind, .size = (uint16_t)take_word(trial) };
 
 	for (size_t i = 0; i < COUNT_OF(call.arguments); i++)
 		call.data[i] = call.arguments[i] = take_word(trial);
+	if (kind == CALL_SET_OWNER)
+		call.arguments[2] = 0; /* nobody is ever signalled */
 	send(trial, &call);
 }
 
@@ -231,6 +233,7 @@ static void end(struct trial *trial)
 	}
 	require(!server->events && !server->mappings.count && !server->streams);
 	os_destroy(server->os);
+	map_free(&server->notices);
 	deque_free(&server->mappings);
 }
 

@@ -40,11 +40,11 @@ static void code_that_no_event_follows_does_not_go_through_the_rtl(void **state)
 		json_figure(shell_ok(EXEC "--json - " PROGRAMS "branches"), "instructions"), 0);
 }
 
-static void a_static_consumer_is_told_that_it_cannot_be_intercepted(void **state)
+static void a_static_consumer_is_served_like_any_other(void **state)
 {
 	(void)state;
-	assert_refused(PROGRAMS "static-consumer exact_switches", 1, "must be linked dynamically");
-	assert_refused(PROGRAMS "static-consumer harmless_extras", 1, "cannot be intercepted");
+	shell_ok(EXEC "sh -ec 'for check in exact_switches harmless_extras time_converts; do "
+		      "\"$0\" $check; done' " PROGRAMS "static-consumer");
 }
 
 static void what_perf_asks_in_vain_is_explained(void **state)
@@ -102,7 +102,7 @@ int main(void)
 		cmocka_unit_test(statuses_are_those_of_env),
 		cmocka_unit_test(the_command_keeps_its_streams_and_its_own_preloads),
 		cmocka_unit_test(code_that_no_event_follows_does_not_go_through_the_rtl),
-		cmocka_unit_test(a_static_consumer_is_told_that_it_cannot_be_intercepted),
+		cmocka_unit_test(a_static_consumer_is_served_like_any_other),
 		cmocka_unit_test(what_perf_asks_in_vain_is_explained),
 		cmocka_unit_test(killing_the_simulator_ends_everything_and_leaves_nothing),
 		cmocka_unit_test(killing_the_consumer_ends_everything_and_leaves_nothing),

@@ -226,7 +226,6 @@ static void data_rings_hold_the_same_bytes_and_lose_the_same_records(void **stat
 	assert_true(seen.lost && seen.nested);
 }
 
-/* Ours wakes on reaching a multiple of the watermark, and Linux on passing it. */
 static void try_wakeups(struct pair *pair)
 {
 	uint64_t ours = 0, theirs = 0, watermark = 8 * draw(pair, 16, 512);
@@ -238,7 +237,7 @@ static void try_wakeups(struct pair *pair)
 		write_records(pair, 1, 15);
 		ours += take_wakeup(pair);
 		theirs += pair->linux_ring->take_wakeup();
-		assert_same(pair, ours, theirs + !(pair->user.control->data_head % watermark));
+		assert_same(pair, ours, theirs);
 	}
 	seen.wakeups += ours;
 	close_both(pair);

@@ -39,7 +39,7 @@ int main(void)
 	REQUIRE(!fstat(fd, &status));
 	for (int i = 0; i < CALLS; i++) {
 		call.kind = (uint32_t)draw(CALL_KINDS + 2);
-		call.size = (uint32_t)draw_word();
+		call.size = (uint16_t)draw_word();
 		call.result = INT64_MIN;
 		for (size_t word = 0; word < 5; word++)
 			call.arguments[word] = call.data[word] = draw_word();
@@ -47,6 +47,8 @@ int main(void)
 			call.arguments[0] = status.st_ino;
 		if (call.kind == CALL_OPEN)
 			call.arguments[1] = 0; /* only ever this process */
+		if (call.kind == CALL_SET_OWNER)
+			call.arguments[2] = 0; /* and nobody is signalled */
 		syscall(CALL_SYSTEM_CALL, &call);
 		REQUIRE(call.result != INT64_MIN && call.size <= CALL_DATA_BYTES);
 		refused += call.result < 0;

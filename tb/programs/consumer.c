@@ -310,20 +310,11 @@ static void refusals(void)
 	REQUIRE(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, PAGE) == MAP_FAILED && errno == EINVAL);
 }
 
-static void on_sigill(int number)
-{
-	_exit(number == SIGILL ? 0 : 1);
-}
-
 /* Prints leaf 1's signature, the PT bit and leaf 0x14's features, and then what sysfs says. */
 static void identify(void)
 {
 	unsigned signature = 0, more = 0, trace = 0, unused;
-	sigset_t all;
 
-	signal(SIGILL, on_sigill);
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
 	REQUIRE(__get_cpuid(1, &signature, &unused, &unused, &unused));
 	REQUIRE(__get_cpuid_count(7, 0, &unused, &more, &unused, &unused));
 	REQUIRE(__get_cpuid_count(0x14, 0, &unused, &trace, &unused, &unused));
@@ -331,8 +322,6 @@ static void identify(void)
 	       read_number(PT_FOLDER "caps/psb_periods", 16),
 	       read_number("/sys/devices/intel_pt/caps/ptwrite", 16),
 	       sysconf(_SC_NPROCESSORS_ONLN));
-	fflush(stdout);
-	__builtin_trap();
 }
 
 static void pinning(void)

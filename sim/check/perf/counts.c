@@ -12,6 +12,9 @@
 /* The type of the "pebs" format's records. */
 #define RECORD_PEBS 0x4000
 
+/* event, umask, edge, inv and cmask. A kernel ignores the others. */
+#define RAW_EVENT_BITS 0xff84ffff
+
 #define ONE_WORD_FIELDS                                                                 \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |  \
@@ -46,9 +49,10 @@ static enum count_kind kind_of(const struct perf_event_attr *attr)
 		[KIND_MISPREDICTIONS] = { PERF_COUNT_HW_BRANCH_MISSES, 0xc5 },
 	};
 	bool raw = attr->type == PERF_TYPE_RAW;
+	uint64_t config = attr->config & (raw ? RAW_EVENT_BITS : UINT32_MAX);
 
 	for (enum count_kind kind = 0; kind < KIND_OTHER; kind++)
-		if ((raw || attr->type == PERF_TYPE_HARDWARE) && attr->config == codes[kind][raw])
+		if ((raw || attr->type == PERF_TYPE_HARDWARE) && config == codes[kind][raw])
 			return kind;
 	return KIND_OTHER;
 }
@@ -69,6 +73,9 @@ struct count_ledger *count_ledger_create(struct checker *checker,
 	};
 	if (!attr->sample_period || attr->freq || attr->aux_output || attr->write_backward || clock)
 		ledger->doubts |= DOUBT_SAMPLES;
+	/* PEBS records at most every other event (PEBS-2). */
+	if (attr->precise_ip && attr->sample_period == 1)
+		ledger->doubts |= DOUBT_SAMPLES;
 	if (attr->remove_on_exec || attr->inherit_thread)
 		ledger->doubts |= DOUBT_ENABLED;
 	return ledger;
@@ -86,9 +93,9 @@ struct sample_stats count_ledger_stats(const struct count_ledger *ledger)
 	return ledger->stats;
 }
 
-void count_ledger_reset(struct count_ledger *ledger)
+void count_ledger_reset(struct count_ledger *ledger, uint64_t kept)
 {
-	ledger->stats.retired = 0;
+	ledger->stats.retired = kept;
 	ledger->doubts |= DOUBT_SAMPLES;
 }
 
@@ -147,15 +154,18 @@ static uint64_t events_of(const struct core_events *events, enum count_kind kind
 	return counts[kind];
 }
 
-void count_ledger_retired(struct count_ledger *ledger, const struct core_events events[2],
-			  const struct retire_group *groups, size_t count)
+uint64_t count_ledger_retired(struct count_ledger *ledger, const struct core_events events[2],
+			      const struct retire_group *groups, size_t count)
 {
+	uint64_t before = ledger->stats.retired;
+
 	if (places_samples(ledger))
 		note_triggers(ledger, groups, count);
 	if (!ledger->attr.exclude_kernel)
 		ledger->stats.retired += events_of(&events[0], ledger->kind);
 	if (!ledger->attr.exclude_user)
 		ledger->stats.retired += events_of(&events[1], ledger->kind);
+	return ledger->stats.retired - before;
 }
 
 /* The data ring */

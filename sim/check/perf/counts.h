@@ -44,10 +44,12 @@ struct count_ledger *count_ledger_create(struct checker *checker,
 void count_ledger_destroy(struct count_ledger *ledger);
 struct sample_stats count_ledger_stats(const struct count_ledger *ledger);
 
-/* @count groups retired with the event enabled; @events is the core's tally of them, by mode. */
-void count_ledger_retired(struct count_ledger *ledger, const struct core_events events[2],
-			  const struct retire_group *groups, size_t count);
-void count_ledger_reset(struct count_ledger *ledger);
+/* @count groups retired with the event enabled; @events is the core's tally of them, by mode.
+ * Returns how many of them the event should count. */
+uint64_t count_ledger_retired(struct count_ledger *ledger, const struct core_events events[2],
+			      const struct retire_group *groups, size_t count);
+/* What inherited copies counted before they exited, @kept, is not reset. */
+void count_ledger_reset(struct count_ledger *ledger, uint64_t kept);
 void count_ledger_inherited(struct count_ledger *ledger);
 void count_ledger_woken(struct count_ledger *ledger);
 void count_ledger_doubt(struct count_ledger *ledger, enum count_doubt doubt);

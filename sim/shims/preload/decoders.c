@@ -14,9 +14,11 @@ static void *make_decoder(decoder_maker *maker, const char *name, const struct p
 		maker = (decoder_maker *)dlsym(libipt, name);
 		dlclose(libipt);
 	}
-	if (holds_events && config && config->begin < config->end)
-		tell_simulator(CALL_DECODE, (uintptr_t)config->begin,
-			       (uint64_t)(config->end - config->begin));
+	if (config && config->begin < config->end)
+		link_exchange(
+			&(struct call){ .kind = CALL_DECODE,
+					.arguments = { (uintptr_t)config->begin,
+						       (uint64_t)(config->end - config->begin) } });
 	return maker ? maker(config) : NULL;
 }
 

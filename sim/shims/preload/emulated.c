@@ -7,14 +7,3 @@ void link_exchange(struct call *call)
 
 	__asm__ volatile("syscall" : "+a"(number) : "D"(call) : "rcx", "r11", "memory");
 }
-
-bool link_introduce(pid_t tid)
-{
-	(void)tid;
-	return false;
-}
-
-bool link_is_debugged(void)
-{
-	return false;
-}

@@ -1,18 +1,11 @@
 /* Answers the calls of call.h. They come from a program, so nothing in one is trusted. */
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#include "sim/tools/client/recorder.h"
 #include "sim/tools/exec/internal.h"
 
-#define KNOWN_FLAGS (PERF_FLAG_FD_NO_GROUP | PERF_FLAG_FD_OUTPUT | PERF_FLAG_FD_CLOEXEC)
-#define SAMPLED_ON_REQUEST                                                          \
-	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER | \
-	 PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC)
 /* A thread that nothing follows takes no time, yet its clock must move. */
 #define RDTSC_CYCLES 32
 
@@ -25,129 +18,44 @@ struct served_call {
 	struct served_event *event; /* that the first argument names */
 };
 
-static long hello(const struct served_call *request)
-{
-	const struct server *server = request->server;
-	struct surroundings *answer = memset(request->call->data, 0, sizeof(*answer));
-
-	answer->cpus = os_machine(server->os)->cpu_count;
-	answer->holds_events = server->events && process_holds_events((pid_t)request->caller.pid);
-	snprintf(answer->memory, sizeof(answer->memory), "/proc/%d/fd/%d", getpid(),
-		 memory_descriptor(os_machine(server->os)->memory));
-	memcpy(answer->folder, server->folder.path, sizeof(answer->folder));
-	request->call->size = sizeof(*answer);
-	return 0;
-}
-
-static bool is_dummy(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
-}
-
-/* The simulated kernel has no BPF, and perf would spend a second waiting for word of it. */
-static bool wants_only_bpf(const struct perf_event_attr *attr)
-{
-	return is_dummy(attr) && attr->bpf_event &&
-	       !(attr->mmap || attr->mmap2 || attr->comm || attr->task || attr->context_switch);
-}
-
-static long check_target(struct server *server, const struct perf_event_attr *attr, pid_t tid)
-{
-	if (tid == -1)
-		return 0;
-	if (tid < 0 || (kill(tid, 0) && errno == ESRCH))
-		return -ESRCH;
-	if (!os_knows_thread(server->os, (uint32_t)tid)) {
-		if (process_descends_from_this(tid))
-			return tracee_is_traced(tid) ? CALL_UNKNOWN_THREAD : -ESRCH;
-		server_notice(server, "process %d is not the command's, so it cannot be observed",
-			      tid);
-		return -EPERM;
-	}
-	if (map_get(&server->native_threads, (uint64_t)tid) && !is_dummy(attr) &&
-	    !tracee_is_traced(tid))
-		server_notice(server,
-			      "thread %d runs natively, as debuggers do, so no event sees it; "
-			      "--set program.front_end=qemu emulates every process",
-			      tid);
-	return 0;
-}
-
-/* The consumer may be perf, which orders trace among the records by a guess at its time. */
-static void allow_for_perfs_guess(struct server *server, uint64_t config, const char *filter)
-{
-	struct recorder_options options = { .config = config, .filter = filter };
-	struct machine *machine = os_machine(server->os);
-
-	machine->sim.settings.sched_rest =
-		max_u64(machine->sim.settings.sched_rest,
-			recorder_rest_needed(machine->sim.profile, &options));
-}
-
-/* Tools probe with opens that they expect to fail, so only what a user asked for gets a note. */
-static void explain_open(struct server *server, const struct perf_event_attr *attr, int err)
-{
-	bool is_trace = attr->type == PT_PMU_TYPE;
-
-	if (err && (is_trace || attr->sample_type & SAMPLED_ON_REQUEST))
-		server_notice(server, "an event was refused: %s", os_refusal(server->os, err));
-	else if (!err && is_trace && !attr->exclude_kernel)
-		server_notice(server, "the kernel here is a stub whose code no decoder can find; "
-				      "set exclude_kernel, as intel_pt//u does");
-}
-
-static int open_file(const struct served_call *request, pid_t tid,
-		     const struct served_event *leader)
-{
-	const struct perf_event_attr *attr = (const void *)request->call->data;
-	struct server *server = request->server;
-	uint64_t flags = request->arguments[4];
-	struct perf_file *file;
-	int err = sys_perf_event_open(
-		server->os,
-		(struct open_request){
-			attr, tid, (int)request->arguments[2],
-			leader && !(flags & PERF_FLAG_FD_NO_GROUP) ? leader->file : NULL, NULL },
-		&file);
-
-	explain_open(server, attr, err);
-	if (err)
-		return err;
-	if (leader && flags & PERF_FLAG_FD_OUTPUT &&
-	    (err = sys_perf_ioctl(file, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)leader->file))) {
-		sys_perf_close(file);
-		return err;
-	}
-	if (attr->type == PT_PMU_TYPE)
-		allow_for_perfs_guess(server, attr->config, NULL);
-	return event_create(server, file, attr, request->caller.tid, (int)request->arguments[0]);
-}
-
 static long open_event(const struct served_call *request)
 {
-	const struct perf_event_attr *attr = (const void *)request->call->data;
-	const struct served_event *leader = event_find(request->server, request->arguments[3]);
-	pid_t tid = (pid_t)request->arguments[1];
-	long err;
+	return server_open(request->server, request->caller, request->arguments,
+			   (const void *)request->call->data);
+}
 
-	if (request->arguments[4] & ~KNOWN_FLAGS)
-		return -EINVAL;
-	if (request->arguments[3] && !leader)
+static long set_output(struct served_event *event, uint64_t key)
+{
+	const struct served_event *target = event_find(event->server, key);
+
+	if (key && !target)
 		return -EBADF;
-	if (wants_only_bpf(attr))
-		return -EOPNOTSUPP;
-	if (!tid)
-		tid = (pid_t)request->caller.tid;
-	err = check_target(request->server, attr, tid);
-	return err ? err : open_file(request, tid, leader);
+	if (target && !have_same_clock(&event->attr, &target->attr))
+		return -EINVAL;
+	event_stir(event);
+	return sys_perf_ioctl(event->file, PERF_EVENT_IOC_SET_OUTPUT,
+			      target ? (uintptr_t)target->file : 0);
+}
+
+/* A relative path starts at the caller's folder. */
+static long set_filter(const struct served_call *request)
+{
+	const struct served_event *event = request->event;
+	char *text = (char *)request->call->data, folder[32];
+
+	text[CALL_DATA_BYTES - 1] = '\0';
+	if (is_trace(&event->attr))
+		allow_for_perfs_guess(request->server, event->attr.config, text);
+	snprintf(folder, sizeof(folder), "/proc/%u/cwd/", request->caller.tid);
+	return sys_perf_set_filter(event->file, folder, text);
 }
 
 static long control(const struct served_call *request)
 {
+	struct served_event *event = request->event;
 	unsigned long command = request->arguments[1];
 	uintptr_t argument = request->arguments[2];
 	uint64_t *data = request->call->data;
-	const struct served_event *target;
 
 	switch (command) {
 	case PERF_EVENT_IOC_ENABLE:
@@ -155,30 +63,30 @@ static long control(const struct served_call *request)
 	case PERF_EVENT_IOC_RESET:
 	case PERF_EVENT_IOC_REFRESH:
 	case PERF_EVENT_IOC_PAUSE_OUTPUT:
-		break;
+		return sys_perf_ioctl(event->file, command, argument);
 	case PERF_EVENT_IOC_SET_OUTPUT:
-		target = event_find(request->server, argument);
-		if (argument && !target)
-			return -EBADF;
-		argument = target ? (uintptr_t)target->file : 0;
-		break;
+		return set_output(event, argument);
 	case PERF_EVENT_IOC_PERIOD:
+		return asks_for_bts(&event->attr, argument)
+			       ? -EINVAL
+			       : sys_perf_ioctl(event->file, command, (uintptr_t)&argument);
 	case PERF_EVENT_IOC_ID:
-		data[0] = argument;
-		argument = (uintptr_t)data;
 		request->call->size = sizeof(*data);
-		break;
+		return sys_perf_ioctl(event->file, command, (uintptr_t)data);
 	case PERF_EVENT_IOC_SET_FILTER:
-		((char *)data)[CALL_DATA_BYTES - 1] = '\0';
-		argument = (uintptr_t)data;
-		if (request->event->is_trace)
-			allow_for_perfs_guess(request->server, request->event->config,
-					      (char *)data);
-		break;
+		return set_filter(request);
+	case PERF_EVENT_IOC_SET_BPF: /* no descriptor can be a program's */
+		server_limit(request->server, "there is no BPF");
+		return -EBADF;
+	case PERF_EVENT_IOC_QUERY_BPF: /* that is for tracepoints */
+		return -EINVAL;
+	case PERF_EVENT_IOC_MODIFY_ATTRIBUTES: /* and that for breakpoints */
+		return ((const struct perf_event_attr *)data)->type == event->attr.type
+			       ? -EOPNOTSUPP
+			       : -EINVAL;
 	default:
 		return -ENOTTY;
 	}
-	return sys_perf_ioctl(request->event->file, command, argument);
 }
 
 static long read_event(const struct served_call *request)
@@ -186,21 +94,72 @@ static long read_event(const struct served_call *request)
 	long length = sys_perf_read(request->event->file, request->call->data,
 				    min_u64(request->arguments[1], CALL_DATA_BYTES));
 
-	request->call->size = length > 0 ? (uint32_t)length : 0;
+	request->call->size = length > 0 ? (uint16_t)length : 0;
 	return length;
 }
 
-static long poll_events(const struct served_call *request)
+static long note_waiting(const struct served_call *request)
 {
-	uint64_t *words = request->call->data;
-
 	events_note_waiting(request->server, request->caller.tid);
-	for (size_t i = 0; i < request->size / sizeof(*words); i++) {
-		struct served_event *event = event_find(request->server, words[i]);
+	return 0;
+}
 
-		words[i] = event ? (uint64_t)event_poll(event, request->caller.tid) : 0;
-	}
-	request->call->size = (uint32_t)request->size;
+static long poll_event(const struct served_call *request)
+{
+	return event_poll(request->event, request->caller.tid);
+}
+
+static long get_flags(const struct served_call *request)
+{
+	return O_RDWR | request->event->status_flags;
+}
+
+static long set_flags(const struct served_call *request)
+{
+	return event_set_flags(request->event, (int)request->arguments[1],
+			       (int)request->arguments[2]);
+}
+
+static long set_owner(const struct served_call *request)
+{
+	const uint64_t *arguments = request->arguments;
+
+	return event_set_owner(request->event,
+			       (struct f_owner_ex){ (uint32_t)arguments[1], (pid_t)arguments[2] },
+			       (int)arguments[3]);
+}
+
+/* As on Linux, this is a poll too, so a wakeup that came before it is lost. */
+static long add_to_epoll(const struct served_call *request)
+{
+	uint64_t *data = request->call->data;
+	struct epoll_entry entry;
+
+	memcpy(&entry, data, sizeof(entry));
+	event_poll(request->event, request->caller.tid);
+	data[0] = event_add_token(request->event, &entry);
+	request->call->size = sizeof(*data);
+	return data[0] ? 0 : -ENOMEM;
+}
+
+static long poll_by_token(const struct served_call *request)
+{
+	struct epoll_entry entry;
+	struct served_event *event = event_of_token(request->server, request->arguments[0], &entry);
+
+	if (!event)
+		return -EBADF;
+	memcpy(request->call->data, &entry, sizeof(entry));
+	request->call->size = sizeof(entry);
+	return event_poll(event, request->caller.tid);
+}
+
+static long note_renamed(const struct served_call *request)
+{
+	char *name = (char *)request->call->data;
+
+	name[CALL_DATA_BYTES - 1] = '\0';
+	os_rename_thread(request->server->os, (uint32_t)request->arguments[0], name);
 	return 0;
 }
 
@@ -213,8 +172,9 @@ static long map_ring(const struct served_call *request)
 {
 	const uint64_t *arguments = request->arguments;
 
-	return ring_map(request->event, request->caller.pid, arguments[1],
-			&(struct consumer_ring){ NULL, arguments[3], arguments[2], arguments[4] });
+	return ring_map(
+		request->event, request->caller.pid, arguments[1],
+		&(struct consumer_ring){ NULL, arguments[3], arguments[2], arguments[4], 0 });
 }
 
 static long list_extents(const struct served_call *request)
@@ -223,7 +183,7 @@ static long list_extents(const struct served_call *request)
 				    (struct extent *)request->call->data,
 				    CALL_DATA_BYTES / sizeof(struct extent));
 
-	request->call->size = (uint32_t)(count * sizeof(struct extent));
+	request->call->size = (uint16_t)(count * sizeof(struct extent));
 	return count ? 0 : -EINVAL;
 }
 
@@ -231,7 +191,6 @@ static long unmap_rings(const struct served_call *request)
 {
 	rings_unmap(request->server, request->caller.pid, request->arguments[0],
 		    request->arguments[1]);
-	events_sweep(request->server, false);
 	return 0;
 }
 
@@ -256,7 +215,7 @@ static long list_sites(const struct served_call *request)
 
 	memcpy(path, data, request->size);
 	request->call->size =
-		(uint32_t)(sizeof(*data) *
+		(uint16_t)(sizeof(*data) *
 			   processor_find_sites(path, data, COUNT_OF(request->call->data)));
 	return 0;
 }
@@ -317,13 +276,37 @@ static long note_waited(const struct served_call *request)
 	return 0;
 }
 
-static long note_bypassed(const struct served_call *request)
+static long write_maps(const struct served_call *request)
 {
-	server_notice(request->server,
-		      "process %u went for the PMU with a system call of its own, which cannot be "
-		      "intercepted; a consumer must be linked dynamically, and use the C library's "
-		      "syscall()",
-		      request->caller.pid);
+	char *path = (char *)request->call->data;
+	int length = snprintf(path, CALL_DATA_BYTES, "%s/maps.%u", request->server->folder.path,
+			      request->caller.tid);
+
+	request->call->size = (uint16_t)(length + 1);
+	return request->server->folder.path[0]
+		       ? maps_write(request->server, (uint32_t)request->arguments[0], path)
+		       : -ENOENT;
+}
+
+static long keep_in_step(const struct served_call *request)
+{
+	return lockstep_allowance(request->server, request->caller.tid);
+}
+
+static long note_limit(const struct served_call *request)
+{
+	static const char *const limits[LIMIT_KINDS] = {
+		[LIMIT_EMULATED_TRACEE] =
+			"ptrace cannot step or change a process, or reach its registers, until it "
+			"has started a program while being traced",
+		[LIMIT_WRITTEN_FILE] = "writing to the PMU's files in /sys and /proc has no effect",
+		[LIMIT_MOVED_RING] = "a ring cannot be moved",
+	};
+	uint64_t limit = request->arguments[0];
+
+	if (limit >= LIMIT_KINDS)
+		return -EINVAL;
+	server_limit(request->server, "%s", limits[limit]);
 	return 0;
 }
 
@@ -338,12 +321,18 @@ static const struct handler {
 	long (*answer)(const struct served_call *request);
 	unsigned traits;
 } handlers[CALL_KINDS] = {
-	[CALL_HELLO] = { hello, UNORDERED },
 	[CALL_OPEN] = { open_event, IN_KERNEL | AS_TASK },
 	[CALL_CLOSED] = { note_closed, IN_KERNEL },
 	[CALL_IOCTL] = { control, IN_KERNEL | ON_EVENT },
 	[CALL_READ] = { read_event, IN_KERNEL | ON_EVENT },
-	[CALL_POLL] = { poll_events, UNORDERED },
+	[CALL_WAITING] = { note_waiting, UNORDERED },
+	[CALL_POLL] = { poll_event, ON_EVENT | UNORDERED },
+	[CALL_GET_FLAGS] = { get_flags, ON_EVENT | UNORDERED },
+	[CALL_SET_FLAGS] = { set_flags, ON_EVENT },
+	[CALL_SET_OWNER] = { set_owner, ON_EVENT },
+	[CALL_EPOLL_ADD] = { add_to_epoll, ON_EVENT | UNORDERED },
+	[CALL_EPOLL_GET] = { poll_by_token, UNORDERED },
+	[CALL_RENAMED] = { note_renamed, IN_KERNEL | AS_TASK },
 	[CALL_PRCTL] = { switch_events, IN_KERNEL | AS_TASK },
 	[CALL_MMAP] = { map_ring, IN_KERNEL | ON_EVENT },
 	[CALL_EXTENTS] = { list_extents, UNORDERED },
@@ -356,7 +345,9 @@ static const struct handler {
 	[CALL_PIN] = { pin_thread, IN_KERNEL },
 	[CALL_WATCHED] = { is_watched, UNORDERED },
 	[CALL_WAITED] = { note_waited, 0 },
-	[CALL_BYPASSED] = { note_bypassed, UNORDERED },
+	[CALL_MAPS] = { write_maps, UNORDERED },
+	[CALL_SYNC] = { keep_in_step, 0 },
+	[CALL_LIMIT] = { note_limit, UNORDERED },
 };
 
 /* A consumer makes these while it drains, which is what the simulator may be waiting for. */
@@ -366,7 +357,7 @@ static bool is_part_of_draining(const struct server *server, const struct call *
 	uint32_t kind = call->kind;
 
 	if (kind == CALL_READ)
-		return event && event->is_trace;
+		return event && is_trace(&event->attr);
 	if (kind == CALL_IOCTL)
 		return event && call->arguments[1] == PERF_EVENT_IOC_ENABLE &&
 		       perf_file_is_enabled(event->file);
@@ -398,7 +389,6 @@ void server_answer(struct server *server, struct thread_id caller, struct call *
 	if (!handler)
 		return;
 	if (handler->traits & IN_KERNEL) {
-		rings_sweep(server, false);
 		events_sweep(server, false);
 		os_begin_call(server->os, caller.tid, handler->traits & AS_TASK);
 	}
@@ -407,4 +397,5 @@ void server_answer(struct server *server, struct thread_id caller, struct call *
 		handler->traits & ON_EVENT && !request.event ? -EBADF : handler->answer(&request);
 	if (handler->traits & IN_KERNEL)
 		os_end_call(server->os);
+	call->lockstep = server->lockstep.count != 0;
 }

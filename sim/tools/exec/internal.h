@@ -2,6 +2,8 @@
 #ifndef SIM_TOOLS_EXEC_INTERNAL_H
 #define SIM_TOOLS_EXEC_INTERNAL_H
 
+#include <fcntl.h>
+
 #include "sim/base/deque.h"
 #include "sim/base/map.h"
 #include "sim/base/util.h"
@@ -20,6 +22,7 @@ struct consumer_ring {
 	void *address; /* in this process; NULL unless mapped */
 	uint64_t offset, length;
 	bool writable;
+	unsigned mappings;
 };
 
 /* The simulator waits for a consumer that it has woken. */
@@ -31,15 +34,22 @@ struct hold {
 };
 
 struct served_event {
-	struct served_event *next;
+	struct served_event *next, **link;
 	struct server *server;
 	struct perf_file *file;
-	bool is_trace;
-	uint64_t config;
+	struct perf_event_attr attr;
+	pid_t target; /* a thread, or -1 for a CPU */
 
 	uint64_t key;
 	int pipe; /* the writing end */
 	bool signalled;
+	bool closed;	     /* it has no descriptor left */
+	int status_flags;    /* of F_SETFL */
+	int sockets[2];	     /* the first signals the owner; -1 until there is need */
+	struct deque tokens; /* struct epoll_token * */
+	bool in_lockstep;
+	bool unseen;	      /* it follows native code, of which none had been seen by... */
+	uint64_t native_runs; /* ...this count */
 
 	struct consumer_ring data, aux;
 	/*
@@ -48,8 +58,9 @@ struct served_event {
 	 */
 	struct perf_event_mmap_page *mirror;
 	struct positions shown, taken; /* heads and tails, as last copied */
-	uint32_t mapper;	       /* the process that mapped it first */
-	uint32_t poller;	       /* the thread that polled it last, or 0 */
+	uint32_t shown_lock;
+	uint32_t mapper; /* the process that mapped it first */
+	uint32_t poller; /* the thread that polled it last, or 0 */
 	struct hold hold;
 	struct stream *stream; /* may be NULL */
 };
@@ -70,12 +81,18 @@ struct server {
 	struct folder folder;
 
 	struct served_event *events;
+	struct map event_of_key;
+	int closings; /* an epoll set of the events' pipes; 0 until the first */
+	struct map epoll_tokens;
+	uint32_t tokens_made;
+	struct deque lockstep; /* struct served_event * */
 	struct deque mappings; /* struct ring_mapping */
 	struct stream *streams;
 	uint64_t stream_bytes;
 
 	struct map native_threads;
-	struct error last_notice;
+	uint64_t native_runs; /* items that came of stepping */
+	struct map notices;   /* the hashes of those given */
 	struct sleep_watch sleepers;
 	uint64_t next_housekeeping;
 };
@@ -85,9 +102,40 @@ static inline const struct settings *server_settings(const struct server *server
 	return &os_machine(server->os)->sim.settings;
 }
 
+static inline bool is_trace(const struct perf_event_attr *attr)
+{
+	return attr->type == PT_PMU_TYPE;
+}
+
+static inline bool is_dummy(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}
+
+static inline bool is_counter(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_RAW;
+}
+
+/* Whether a counter has the generic event @generic, whose raw form is @code. */
+static inline bool counts(const struct perf_event_attr *attr, uint32_t generic, uint16_t code)
+{
+	return attr->type == PERF_TYPE_RAW
+		       ? (uint16_t)attr->config == code
+		       : attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == generic;
+}
+
+static inline struct ring_mapping *mapping_at(const struct server *server, size_t index)
+{
+	return deque_at(&server->mappings, index);
+}
+
 /* server.c */
-/* The same notice twice in a row is given once. */
+/* Each notice is given once. */
 void server_notice(struct server *server, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+/* For what the stand-in kernel lacks, or does differently. */
+void server_limit(struct server *server, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* Shows each consumer its heads, and takes its tails. */
 void server_exchange_positions(struct server *server);
@@ -96,14 +144,41 @@ void server_exchange_positions(struct server *server);
 void server_answer(struct server *server, struct thread_id caller, struct call *call);
 bool server_may_overtake(void *context, struct thread_id caller, const struct call *call);
 
+/* open.c */
+/* Takes the arguments of CALL_OPEN. */
+long server_open(struct server *server, struct thread_id caller, const uint64_t *arguments,
+		 const struct perf_event_attr *attr);
+/* To Linux, a period of one branch means the Branch Trace Store. */
+bool asks_for_bts(const struct perf_event_attr *attr, uint64_t period);
+bool have_same_clock(const struct perf_event_attr *first, const struct perf_event_attr *second);
+void allow_for_perfs_guess(struct server *server, uint64_t config, const char *filter);
+
+/* signals.c */
+long event_set_flags(struct served_event *event, int fd, int flags);
+long event_set_owner(struct served_event *event, struct f_owner_ex owner, int signal);
+/* Decides afresh whether a program would notice running past the event's overflows. */
+void event_review_lockstep(struct served_event *event);
+/* How many instructions the thread may run before it must wait for the simulator. */
+long lockstep_allowance(struct server *server, uint32_t tid);
+void event_stop_signalling(struct served_event *event);
+
 /* event.c */
 struct served_event *event_find(const struct server *server, uint64_t key);
 /* Takes over @file, also on failure. The pipe is descriptor @fd of the thread @tid. */
-int event_create(struct server *server, struct perf_file *file, const struct perf_event_attr *attr,
-		 uint32_t tid, int fd);
-/* Closes the events that have neither a mapping nor a descriptor, or with @all every one. */
+int event_create(struct server *server, struct perf_file *file, uint32_t tid, int fd,
+		 struct served_event **result);
+/* Frees the event if it has neither a mapping nor a descriptor. */
+void event_release(struct served_event *event);
+/* Finds those whose last descriptor has gone, or with @all takes every one's to have. */
 void events_sweep(struct server *server, bool all);
-/* POLLIN and POLLHUP, for the thread @tid. */
+/* Has the next poll ask what the event's state is. */
+void event_stir(struct served_event *event);
+/* Returns the token, or 0 when memory runs out. */
+uint64_t event_add_token(struct served_event *event, const struct epoll_entry *entry);
+/* Returns NULL, or the event and its @entry. */
+struct served_event *event_of_token(const struct server *server, uint64_t token,
+				    struct epoll_entry *entry);
+/* Its poll events, for the thread @tid. */
 int event_poll(struct served_event *event, uint32_t tid);
 /* The thread waits again, so it has dealt with what it was told. */
 void events_note_waiting(struct server *server, uint32_t tid);
@@ -116,11 +191,11 @@ int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
 	     const struct consumer_ring *wanted);
 /* Ends the mappings of the process that lie wholly in the range. */
 void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t length);
-/* Ends those of processes that have gone, or with @all every one. */
-void rings_sweep(struct server *server, bool all);
+void rings_unmap_all(struct server *server);
 /* Returns how many it has stored, or 0 if @address is in no mapping. */
 size_t ring_extents(const struct server *server, uint32_t pid, uint64_t address,
 		    struct extent *extents, size_t capacity);
+/* Copies the driver's side of the control page to the consumer's. */
 void ring_show_heads(struct served_event *event);
 void ring_take_tails(struct served_event *event);
 
@@ -132,9 +207,13 @@ void streams_compare(struct server *server, struct thread_id caller, uint64_t ad
 /* Frees those of processes that have gone, or with @all every one. */
 void streams_sweep(struct server *server, bool all);
 
+/* maps.c: writes a new file. Returns -ESRCH unless the thread is emulated. */
+int maps_write(const struct server *server, uint32_t tid, const char *path);
+
 /* process.c */
 bool process_descends_from_this(pid_t pid);
-bool process_holds_events(pid_t pid);
+/* 0 if descriptor @fd of the thread is a cgroup that holds it, -EBADF or -EOPNOTSUPP. */
+int process_check_cgroup(struct thread_id thread, int fd);
 bool process_has_libipt(pid_t pid);
 
 /* processor.c */

@@ -1,8 +1,10 @@
 /* What the host's /proc says of the command's processes. */
-#include <dirent.h>
+#include <errno.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "sim/tools/exec/internal.h"
@@ -15,23 +17,56 @@ bool process_descends_from_this(pid_t pid)
 	return pid == getpid();
 }
 
-bool process_holds_events(pid_t pid)
+static bool lists_process(int folder, uint32_t pid)
 {
-	const struct dirent *entry;
-	struct stat status;
+	int fd = openat(folder, "cgroup.procs", O_RDONLY | O_CLOEXEC);
+	FILE *list = fd < 0 ? NULL : fdopen(fd, "r");
 	bool found = false;
-	char path[32];
-	DIR *fds;
+	char line[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
-	fds = opendir(path);
-	if (!fds)
-		return true;
-	while (!found && (entry = readdir(fds)))
-		found = !fstatat(dirfd(fds), entry->d_name, &status, 0) &&
-			status.st_mode == EVENT_MODE;
-	closedir(fds);
+	while (list && !found && fgets(line, sizeof(line), list))
+		found = strtoul(line, NULL, 10) == pid;
+	if (list)
+		fclose(list);
 	return found;
+}
+
+static bool is_cgroup(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs system;
+	bool is = !fstatfs(fd, &system) &&
+		  (system.f_type == CGROUP2_SUPER_MAGIC || system.f_type == CGROUP_SUPER_MAGIC);
+
+	if (fd >= 0)
+		close(fd);
+	return is;
+}
+
+/* LLDB takes this for the root of the hierarchy, whatever the host has mounted there. */
+static bool is_usual_root(int folder)
+{
+	struct stat own, usual;
+
+	return !fstat(folder, &own) && !stat("/sys/fs/cgroup", &usual) &&
+	       own.st_dev == usual.st_dev && own.st_ino == usual.st_ino;
+}
+
+int process_check_cgroup(struct thread_id thread, int fd)
+{
+	char path[48];
+	int folder, err = 0;
+
+	snprintf(path, sizeof(path), "/proc/%u/fd/%d", thread.tid, fd);
+	folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (folder < 0)
+		return -EBADF;
+	if (!is_cgroup(folder, "."))
+		err = is_usual_root(folder) ? 0 : -EBADF;
+	else if (is_cgroup(folder, "..") && !lists_process(folder, thread.pid))
+		err = -EOPNOTSUPP;
+	close(folder);
+	return err;
 }
 
 bool process_has_libipt(pid_t pid)

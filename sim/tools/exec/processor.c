@@ -1,4 +1,4 @@
-/* CPUID and RDTSC: where they are in a consumer's executable, and what CPUID answers there. */
+/* CPUID and RDTSC: where they are in a debugger's executable, and what CPUID answers there. */
 #include <string.h>
 
 #include "sim/tools/exec/internal.h"
@@ -9,8 +9,7 @@
 #define LEAF_FEATURES 0x1
 #define LEAF_MORE     0x7
 #define LEAF_PERFMON  0xa
-#define LEAF_TRACE    0x14
-#define LEAF_CRYSTAL  0x15
+#define LEAF_STATE    0xd /* the last that qemu has */
 
 #define ESCAPE 0x0f
 
@@ -103,8 +102,8 @@ void processor_adjust(const struct profile *profile, uint32_t leaf, uint32_t sub
 {
 	struct cpuid_regs own = profile_cpuid(profile, leaf, subleaf);
 
-	if (leaf == LEAF_VENDOR || (leaf >= LEAF_TRACE && leaf <= LEAF_CRYSTAL) ||
-	    leaf == LEAF_PERFMON) {
+	if (leaf == LEAF_VENDOR || leaf == LEAF_PERFMON ||
+	    (leaf > LEAF_STATE && leaf <= LAST_SIMULATED_LEAF)) {
 		*regs = own;
 	} else if (leaf == LEAF_FEATURES || leaf == LEAF_MORE) {
 		/* The instruction set stays that of whatever runs the code. */

@@ -10,9 +10,19 @@ static struct memory *memory_of(const struct served_event *event)
 	return os_machine(event->server->os)->memory;
 }
 
-static struct ring_mapping *mapping_at(const struct server *server, size_t index)
+/* Everything from the lock to the size, with the lock odd meanwhile. */
+static void show_totals(struct served_event *event)
 {
-	return deque_at(&server->mappings, index);
+	const size_t first = offsetof(struct perf_event_mmap_page, index);
+	const struct perf_event_mmap_page *control = event->data.address;
+
+	if (control->lock == event->shown_lock)
+		return;
+	event->shown_lock = control->lock;
+	__atomic_store_n(&event->mirror->lock, control->lock - 1, __ATOMIC_SEQ_CST);
+	memcpy((char *)event->mirror + first, (const char *)control + first,
+	       offsetof(struct perf_event_mmap_page, size) - first);
+	__atomic_store_n(&event->mirror->lock, control->lock, __ATOMIC_RELEASE);
 }
 
 /* As on Linux, a head that the consumer has overwritten stays so until there is news. */
@@ -20,8 +30,10 @@ void ring_show_heads(struct served_event *event)
 {
 	const struct perf_event_mmap_page *control = event->data.address;
 
-	if (!control ||
-	    (control->aux_head == event->shown.aux && control->data_head == event->shown.data))
+	if (!control)
+		return;
+	show_totals(event);
+	if (control->aux_head == event->shown.aux && control->data_head == event->shown.data)
 		return;
 	event->shown = (struct positions){ control->data_head, control->aux_head };
 	/* In this order, so that a reader who sees an AUX record finds its bytes. */
@@ -76,6 +88,10 @@ static int map_data(struct served_event *event, uint32_t pid, struct consumer_ri
 	event->shown = (struct positions){ mirror->data_head, mirror->aux_head };
 	event->taken = (struct positions){ mirror->data_tail, mirror->aux_tail };
 	event->mapper = pid;
+	event_review_lockstep(event);
+	if (is_counter(&event->attr) && !event->attr.sample_period)
+		server_limit(event->server,
+			     "RDPMC is not offered, so cap_user_rdpmc and index stay 0");
 	return 0;
 }
 
@@ -115,39 +131,41 @@ int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
 				      mapping.ring->length == wanted->length
 			      ? 0
 			      : -EINVAL;
-	if (!err)
-		deque_append(&server->mappings, &mapping, 1);
-	return err;
-}
-
-static bool is_mapped(const struct server *server, const struct consumer_ring *ring)
-{
-	for (size_t i = 0; i < server->mappings.count; i++)
-		if (mapping_at(server, i)->ring == ring)
-			return true;
-	return false;
+	if (err)
+		return err;
+	mapping.ring->mappings++;
+	deque_append(&server->mappings, &mapping, 1);
+	return 0;
 }
 
 /* The control page stays as long as the AUX area, whose positions it holds. */
 static void unmap(struct server *server, size_t index)
 {
 	struct served_event *event = mapping_at(server, index)->event;
+	struct consumer_ring *ring = mapping_at(server, index)->ring;
 
 	*mapping_at(server, index) = *mapping_at(server, server->mappings.count - 1);
 	server->mappings.count--;
 	ring_take_tails(event);
-	if (is_mapped(server, &event->aux))
+	ring->mappings--;
+	if (event->aux.mappings)
 		return;
 	if (event->aux.address)
 		sys_perf_munmap(event->file, event->aux.address);
 	event->aux.address = NULL;
 	event->stream = NULL;
 	event->hold = (struct hold){ 0 };
-	if (is_mapped(server, &event->data))
+	if (event->data.mappings)
 		return;
 	sys_perf_munmap(event->file, event->data.address);
 	memory_free(memory_of(event), event->mirror, 0);
 	event->data.address = event->mirror = NULL;
+	event_review_lockstep(event);
+	/* Those that wrote to the ring now hang up. */
+	for (struct served_event *other = server->events; other; other = other->next)
+		if (!perf_file_has_ring(other->file))
+			event_stir(other);
+	event_release(event);
 }
 
 void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t length)
@@ -161,11 +179,10 @@ void rings_unmap(struct server *server, uint32_t pid, uint64_t address, uint64_t
 	}
 }
 
-void rings_sweep(struct server *server, bool all)
+void rings_unmap_all(struct server *server)
 {
-	for (size_t i = server->mappings.count; i--;)
-		if (all || !os_count_threads(server->os, mapping_at(server, i)->pid))
-			unmap(server, i);
+	while (server->mappings.count)
+		unmap(server, server->mappings.count - 1);
 }
 
 /* As on Linux, only the control page can be written. */

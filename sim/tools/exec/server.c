@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "sim/base/host_time.h"
 #include "sim/base/locate.h"
@@ -17,22 +18,42 @@
 #define HOUSEKEEPING_MS	 20
 #define LINGER_MS	 1000
 
-void server_notice(struct server *server, const char *format, ...)
+static void give_notice(struct server *server, const char *ending, const char *format, va_list args)
 {
 	struct error notice;
+	uint64_t hash;
+
+	vsnprintf(notice.text, sizeof(notice.text) - strlen(ending), format, args);
+	memcpy(notice.text + strlen(notice.text), ending, strlen(ending) + 1);
+	hash = crc32(0, (const Bytef *)notice.text, (uInt)strlen(notice.text));
+	if (!server->options.notice || map_get(&server->notices, hash))
+		return;
+	map_put(&server->notices, hash, 1);
+	server->options.notice(server->options.context, notice.text);
+}
+
+void server_notice(struct server *server, const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(notice.text, sizeof(notice.text), format, args);
+	give_notice(server, "", format, args);
 	va_end(args);
-	if (server->options.notice && strcmp(notice.text, server->last_notice.text) != 0)
-		server->options.notice(server->options.context, notice.text);
-	server->last_notice = notice;
+}
+
+void server_limit(struct server *server, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	give_notice(server, "; topasim boot runs Linux itself", format, args);
+	va_end(args);
 }
 
 static void sweep(struct server *server, bool all)
 {
-	rings_sweep(server, all);
+	if (all)
+		rings_unmap_all(server);
 	events_sweep(server, all);
 	streams_sweep(server, all);
 }
@@ -50,9 +71,9 @@ static void do_housekeeping(struct server *server)
 
 void server_exchange_positions(struct server *server)
 {
-	for (struct served_event *event = server->events; event; event = event->next) {
-		ring_show_heads(event);
-		ring_take_tails(event);
+	for (size_t i = 0; i < server->mappings.count; i++) {
+		ring_show_heads(mapping_at(server, i)->event);
+		ring_take_tails(mapping_at(server, i)->event);
 	}
 }
 
@@ -63,9 +84,9 @@ static int note_exec(struct server *server, const struct workload_item *item)
 	rings_unmap(server, item->thread.pid, 0, UINT64_MAX);
 	if (!item->exec.native)
 		return 0;
-	if (os_is_watched(server->os, tid))
-		server_notice(server, "%s can use ptrace, so it runs natively and no event sees it",
-			      item->exec.name);
+	if (os_is_watched(server->os, tid) && !tracee_is_traced((pid_t)tid))
+		server_limit(server, "%s is a debugger, so it runs natively and no event sees it",
+			     item->exec.name);
 	return map_put(&server->native_threads, tid, 1) ? 0 : -ENOMEM;
 }
 
@@ -76,6 +97,7 @@ static int take_item(struct server *server, const struct workload_item *item)
 
 	switch (item->kind) {
 	case WORKLOAD_RUN:
+		server->native_runs += map_get(&server->native_threads, tid);
 		if (os_is_followed(server->os, tid))
 			return true;
 		os_skip_code(server->os, tid);
@@ -113,9 +135,12 @@ int server_step(struct server *server, struct error *error)
 	result = take_item(server, &item);
 	if (result < 0)
 		return error_set(error, result, "out of memory");
-	if (result)
-		return os_run_item(server->os, &item, error);
-	return os_machine(server->os)->sim.halted ? OS_DONE : OS_WAITING;
+	if (!result)
+		return os_machine(server->os)->sim.halted ? OS_DONE : OS_WAITING;
+	result = os_run_item(server->os, &item, error);
+	if (item.kind == WORKLOAD_EXIT && !os_count_threads(server->os, item.thread.pid))
+		rings_unmap(server, item.thread.pid, 0, UINT64_MAX);
+	return result;
 }
 
 void server_signal(struct server *server, int signal)
@@ -139,6 +164,7 @@ void server_destroy(struct server *server)
 		if (server->library_fds[i] >= 0)
 			close(server->library_fds[i]);
 	map_free(&server->native_threads);
+	map_free(&server->notices);
 	deque_free(&server->mappings);
 	free(server);
 }
@@ -158,6 +184,23 @@ static int find_library(const char *name, char *path, int *fd, struct error *err
 	return 0;
 }
 
+/* Paths are compared with the folder's, so it must have no link in it. */
+static int describe_surroundings(struct server *server, struct error *error)
+{
+	struct surroundings *surroundings = &server->interception.surroundings;
+	const struct machine *machine = os_machine(server->os);
+	char folder[PATH_MAX];
+
+	surroundings->cpus = machine->cpu_count;
+	snprintf(surroundings->memory, sizeof(surroundings->memory), "/proc/%d/fd/%d", getpid(),
+		 memory_descriptor(machine->memory));
+	if (!realpath(server->folder.path, folder) ||
+	    strlen(folder) >= sizeof(surroundings->folder))
+		return error_set(error, -ENAMETOOLONG, "TMPDIR has too long a path");
+	memcpy(surroundings->folder, folder, strlen(folder) + 1);
+	return 0;
+}
+
 static int prepare_interception(struct server *server, struct error *error)
 {
 	struct interception *interception = &server->interception;
@@ -167,6 +210,9 @@ static int prepare_interception(struct server *server, struct error *error)
 	if (server->options.front_end == FRONT_END_STEP)
 		return error_set(error, -EINVAL,
 				 "exec needs qemu, so program.front_end must be auto or qemu");
+	err = describe_surroundings(server, error);
+	if (err)
+		return err;
 	snprintf(interception->cpu, sizeof(interception->cpu),
 		 "max,vendor=GenuineIntel,family=%u,model=%u,stepping=%u", name.family, name.model,
 		 name.stepping);
@@ -204,9 +250,9 @@ int server_start(struct os *os, const struct program_options *options, struct se
 	server->options = *options;
 	server->library_fds[0] = server->library_fds[1] = -1;
 	server->mappings = DEQUE_OF(struct ring_mapping);
-	err = prepare_interception(server, error);
+	err = folder_create(&server->folder, error);
 	if (!err)
-		err = folder_create(&server->folder, error);
+		err = prepare_interception(server, error);
 	if (!err)
 		err = sysfs_write(server->folder.path, os_machine(os), error);
 	if (!err)

@@ -1,5 +1,6 @@
 #include "sim/tools/exec/sysfs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -29,6 +30,7 @@ static const struct {
 } FIXED[] = {
 	{ "sys/devices/software/type", "1" },
 	{ "sys/devices/cpu/type", "4" },
+	{ "sys/devices/cpu/rdpmc", "0" },
 	{ "sys/devices/cpu/caps/max_precise", "3" },
 	{ "sys/devices/cpu/format/event", "config:0-7" },
 	{ "sys/devices/cpu/format/umask", "config:8-15" },
@@ -39,6 +41,7 @@ static const struct {
 	{ "sys/devices/cpu/events/instructions", "event=0xc0" },
 	{ "sys/devices/cpu/events/branch-instructions", "event=0xc4" },
 	{ "sys/devices/cpu/events/branch-misses", "event=0xc5" },
+	{ "sys/devices/cpu/events/bus-cycles", "event=0x3c,umask=0x01" },
 	{ "sys/devices/cpu/events/ref-cycles", "event=0x00,umask=0x03" },
 	{ CPU_FOLDER "/smt/active", "0" },
 	{ "proc/sys/kernel/kptr_restrict", "0" },
@@ -155,6 +158,22 @@ static void put_bus(struct tree *tree)
 	}
 }
 
+/* A listing of /sys/devices is the folder's, though all else that it names is the host's. */
+static void put_host_devices(struct tree *tree)
+{
+	DIR *devices = opendir("/sys/devices");
+
+	for (const struct dirent *entry; devices && (entry = readdir(devices));) {
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s", entry->d_name);
+		if (access(path, F_OK))
+			mkdir(reach(tree, "sys/devices", entry->d_name), S_IRWXU);
+	}
+	if (devices)
+		closedir(devices);
+}
+
 /* Each CPU is a core of its own, in one package. */
 static void put_topology(struct tree *tree)
 {
@@ -212,6 +231,7 @@ int sysfs_write(const char *root, const struct machine *machine, struct error *e
 	put(&tree, "sys/devices/cpu/caps", "pmu_name", "%s", machine->sim.profile->name);
 	put_trace_pmu(&tree);
 	put_bus(&tree);
+	put_host_devices(&tree);
 	put_topology(&tree);
 	put_cpuinfo(&tree);
 	put_kernel(&tree);

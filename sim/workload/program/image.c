@@ -38,6 +38,34 @@ const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address,
 	return NULL;
 }
 
+size_t elf_image_build_id(const struct elf_image *image, uint8_t *id, size_t capacity)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+		Elf_Data *notes =
+			segment.p_type != PT_NOTE
+				? NULL
+				: elf_getdata_rawchunk(image->elf, (int64_t)segment.p_offset,
+						       segment.p_filesz, ELF_T_NHDR);
+		size_t next = 0, name, value;
+		GElf_Nhdr note;
+
+		while (notes && (next = gelf_getnote(notes, next, &note, &name, &value))) {
+			const char *bytes = notes->d_buf;
+
+			if (note.n_type == NT_GNU_BUILD_ID &&
+			    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+			    !memcmp(bytes + name, ELF_NOTE_GNU, note.n_namesz) &&
+			    note.n_descsz <= capacity) {
+				memcpy(id, bytes + value, note.n_descsz);
+				return note.n_descsz;
+			}
+		}
+	}
+	return 0;
+}
+
 /* Returns the table, which may be NULL, and stores the section that has its names. */
 static Elf_Data *dynamic_symbols(const struct elf_image *image, size_t *names)
 {

@@ -18,6 +18,9 @@ void elf_image_close(struct elf_image *image);
 const void *elf_image_loaded_at(const struct elf_image *image, uint64_t address, uint64_t size,
 				size_t alignment);
 
+/* Returns its size, or 0 if there is none that fits. */
+size_t elf_image_build_id(const struct elf_image *image, uint8_t *id, size_t capacity);
+
 bool elf_image_imports(const struct elf_image *image, const char *symbol);
 /* Whether @text occurs among the names of its dynamic symbols and libraries. */
 bool elf_image_mentions(const struct elf_image *image, const char *text);

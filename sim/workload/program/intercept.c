@@ -8,28 +8,40 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "sim/workload/program/image.h"
+#include "sim/workload/program/tracee.h"
 
 #define PRELOAD	   "LD_PRELOAD="
 #define SEPARATORS ": "
 
-/* perf has ptrace for its own tests only. Distributions also install it as perf_VERSION. */
-static bool is_perf(const char *path)
+/* Emulated, these would start slowly. They come under many names, such as gdb-multiarch. */
+static bool has_debuggers_name(const char *path)
 {
-	const char *name = basename(path);
+	static const char *const names[] = { "gdb", "lldb", "strace", "ltrace" };
 
-	return !strcmp(name, "perf") || !strncmp(name, "perf_", strlen("perf_"));
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strstr(basename(path), names[i]))
+			return true;
+	return false;
 }
 
-bool intercept_is_debugger(const struct interception *interception, const char *image)
+bool intercept_runs_natively(const struct queue *queue, const char *image)
 {
+	pid_t tracer = tracee_status_id(gettid(), "TracerPid:");
 	struct elf_image elf;
 	bool debugs;
 
-	if (!interception->debugger_library[0] || is_perf(image) || !elf_image_open(&elf, image))
+	if (!queue->interception.debugger_library[0])
 		return false;
-	debugs = elf_image_imports(&elf, "ptrace") || elf_image_mentions(&elf, "liblldb");
+	/* One that traces the simulator too is no part of the command. */
+	if (tracer && tracer != tracee_status_id(queue->supervisor, "TracerPid:"))
+		return true;
+	if (!elf_image_open(&elf, image))
+		return false;
+	debugs = (has_debuggers_name(image) && elf_image_imports(&elf, "ptrace")) ||
+		 elf_image_mentions(&elf, "liblldb");
 	elf_image_close(&elf);
 	return debugs;
 }

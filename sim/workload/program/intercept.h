@@ -4,8 +4,8 @@
 
 #include "sim/workload/program/queue.h"
 
-/* Whether an ELF file must run natively, since qemu has no ptrace. */
-bool intercept_is_debugger(const struct interception *interception, const char *image);
+/* Whether an ELF file that this thread is to run is a debugger, or the subject of one. */
+bool intercept_runs_natively(const struct queue *queue, const char *image);
 
 /*
  * Copies @envp, with the library last in LD_PRELOAD. A debugger, and no other, is given the

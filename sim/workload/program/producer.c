@@ -1,6 +1,7 @@
 #include "sim/workload/program/producer.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define PATIENCE_MS   200
 #define BELL_INTERVAL (RING_RECORDS / 4)
@@ -95,4 +96,13 @@ void producer_request(struct producer *producer, enum request_kind kind)
 	queue_advance(&producer->queue->doorbell);
 	while (channel->served == served)
 		wait_for_simulator(producer->queue, &channel->served, served);
+}
+
+void producer_call(struct producer *producer, struct call *call)
+{
+	struct call *mailbox = &producer->channel->request.call;
+
+	memcpy(mailbox, call, call_bytes(call));
+	producer_request(producer, REQUEST_CALL);
+	memcpy(call, mailbox, call_bytes(mailbox));
 }

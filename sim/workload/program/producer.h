@@ -50,5 +50,7 @@ void producer_mark(struct producer *producer, enum record_kind kind, uint64_t va
 
 /* Posts the channel's request, whose other fields are filled in, and waits until it is served. */
 void producer_request(struct producer *producer, enum request_kind kind);
+/* The same for a REQUEST_CALL, whose answer replaces @call. */
+void producer_call(struct producer *producer, struct call *call);
 
 #endif

@@ -192,7 +192,7 @@ int qemu_exec(const struct qemu_paths *paths, struct queue *queue, size_t channe
 		snprintf(queue->channels[channel].handover.executable, PATH_MAX, "%s",
 			 executable.image);
 	request->setuid = executable.setuid;
-	request->native = intercept_is_debugger(interception, executable.image);
+	request->native = intercept_runs_natively(queue, executable.image);
 	if (interception->library[0]) {
 		envp = preloading = intercept_environment(interception, envp,
 							  request->native ? paths->queue : NULL);

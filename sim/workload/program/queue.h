@@ -100,6 +100,8 @@ struct queue {
 	atomic_uint births;			 /* counts channels handed out */
 	_Atomic struct thread_id applicant;	 /* a native thread that wants a channel, or 0 */
 	struct interception interception;	 /* all zero for none */
+	atomic_bool has_had_events;		 /* so a descriptor may be an event's */
+	atomic_bool lockstep;			 /* as in the latest answer to a call */
 	struct qemu_traits qemu;
 	atomic_int supervisor, first_pid;
 	atomic_int first_status, first_ended;

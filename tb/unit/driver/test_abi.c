@@ -20,14 +20,15 @@ static uint64_t flags_of(struct perf_event_attr theirs)
 {
 	struct abi_attr ours;
 
-	memcpy(&ours, &theirs, sizeof(ours));
+	memcpy(&ours, &theirs, PERF_ATTR_SIZE_VER7);
 	return ours.flags;
 }
 
 static void attr_has_the_layout_of_linux(void **state)
 {
 	(void)state;
-	assert_int_equal(sizeof(struct abi_attr), PERF_ATTR_SIZE_VER7);
+	assert_int_equal(sizeof(struct abi_attr), PERF_ATTR_SIZE_VER7 + 8); /* config3 is newer */
+	;
 	assert_int_equal(ABI_ATTR_SIZE_FIRST, PERF_ATTR_SIZE_VER0);
 	ATTR(type);
 	ATTR(size);

@@ -31,7 +31,7 @@ static void any_member_can_switch_and_reset_its_whole_group(void **state)
 	traced_finish(&t);
 }
 
-static void reset_forgets_what_dead_children_counted(void **state)
+static void reset_keeps_what_dead_children_counted(void **state)
 {
 	struct perf_event *event;
 	struct perf_task *child;
@@ -43,9 +43,11 @@ static void reset_forgets_what_dead_children_counted(void **state)
 	child = user_task_fork(&t.mock, t.task, 2);
 	fake_retire(&t.mock, 100);
 	perf_task_exit(child);
-	assert_int_equal(user_count(event), 100);
+	perf_task_sched_in(t.task);
+	fake_retire(&t.mock, 7);
+	assert_int_equal(user_count(event), 107);
 	perf_event_reset(event, false);
-	assert_int_equal(user_count(event), 0);
+	assert_int_equal(user_count(event), 100);
 	perf_event_close(event);
 	traced_finish(&t);
 }
@@ -160,7 +162,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_member_can_switch_and_reset_its_whole_group),
-		cmocka_unit_test(reset_forgets_what_dead_children_counted),
+		cmocka_unit_test(reset_keeps_what_dead_children_counted),
 		cmocka_unit_test(refresh_disables_an_event_that_has_no_ring_to_wake),
 		cmocka_unit_test(events_of_a_cpu_take_turns_too),
 		cmocka_unit_test(counter_starts_without_a_stale_flag_and_ends_unselected),

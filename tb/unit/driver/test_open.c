@@ -34,8 +34,9 @@ static void each_invalid_attribute_has_its_errno(void **state)
 		{ ENOENT, { .config = UINT64_MAX } },
 		{ ENOENT, { .type = 1, .config = 77 } },
 		{ ENOENT, RAW_ATTR(0x412e) },
-		{ EINVAL, RAW_ATTR(0x4000c0) },
-		{ EINVAL, RAW_ATTR(0x10000c0, .sample_period = 100, .flags = PRECISE) },
+		{ EINVAL, { .config = 10 } },
+		{ EINVAL, { .type = 3, .config = 7 } },
+		{ EOPNOTSUPP, RAW_ATTR(0x10000c0, .sample_period = 100, .flags = PRECISE) },
 		{ EINVAL, EVERY(100, .flags = BIT64(38)) },
 		{ EINVAL, EVERY(100, .reserved = 1) },
 		{ EINVAL, EVERY(100, .aux_action = 8) },
@@ -51,12 +52,12 @@ static void each_invalid_attribute_has_its_errno(void **state)
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = BIT64(63)) },
 		{ EINVAL, DUMMY_ATTR(.sample_period = BIT64(63)) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 100001, .flags = ABI_ATTR_FREQ) },
-		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 1, .flags = PRECISE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .flags = PRECISE) },
 		{ EOPNOTSUPP, HW_ATTR(REF_CPU_CYCLES, .sample_period = 100, .flags = PRECISE) },
 		{ EOPNOTSUPP,
 		  HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = BIT64(11)) },
-		{ EOPNOTSUPP, EVERY(100, .flags = ABI_ATTR_SIGTRAP) },
+		{ EINVAL, EVERY(100, .flags = ABI_ATTR_SIGTRAP) },
+		{ EOPNOTSUPP, EVERY(100, .flags = ABI_ATTR_SIGTRAP | ABI_ATTR_REMOVE_ON_EXEC) },
 		{ EOPNOTSUPP, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT) },
 		{ EOPNOTSUPP, EVERY(100, .aux_action = ABI_AUX_START_PAUSED) },
 		{ EBUSY, PT_ATTR() },
@@ -76,7 +77,7 @@ static void each_invalid_member_or_place_has_its_errno(void **state)
 		{ EINVAL, EVERY(100, .flags = ABI_ATTR_EXCLUSIVE) },
 		{ EINVAL, EVERY(100, .aux_action = ABI_AUX_PAUSE | ABI_AUX_RESUME) },
 		{ EINVAL, EVERY(100, .flags = ABI_ATTR_AUX_OUTPUT) },
-		{ EINVAL, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT | ABI_ATTR_FREQ) },
+		{ EOPNOTSUPP, EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT | ABI_ATTR_FREQ) },
 		{ EOPNOTSUPP,
 		  EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT, .aux_action = ABI_AUX_PAUSE) },
 	};
@@ -110,7 +111,7 @@ static void attr_of_any_age_is_taken_unless_it_sets_a_newer_field(void **state)
 		uint32_t size;
 		int result;
 	} cases[] = { { 0, 0 },	  { 63, -E2BIG },  { 64, 0 },
-		      { 136, 0 }, { 144, -E2BIG }, { 4097, -E2BIG } };
+		      { 144, 0 }, { 152, -E2BIG }, { 4097, -E2BIG } };
 	struct {
 		struct abi_attr attr;
 		uint64_t newer[2];

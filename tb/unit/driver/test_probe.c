@@ -103,13 +103,17 @@ static void every_broadwell_and_nothing_else_refuses_to_trace_without_branches(v
 	}
 }
 
-static void both_monotonic_clocks_are_taken_and_no_other(void **state)
+static void a_software_event_takes_five_clocks_and_a_trace_the_two_monotonic_ones(void **state)
 {
 	(void)state;
-	for (int32_t id = 0; id < 12; id++)
+	for (int32_t id = 0; id < 12; id++) {
 		assert_int_equal(open_on(mock_skylake,
 					 DUMMY_ATTR(.flags = ABI_ATTR_USE_CLOCKID, .clockid = id)),
+				 id <= 1 || id == 4 || id == 7 || id == 11 ? 0 : -EINVAL);
+		assert_int_equal(open_on(mock_skylake,
+					 PT_ATTR(.flags = ABI_ATTR_USE_CLOCKID, .clockid = id)),
 				 id == 1 || id == 4 ? 0 : -EINVAL);
+	}
 }
 
 static void core_takes_1_to_4096_cpus(void **state)
@@ -167,7 +171,8 @@ int main(void)
 		cmocka_unit_test(event_beyond_the_length_of_the_cpuid_list_is_missing),
 		cmocka_unit_test(
 			every_broadwell_and_nothing_else_refuses_to_trace_without_branches),
-		cmocka_unit_test(both_monotonic_clocks_are_taken_and_no_other),
+		cmocka_unit_test(
+			a_software_event_takes_five_clocks_and_a_trace_the_two_monotonic_ones),
 		cmocka_unit_test(core_takes_1_to_4096_cpus),
 		cmocka_unit_test(version_1_is_refused),
 		cmocka_unit_test(every_counter_works_without_full_width_writes),

@@ -137,8 +137,8 @@ static void ranges_are_inclusive_and_shrunk_to_canonical_addresses(void **state)
 
 static void file_filters_follow_mmap_fork_and_exec(void **state)
 {
-	const struct perf_mapping program = { 0x401000, 0x2000, 0x1000, "/bin/a" };
-	const struct perf_mapping library = { 0x7f0000, 0x1000, 0x3000, "/lib/b" };
+	const struct perf_mapping program = { 0x401000, 0x2000, 0x1000, "/bin/a", { 0 } };
+	const struct perf_mapping library = { 0x7f0000, 0x1000, 0x3000, "/lib/b", { 0 } };
 	char path[] = "/lib/b";
 	const struct perf_filter filters[] = {
 		{ PERF_FILTER_TRACE, 0x1100, 0x80, "/bin/a" },
@@ -198,12 +198,12 @@ static void refused_filters_leave_the_old_ones_in_force(void **state)
 static void file_filter_ignores_other_files_and_other_parts_of_its_own(void **state)
 {
 	const struct perf_mapping misses[] = {
-		{ 0x500000, 0x1000, 0x2000, NULL },
-		{ 0x500000, 0x1000, 0x2000, "/bin/ab" },
-		{ 0x500000, 0x1000, 0x1000, "/bin/a" },
-		{ 0x500000, 0x1000, 0x3000, "/bin/a" },
+		{ 0x500000, 0x1000, 0x2000, NULL, { 0 } },
+		{ 0x500000, 0x1000, 0x2000, "/bin/ab", { 0 } },
+		{ 0x500000, 0x1000, 0x1000, "/bin/a", { 0 } },
+		{ 0x500000, 0x1000, 0x3000, "/bin/a", { 0 } },
 	};
-	const struct perf_mapping hit = { 0x400000, 0x4000, 0, "/bin/a" };
+	const struct perf_mapping hit = { 0x400000, 0x4000, 0, "/bin/a", { 0 } };
 
 	(void)state;
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
@@ -240,7 +240,7 @@ static void trace_of_a_whole_cpu_takes_addresses_but_no_files(void **state)
 
 static void file_filter_follows_the_mappings_of_any_thread_of_its_process(void **state)
 {
-	const struct perf_mapping mapping = { 0x400000, 0x4000, 0, "/bin/a" };
+	const struct perf_mapping mapping = { 0x400000, 0x4000, 0, "/bin/a", { 0 } };
 
 	(void)state;
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);

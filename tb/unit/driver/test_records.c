@@ -37,7 +37,7 @@ static void full_ring_counts_what_it_drops_and_says_so_next(void **state)
 	traced_finish(&t);
 }
 
-static void reader_is_woken_at_each_watermark(void **state)
+static void reader_is_woken_past_each_watermark(void **state)
 {
 	(void)state;
 	traced_open(&t, &mock_skylake,
@@ -45,7 +45,7 @@ static void reader_is_woken_at_each_watermark(void **state)
 	for (uint64_t n = 1; n <= 35; n++) {
 		write_numbered(n, 1);
 		mock_settle(&t.mock);
-		assert_int_equal(t.mock.wakeups, n / 10);
+		assert_int_equal(t.mock.wakeups, (n - 1) / 10);
 	}
 	traced_finish(&t);
 }
@@ -145,7 +145,7 @@ static void child_reports_its_whole_life_in_the_parents_ring(void **state)
 {
 	const uint64_t flags = ABI_ATTR_INHERIT | ABI_ATTR_COMM | ABI_ATTR_MMAP | ABI_ATTR_MMAP2 |
 			       ABI_ATTR_SAMPLE_ID_ALL;
-	const struct perf_mapping mapping = { 0x400000, 0x2000, 0x1000, "/bin/abc" };
+	const struct perf_mapping mapping = { 0x400000, 0x2000, 0x1000, "/bin/abc", { 0 } };
 	struct perf_task *child;
 
 	(void)state;
@@ -180,7 +180,7 @@ static void child_reports_its_whole_life_in_the_parents_ring(void **state)
 
 static void old_style_mmap_names_anonymous_memory(void **state)
 {
-	const struct perf_mapping mapping = { 0x400000, 0x2000, 0, NULL };
+	const struct perf_mapping mapping = { 0x400000, 0x2000, 0, NULL, { 0 } };
 
 	(void)state;
 	traced_open(&t, &mock_skylake, DUMMY_ATTR(.flags = ABI_ATTR_MMAP));
@@ -243,7 +243,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(full_ring_counts_what_it_drops_and_says_so_next),
-		cmocka_unit_test(reader_is_woken_at_each_watermark),
+		cmocka_unit_test(reader_is_woken_past_each_watermark),
 		cmocka_unit_test(read_only_ring_keeps_the_newest_records),
 		cmocka_unit_test(backward_ring_reads_from_newest_to_oldest),
 		cmocka_unit_test(nested_records_appear_only_once_the_outer_one_is_whole),

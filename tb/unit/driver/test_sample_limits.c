@@ -46,7 +46,7 @@ static void watermark_counts_bytes_instead_of_samples(void **state)
 	for (uint64_t n = 1; n <= 100; n++) {
 		fake_retire(&t.mock, 10);
 		mock_settle(&t.mock);
-		assert_int_equal(t.mock.wakeups, n * 16 / 100);
+		assert_int_equal(t.mock.wakeups, (n * 16 - 1) / 100);
 	}
 	traced_finish(&t);
 }

@@ -197,7 +197,7 @@ static void refresh_allows_so_many_samples_then_disables(void **state)
 			fake_retire(&t.mock, 100);
 			mock_settle(&t.mock);
 		}
-		assert_int_equal(perf_event_poll(t.user.event), PERF_POLL_READABLE);
+		assert_int_equal(perf_event_poll(t.user.event), 0);
 		assert_int_equal(user_count_records(&t.user, SAMPLE), allowed);
 	}
 	assert_int_equal(user_count(t.user.event), 600);

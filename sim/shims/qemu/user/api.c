@@ -150,18 +150,6 @@ static void on_flush(FLUSH_PARAMETERS)
 	blocks_flush();
 }
 
-static void on_system_call(PARAMETERS(UNUSED unsigned vcpu, int64_t number, uint64_t a1,
-				      uint64_t a2, uint64_t a3, uint64_t a4, uint64_t a5,
-				      uint64_t a6, UNUSED uint64_t a7, UNUSED uint64_t a8))
-{
-	plugin_enter_system_call(&(struct system_call){ number, { a1, a2, a3, a4, a5, a6 } });
-}
-
-static void on_system_call_return(PARAMETERS(UNUSED unsigned vcpu, int64_t number, int64_t result))
-{
-	plugin_leave_system_call(number, result);
-}
-
 static void on_thread_exit(PARAMETERS(UNUSED unsigned vcpu))
 {
 	plugin_exit_thread();
@@ -179,8 +167,6 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, UNUSED const qem
 		return -1;
 	REGISTER(vcpu_tb_trans, on_translation);
 	REGISTER(flush, on_flush);
-	REGISTER(vcpu_syscall, on_system_call);
-	REGISTER(vcpu_syscall_ret, on_system_call_return);
 	REGISTER(vcpu_exit, on_thread_exit);
 	qemu_plugin_register_atexit_cb(id, on_process_exit, NULL);
 	return 0;

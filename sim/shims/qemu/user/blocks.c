@@ -9,7 +9,7 @@
 struct block {
 	struct block *older;
 	unsigned unfinished; /* the progress counter's value on entry */
-	unsigned record_count;
+	uint16_t record_count, instruction_count;
 	struct record records[];
 };
 
@@ -51,6 +51,8 @@ static void enter_block(unsigned vcpu, void *data)
 	producer_push(&thread.producer, block->records, block->record_count);
 	if (counter)
 		*counter = block->unfinished;
+	if (unlikely(atomic_load_explicit(&process.queue->lockstep, memory_order_relaxed)))
+		calls_keep_in_step(block->instruction_count);
 }
 
 static bool is_handler(uint64_t ip)
@@ -168,6 +170,7 @@ void blocks_translate(struct qemu_plugin_tb *tb)
 						   sizeof(struct record));
 	if (!block)
 		abort(); /* as qemu does when it has no memory */
+	block->instruction_count = (uint16_t)count;
 	block->older = newest;
 	newest = block;
 	announce_code((struct span){ ip, describe(block, ip, instructions, count) });

@@ -7,7 +7,7 @@ target_options=(--target-list=x86_64-linux-user --enable-plugins)
 added=sim/shims/qemu/user/added
 qemu_begin user $added/*
 qemu_unpack qemu
-cp $added/*.c "$source/linux-user/x86_64"
+cp $added/*.[ch] "$source/linux-user/x86_64"
 cat $added/meson.build >>"$source/linux-user/x86_64/meson.build"
 qemu_configure
 qemu_compile qemu-x86_64

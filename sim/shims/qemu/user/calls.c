@@ -1,62 +1,108 @@
-/* Carries the preloaded library's calls, and tells the simulator what that library cannot see. */
+/* Under `topasim exec`: the guest's system calls, CPUID and RDTSC reach the simulator. */
+#include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
 
+#include "sim/shims/qemu/user/added/hooks.h"
 #include "sim/shims/qemu/user/plugin.h"
+#include "sim/shims/syscalls/syscalls.h"
+#include "sim/workload/program/image.h"
 
-static void tell(enum call_kind kind, uint64_t argument)
+static bool is_intercepting(void)
 {
-	struct call *call = &thread.producer.channel->request.call;
-
-	call->kind = kind;
-	call->size = 0;
-	call->arguments[0] = argument;
-	producer_request(&thread.producer, REQUEST_CALL);
+	return process.queue->interception.library[0];
 }
 
-static void carry(uint64_t address)
+struct queue *link_queue(void)
 {
-	struct call *call = &thread.producer.channel->request.call;
-
-	if (!guest_read(call, address, sizeof(*call)))
-		return;
-	producer_request(&thread.producer, REQUEST_CALL);
-	memcpy((void *)address, call, call_bytes(call));
+	return process.queue;
 }
 
-/* The library would have put its own folder in front. */
-static bool names_host_pmu(uint64_t address)
+void link_exchange(struct call *call)
 {
-	static const char folder[] = "/sys/bus/event_source/";
-	char path[sizeof(folder) - 1];
-
-	return guest_read(path, address, sizeof(path)) && !memcmp(path, folder, sizeof(path));
+	producer_call(&thread.producer, call);
+	if (process.queue->lockstep != call->lockstep)
+		process.queue->lockstep = call->lockstep;
 }
 
-void calls_enter(const struct system_call *call)
+long link_system_call(const struct system_call *call)
 {
-	if (!process.queue->interception.library[0])
-		return;
-	if (call->number == CALL_SYSTEM_CALL)
-		carry(call->arguments[0]);
-	else if (call->number == SYS_perf_event_open ||
-		 (call->number == SYS_open && names_host_pmu(call->arguments[0])) ||
-		 ((call->number == SYS_openat || call->number == SYS_openat2) &&
-		  names_host_pmu(call->arguments[1])))
-		tell(CALL_BYPASSED, 0);
+	return topasim_emulate_system_call(call->number, call->arguments);
 }
 
-/* A parent that learns of a child's stop or death may look at its trace next. */
-void calls_return(int64_t number, int64_t result)
+/* For the preloaded library. */
+static long carry(uint64_t address)
 {
-	if (process.queue->interception.library[0] &&
-	    ((number == SYS_wait4 && result > 0) || (number == SYS_waitid && !result)))
-		tell(CALL_WAITED, (uint64_t)result);
+	struct call call;
+
+	if (!guest_read(&call, address, sizeof(call)))
+		return -EFAULT;
+	link_exchange(&call);
+	memcpy((void *)address, &call, call_bytes(&call));
+	return 0;
+}
+
+int64_t calls_make(const struct system_call *call)
+{
+	long result;
+
+	if (!is_intercepting())
+		return link_system_call(call);
+	result = call->number == CALL_SYSTEM_CALL ? carry(call->arguments[0])
+						  : syscalls_intercept(call);
+	if (result == NOT_INTERCEPTED)
+		result = link_system_call(call);
+	/* Whatever the thread has waited for may have enabled an event on it. */
+	thread.allowance = 0;
+	/* A parent that learns of a child's stop or death may look at its trace next. */
+	if ((call->number == SYS_wait4 && result > 0) || (call->number == SYS_waitid && !result))
+		tell_simulator(CALL_WAITED, (uint64_t)result, 0);
+	return result;
 }
 
 /* So may one that is signalled: a child that was killed has not waited to be caught up with. */
 void calls_enter_handler(uint64_t ip)
 {
-	if (process.queue->interception.library[0] && ip == process.handlers[SIGCHLD])
-		tell(CALL_WAITED, 0);
+	if (is_intercepting() && ip == process.handlers[SIGCHLD])
+		tell_simulator(CALL_WAITED, 0, 0);
+}
+
+/* The block that has just been entered retires only once the next one is known. */
+void calls_keep_in_step(unsigned instructions)
+{
+	if (thread.allowance <= 0)
+		thread.allowance = tell_simulator(CALL_SYNC, 0, 0);
+	thread.allowance -= instructions;
+}
+
+static void on_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t *registers)
+{
+	/* The C library asks for the caches' leaves hundreds of times. */
+	if (leaf != 2 && leaf != 4 && leaf <= LAST_SIMULATED_LEAF)
+		simulate_cpuid(leaf, subleaf, registers);
+}
+
+/*
+ * Reading the simulated clock is slow, so it is kept for programs that may be consumers. As
+ * perf_event_open() has no wrapper, those import syscall(), or are static.
+ */
+static bool may_be_consumer;
+
+static void on_rdtsc(uint64_t *counter)
+{
+	if (may_be_consumer || syscalls_used_event())
+		*counter = (uint64_t)tell_simulator(CALL_TSC, 0, 0);
+}
+
+void calls_start(void)
+{
+	struct elf_image image;
+
+	if (!is_intercepting())
+		return;
+	elf_image_open(&image, process.executable);
+	may_be_consumer =
+		elf_image_imports(&image, "syscall") || !elf_image_mentions(&image, "libc.so");
+	elf_image_close(&image);
+	topasim_hooks.cpuid = on_cpuid;
+	topasim_hooks.rdtsc = on_rdtsc;
 }

@@ -13,6 +13,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "sim/shims/qemu/user/added/hooks.h"
+#include "sim/shims/syscalls/syscalls.h"
+
 struct guest_process process = { .code_lock = PTHREAD_MUTEX_INITIALIZER };
 _Thread_local struct guest_thread thread __attribute__((tls_model("initial-exec")));
 
@@ -55,7 +58,7 @@ static bool creates_thread(int64_t number)
 	return number == SYS_clone || number == SYS_fork || number == SYS_vfork;
 }
 
-void plugin_enter_system_call(const struct system_call *call)
+static void enter_system_call(const struct system_call *call)
 {
 	struct producer *producer = &thread.producer;
 	uint64_t handler, a1 = call->arguments[0], a2 = call->arguments[1];
@@ -63,7 +66,6 @@ void plugin_enter_system_call(const struct system_call *call)
 
 	thread.call = *call;
 	producer_mark(producer, RECORD_SYSCALL, 0);
-	calls_enter(&thread.call);
 	/* Waiting any later would leave the other threads running, with qemu's callbacks gone. */
 	if (number == SYS_exit_group)
 		thread_exit();
@@ -94,6 +96,7 @@ static void on_fork_return(int64_t result)
 		spawn_begin();
 		thread_join();
 		progress_begin_process();
+		syscalls_begin_child();
 	}
 }
 
@@ -107,9 +110,8 @@ static void unlock_code(void)
 	pthread_mutex_unlock(&process.code_lock);
 }
 
-void plugin_leave_system_call(int64_t number, int64_t result)
+static void leave_system_call(int64_t number, int64_t result)
 {
-	calls_return(number, result);
 	if (creates_thread(number)) {
 		on_fork_return(result);
 	} else if (number == SYS_rt_sigreturn && result != QEMU_RESTART) {
@@ -119,6 +121,18 @@ void plugin_leave_system_call(int64_t number, int64_t result)
 		code_map_follow(&process.code, &thread.producer, gettid(), &thread.call, result);
 		unlock_code();
 	}
+}
+
+static int64_t on_system_call(int64_t number, const uint64_t *arguments)
+{
+	struct system_call call = { .number = number };
+	int64_t result;
+
+	memcpy(call.arguments, arguments, sizeof(call.arguments));
+	enter_system_call(&call);
+	result = calls_make(&call);
+	leave_system_call(number, result);
+	return result;
 }
 
 /* A forked child also hears of its parent's other threads, which it drops. */
@@ -179,5 +193,7 @@ bool plugin_start(int argc, char **argv)
 	qemu_take_over(&thread.producer);
 	progress_begin_process();
 	pthread_atfork(lock_code, unlock_code, unlock_code);
+	topasim_hooks.system_call = on_system_call;
+	calls_start();
 	return true;
 }

@@ -23,7 +23,8 @@ struct guest_process {
 struct guest_thread {
 	struct producer producer; /* no channel until the thread first runs, or after its exit */
 	struct system_call call;
-	uint32_t owner; /* of the channel */
+	uint32_t owner;	   /* of the channel */
+	int64_t allowance; /* instructions until its next CALL_SYNC */
 	unsigned vcpu;
 	bool has_run; /* and so knows its vcpu */
 };
@@ -39,8 +40,6 @@ bool guest_read(void *to, uint64_t address, size_t size);
 
 /* What qemu reports, through api.c. plugin_start() returns false if there is no simulator. */
 bool plugin_start(int argc, char **argv);
-void plugin_enter_system_call(const struct system_call *call);
-void plugin_leave_system_call(int64_t number, int64_t result);
 void plugin_exit_thread(void);
 void plugin_exit(void);
 void blocks_translate(struct qemu_plugin_tb *tb);
@@ -58,9 +57,12 @@ void spawn_await(pid_t child);
 void spawn_begin(void);
 void spawn_exit(void);
 
-/* These three do nothing unless the program's calls are intercepted. */
-void calls_enter(const struct system_call *call);
-void calls_return(int64_t number, int64_t result);
+/* Makes the guest's system call, through the simulator if the program's calls are intercepted. */
+int64_t calls_make(const struct system_call *call);
+/* For the entry of each block while the queue asks for lockstep. */
+void calls_keep_in_step(unsigned instructions);
+/* These two do nothing unless the calls are intercepted. */
+void calls_start(void);
 void calls_enter_handler(uint64_t ip);
 
 /* Carries out the guest's execve() or execveat() under a new qemu, or returns to let qemu do it

@@ -2,11 +2,14 @@
  * While an event is open on a debugger's subject, the debugger's "continue" becomes single steps.
  * Its waits follow the steps, and report only the stops that it would have seen without them.
  */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sim/shims/preload/debugger/link.h"
+#include "sim/shims/syscalls/internal.h"
+#include "sim/workload/program/qemu.h"
 #include "sim/workload/program/tracee.h"
 
 /* Steps in one wait that was not meant to block, before the debugger may look around. */
@@ -28,8 +31,6 @@ struct subject {
 
 /* Only the thread that traces a subject can resume it. */
 static _Thread_local struct subject *subjects;
-/* The single-step front end calls ptrace() too. */
-static _Thread_local bool inside;
 
 static struct subject *find_subject(pid_t tid)
 {
@@ -51,16 +52,27 @@ static void forget_subject(struct subject *subject)
 	free(subject);
 }
 
-static struct subject *adopt_subject(pid_t tid, const struct producer *producer)
+bool introduce(pid_t tid, struct producer *producer)
 {
-	struct subject *subject = calloc(1, sizeof(*subject));
+	pid_t pid = tracee_status_id(tid, "Tgid:");
+
+	if (pid)
+		producer_apply(producer, link_queue(),
+			       (struct thread_id){ (uint32_t)pid, (uint32_t)tid });
+	return pid;
+}
+
+static struct subject *adopt_subject(pid_t tid)
+{
+	struct producer producer;
+	struct subject *subject = introduce(tid, &producer) ? calloc(1, sizeof(*subject)) : NULL;
 
 	if (!subject)
 		return NULL;
 	subject->next = subjects;
 	subject->tracee =
-		(struct tracee){ .tid = tid, .process = &subject->process, .producer = *producer };
-	producer->channel->keeper = getpid();
+		(struct tracee){ .tid = tid, .process = &subject->process, .producer = producer };
+	producer.channel->keeper = getpid();
 	code_map_announce_executable(&subject->process.code, &subject->tracee.producer, tid);
 	return subjects = subject;
 }
@@ -79,19 +91,16 @@ static void release_subject(pid_t tid)
 static bool start_stepping(enum __ptrace_request request, pid_t tid, int signal)
 {
 	struct subject *subject = find_subject(tid);
-	struct queue *queue = link_queue();
-	struct producer producer;
 	long control;
 
-	if (!queue || !producer_find(&producer, queue, (uint32_t)tid) ||
-	    tell_simulator(CALL_WATCHED, (uint64_t)tid, 0) <= 0) {
+	if (!link_queue()->has_had_events || tell_simulator(CALL_WATCHED, (uint64_t)tid, 0) <= 0) {
 		release_subject(tid);
 		return false;
 	}
 	/* This fails unless the thread is stopped, and this thread's to resume. */
 	errno = 0;
 	control = ptrace(PTRACE_PEEKUSER, tid, DEBUG_CONTROL, NULL);
-	if (errno || (!subject && !(subject = adopt_subject(tid, &producer))))
+	if (errno || (!subject && !(subject = adopt_subject(tid))))
 		return false;
 	subject->asked = request;
 	subject->has_watchpoints = control & DEBUG_ENABLES;
@@ -103,22 +112,50 @@ static bool start_stepping(enum __ptrace_request request, pid_t tid, int signal)
 	return subject->stepping;
 }
 
-INTERPOSE(long, ptrace, enum __ptrace_request request, pid_t tid, void *address, void *data)
+static bool is_emulated(pid_t tid)
 {
-	bool resumes =
-		request == PTRACE_CONT || request == PTRACE_SINGLESTEP || request == PTRACE_SYSCALL;
-	int saved = errno;
-	bool taken = false;
+	char link[32], path[PATH_MAX] = "";
 
+	snprintf(link, sizeof(link), "/proc/%d/exe", tid);
+	return readlink(link, path, sizeof(path) - 1) > 0 && !strcmp(basename(path), QEMU_EMULATOR);
+}
+
+/* The others would show or change qemu, and not the program that it runs. */
+static bool suits_emulated(uint64_t request)
+{
+	static const uint64_t suitable[] = {
+		PTRACE_ATTACH,	   PTRACE_SEIZE,       PTRACE_INTERRUPT, PTRACE_LISTEN,
+		PTRACE_CONT,	   PTRACE_DETACH,      PTRACE_KILL,	 PTRACE_SETOPTIONS,
+		PTRACE_GETSIGINFO, PTRACE_GETEVENTMSG, PTRACE_PEEKDATA,	 PTRACE_PEEKTEXT
+	};
+
+	for (size_t i = 0; i < COUNT_OF(suitable); i++)
+		if (request == suitable[i])
+			return true;
+	return false;
+}
+
+/* qemu has no ptrace(), so each request goes straight to the host. */
+long intercept_ptrace(const struct system_call *call)
+{
+	const uint64_t *arguments = call->arguments;
+	uint64_t request = arguments[0];
+	pid_t tid = (pid_t)arguments[1];
+	bool emulated = request != PTRACE_TRACEME && is_emulated(tid);
+	long result;
+
+	if (emulated && !suits_emulated(request)) {
+		tell_simulator(CALL_LIMIT, LIMIT_EMULATED_TRACEE, 0);
+		return -EIO;
+	}
 	if (request == PTRACE_DETACH)
 		release_subject(tid);
-	if (resumes && !inside) {
-		inside = true;
-		taken = start_stepping(request, tid, (int)(intptr_t)data);
-		inside = false;
-	}
-	errno = saved;
-	return taken ? 0 : NEXT(ptrace)(request, tid, address, data);
+	if (!emulated &&
+	    (request == PTRACE_CONT || request == PTRACE_SINGLESTEP || request == PTRACE_SYSCALL) &&
+	    start_stepping((enum __ptrace_request)request, tid, (int)arguments[3]))
+		return 0;
+	result = syscall(SYS_ptrace, request, tid, arguments[2], arguments[3]);
+	return result < 0 ? -errno : result;
 }
 
 /* These two return whether the stop is the debugger's to see. */
@@ -192,42 +229,41 @@ static struct subject *swallow(pid_t tid, int *status)
 	return subject;
 }
 
-INTERPOSE(pid_t, wait4, pid_t which, int *result, int options, struct rusage *usage)
+static long wait_past_steps(struct system_call call, int *status)
 {
-	int saved = errno, status = 0;
+	uint64_t options = call.arguments[2];
 	bool step_due = false;
-	pid_t tid;
 
+	call.arguments[1] = (uintptr_t)status;
 	for (unsigned steps = 0;; steps++) {
 		const struct subject *subject;
+		long tid;
 
 		/* The step in flight will raise SIGCHLD, and bring the debugger back. */
 		if (step_due && steps >= BURST && options & WNOHANG)
 			return 0;
-		tid = NEXT(wait4)(which, &status, step_due ? options & ~WNOHANG : options, usage);
-		if (tid < 0 && errno == EINTR && step_due)
+		call.arguments[2] = step_due ? options & ~(uint64_t)WNOHANG : options;
+		tid = link_system_call(&call);
+		if (tid == -EINTR && step_due)
 			continue;
-		if (tid <= 0)
-			return tid;
-		inside = true;
-		subject = swallow(tid, &status);
-		inside = false;
-		errno = saved;
+		subject = tid > 0 ? swallow((pid_t)tid, status) : NULL;
 		if (!subject)
-			break;
+			return tid;
 		step_due = subject->tracee.resumption == PTRACE_SINGLESTEP;
 	}
-	if (result)
-		*result = status;
+}
+
+long intercept_wait4(const struct system_call *call)
+{
+	int *status = subjects ? borrow_page() : NULL;
+	long tid;
+
+	if (!status)
+		return subjects ? -ENOMEM : NOT_INTERCEPTED;
+	tid = wait_past_steps(*call, status);
+	if (tid > 0 && call->arguments[1] &&
+	    !copy_to_program(call->arguments[1], status, sizeof(*status)))
+		tid = -EFAULT;
+	return_page(status);
 	return tid;
-}
-
-INTERPOSE(pid_t, waitpid, pid_t which, int *result, int options)
-{
-	return own_wait4(which, result, options, NULL);
-}
-
-INTERPOSE(pid_t, wait, int *result)
-{
-	return own_wait4(-1, result, 0, NULL);
 }

@@ -1,17 +1,17 @@
 /*
- * Makes the processor the simulated one. Neither qemu nor every host can trap CPUID and RDTSC, so
- * in a consumer's executable they are replaced by UD2, and answered by a handler for SIGILL. The
+ * Makes the processor the simulated one. Not every host can trap CPUID and RDTSC, so
+ * in a debugger's executable they are replaced by UD2, and answered by a handler for SIGILL. The
  * program keeps its own idea of what that signal does.
  */
 #include <cpuid.h>
+#include <errno.h>
 #include <link.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/ucontext.h>
 #include <unistd.h>
 
-#include "sim/shims/preload/preload.h"
+#include "sim/shims/preload/debugger/link.h"
 
 #define SITE_BYTES 2
 /* It follows a byte of 0x0f. */
@@ -29,14 +29,9 @@ static void answer_cpuid(greg_t *registers)
 	static const int order[] = { REG_RAX, REG_RBX, REG_RCX, REG_RDX };
 	uint32_t leaf = (uint32_t)registers[REG_RAX], subleaf = (uint32_t)registers[REG_RCX];
 	uint32_t words[COUNT_OF(order)];
-	struct call call;
 
 	__cpuid_count(leaf, subleaf, words[0], words[1], words[2], words[3]);
-	call.arguments[0] = leaf;
-	call.arguments[1] = subleaf;
-	memcpy(call.data, words, sizeof(words));
-	call_simulator(&call, CALL_CPUID, sizeof(words));
-	memcpy(words, call.data, sizeof(words));
+	simulate_cpuid(leaf, subleaf, words);
 	for (size_t i = 0; i < COUNT_OF(order); i++)
 		registers[order[i]] = words[i];
 }
@@ -120,17 +115,17 @@ static void pass_on(siginfo_t *info, void *context)
 		action.sa_handler(SIGILL);
 }
 
-/* qemu 7.2 does not align the stack for a handler. */
-__attribute__((force_align_arg_pointer)) static void on_sigill(int number, siginfo_t *info,
-							       void *context)
+static void on_sigill(int number, siginfo_t *info, void *context)
 {
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+	int saved = errno;
 
 	(void)number;
 	for (size_t i = 0; info->si_code > 0 && i < site_count; i++) {
 		if ((greg_t)sites[i].code == registers[REG_RIP]) {
 			(sites[i].is_cpuid ? answer_cpuid : answer_rdtsc)(registers);
 			registers[REG_RIP] += SITE_BYTES;
+			errno = saved;
 			return;
 		}
 	}
