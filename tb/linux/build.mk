@@ -3,9 +3,9 @@ $(LINUX)/%/ring.so: $(LINUX)/%/unpacked $(LINUX_SHIM) $(wildcard tb/linux/*.[ch]
 		$(call made_with,C_COMPILER LINUX_CC)
 	@echo '  LINUX    $@'
 	$(Q)sim/shims/linux/stage.sh $(@D)/source $(@D)/ring $(LINUX_RING_FILES)
-	$(Q)$(LINUX_CC) $(call linux_includes,$(@D)/ring) -isystem $(@D)/ring -shared -Wl,-z,defs \
+	$(Q)$(LINUX_CC) $(call linux_includes,$(@D)/ring) -isystem $(@D)/ring -shared $(LINUX_LDFLAGS) \
 		-include tb/linux/ring_shim.h $(@D)/ring/kernel/events/ring_buffer.c \
-		tb/linux/ring.c sim/shims/linux/kernel.c -o $@
+		tb/linux/ring.c sim/shims/linux/kernel.c sim/shims/linux/printk.c -o $@
 
 # The one file of ours that includes a kernel header.
 $(BUILD)/lint/tb/linux/ring.c: $(LINUX)/6.1/ring.so

@@ -1,8 +1,7 @@
-/* The kernel's diagnostics and allocators, on top of the plug-in host. */
+/* The kernel's allocators, on top of the plug-in host. */
 #include "sim/shims/linux/kernel.h"
 
 #include <search.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 /* Contiguous pages, with the descriptors that the kernel would keep in its page array. */
@@ -16,29 +15,6 @@ struct block {
 const struct topasim_plugin_host *shim_host;
 
 static void *blocks, *allocations; /* search trees */
-
-void shim_log(const char *format, ...)
-{
-	char line[256];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
-	line[strcspn(line, "\n")] = '\0';
-	shim_host->log(line);
-}
-
-bool shim_assert(bool broken, const char *what, const char *file, int line)
-{
-	char why[256];
-
-	if (broken) {
-		snprintf(why, sizeof(why), "%s at %s:%d", what, basename(file), line);
-		shim_host->fail(why);
-	}
-	return broken;
-}
 
 static int by_address(const void *a, const void *b)
 {

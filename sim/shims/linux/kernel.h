@@ -14,6 +14,8 @@
 #include <sys/types.h>
 
 #include "sim/include/topasim_plugin.h"
+#include "sim/shims/linux/arithmetic.h"
+#include "sim/shims/linux/printk.h"
 
 extern const struct topasim_plugin_host *shim_host;
 
@@ -21,18 +23,31 @@ typedef uint8_t u8;
 typedef uint16_t u16;
 typedef uint32_t u32;
 typedef unsigned long long u64;
+typedef int8_t s8;
+typedef int16_t s16;
+typedef int32_t s32;
 typedef long long s64;
 typedef u64 phys_addr_t;
 typedef unsigned long pgoff_t;
 typedef unsigned gfp_t;
 
 #define ENOTSUPP 524
+#define U8_MAX	 UINT8_MAX
+#define U16_MAX	 UINT16_MAX
 #define U32_MAX	 UINT32_MAX
+#define U64_MAX	 ULLONG_MAX
 
 /* Annotations */
 
 #define __init
 #define __ro_after_init
+#define __read_mostly
+#define __must_check
+#define notrace
+#define __maybe_unused	__attribute__((__unused__))
+#define __always_unused __maybe_unused
+#define noinline	__attribute__((__noinline__))
+#define EXPORT_SYMBOL(symbol)
 #define EXPORT_SYMBOL_GPL(symbol)
 #define EXPORT_SYMBOL_FOR_KVM(symbol)
 #define KBUILD_MODNAME	    "pt"
@@ -41,46 +56,32 @@ typedef unsigned gfp_t;
 #define unlikely(condition) (!!(condition))
 #define fallthrough	    __attribute__((__fallthrough__))
 
-/* Arithmetic */
-
-#define BIT_ULL(n)	       (1ULL << (n))
-#define BIT(n)		       (1UL << (n))
-#define GENMASK_ULL(high, low) (2 * BIT_ULL(high) - BIT_ULL(low))
-#define GENMASK(high, low)     ((unsigned long)GENMASK_ULL(high, low))
-#define ARRAY_SIZE(array)      (sizeof(array) / sizeof(*(array)))
-#define __ffs(word)	       __builtin_ctzl(word)
-#define ilog2(value)	       (63 - __builtin_clzl(value))
-#define order_base_2(value)    ((value) <= 1 ? 0 : ilog2((value) - 1) + 1)
-#define min(a, b)	       ((b) < (a) ? (b) : (a))
-#define min_t(type, a, b)      min((type)(a), (type)(b))
-#define rounddown(value, step) ((value) / (step) * (step))
-
-#define array_index_nospec(index, limit)    (index)
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
-
-/* Diagnostics. A warning ends the run, as with panic_on_warn. */
-
-void shim_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
-bool shim_assert(bool broken, const char *what, const char *file, int line);
-
-#define pr_warn		   shim_log
-#define pr_err		   shim_log
-#define pr_info		   shim_log
-#define pr_err_ratelimited shim_log
-#define pr_debug(...)	   ((void)0)
-
-#define WARN_ON(broken)	     shim_assert(broken, "WARN_ON(" #broken ")", __FILE__, __LINE__)
-#define WARN_ON_ONCE(broken) shim_assert(broken, "WARN_ON_ONCE(" #broken ")", __FILE__, __LINE__)
-#define BUG_ON(broken)	     shim_assert(broken, "BUG_ON(" #broken ")", __FILE__, __LINE__)
-#define BUILD_BUG_ON(broken) _Static_assert(!(broken), #broken)
+#define array_index_nospec(index, limit)    (index)
 
 /* Ordering */
 
 #define READ_ONCE(place)	 (*(volatile __typeof__(place) *)&(place))
 #define WRITE_ONCE(place, value) (READ_ONCE(place) = (value))
 #define barrier()		 shim_host->barrier()
-#define wmb()			 barrier()
-#define smp_wmb()		 barrier()
+#define mb			 barrier
+#define rmb			 barrier
+#define wmb			 barrier
+#define smp_mb			 barrier
+#define smp_rmb			 barrier
+#define smp_wmb			 barrier
+#define smp_mb__before_atomic	 barrier
+#define smp_mb__after_atomic	 barrier
+#define cpu_relax		 barrier
+
+#define smp_store_mb(place, value)	  ((void)WRITE_ONCE(place, value), barrier())
+#define smp_store_release(pointer, value) (barrier(), (void)WRITE_ONCE(*(pointer), value))
+#define smp_load_acquire(pointer)                            \
+	({                                                   \
+		__auto_type loaded_ = READ_ONCE(*(pointer)); \
+		barrier();                                   \
+		loaded_;                                     \
+	})
 
 typedef struct {
 	long value;
@@ -111,6 +112,12 @@ static inline bool local_try_cmpxchg(local_t *counter, void *expected, long valu
 #define local_set(counter, new_value)  ((void)((counter)->value = (new_value)))
 #define local_add(amount, counter)     ((void)((counter)->value += (amount)))
 #define local_inc(counter)	       local_add(1, counter)
+#define local_sub(amount, counter)     ((void)((counter)->value -= (amount)))
+#define local_dec(counter)	       local_sub(1, counter)
+#define local64_add		       local_add
+#define atomic_inc		       local_inc
+#define atomic_dec		       local_dec
+#define atomic_add		       local_add
 #define local64_read		       local_read
 #define local64_set		       local_set
 #define local64_xchg		       local_xchg
@@ -172,10 +179,14 @@ static inline void list_add_tail(struct list_head *node, struct list_head *list)
 
 #define PFN_DOWN(address)	((address) / PAGE_SIZE)
 #define offset_in_page(address) ((unsigned long)(address) % PAGE_SIZE)
+#define PAGE_ALIGN(address)	ALIGN(address, PAGE_SIZE)
+#define PAGE_ALIGNED(address)	IS_ALIGNED((unsigned long)(address), PAGE_SIZE)
+#define PFN_UP(address)		DIV_ROUND_UP(address, PAGE_SIZE)
 #define get_order(bytes)	order_base_2(PFN_DOWN((bytes) + PAGE_SIZE - 1))
 
 enum {
 	GFP_KERNEL,
+	GFP_ATOMIC,
 	__GFP_ZERO,
 	__GFP_NOWARN,
 	__GFP_NORETRY
@@ -199,6 +210,9 @@ struct page *virt_to_page(const void *address);
 void __free_page(struct page *page);
 
 #define kzalloc(size, flags)		       shim_alloc(size)
+#define kmalloc				       kzalloc
+#define kcalloc(count, size, flags)	       shim_alloc((count) * (size))
+#define alloc_page(flags)		       shim_alloc_pages(0)
 #define kzalloc_node(size, flags, node)	       shim_alloc(size)
 #define kcalloc_node(count, size, flags, node) shim_alloc((count) * (size))
 #define alloc_pages_node(node, flags, order)   shim_alloc_pages(order)

@@ -261,4 +261,5 @@ struct topasim_plugin topasim_plugin = {
 	.start = start,
 	.stop = stop,
 	.interrupt = intel_pt_interrupt,
+	.source = shim_source,
 };

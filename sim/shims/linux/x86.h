@@ -65,6 +65,9 @@ enum {
 };
 #define x86_del_exclusive(user) ((void)0)
 
+/* The driver's version and tree, which source.sh writes. */
+extern const char shim_source[];
+
 /* The driver's two entry points that are not in its PMU. */
 extern int (*const shim_initcall)(void);
 void intel_pt_interrupt(void);
