@@ -11,6 +11,7 @@ FUZZ_TARGETS := $(patsubst tb/fuzz/fuzz_%.c,%,$(wildcard tb/fuzz/fuzz_*.c))
 FUZZED_SOURCES := $(wildcard sim/tools/scenario/*.c) $(patsubst %,sim/base/%.c,deque error text utf8) \
 	sim/hw/settings.c sim/hw/msr.c sim/tools/client/pt_terms.c sim/kernel/filter.c \
 	sim/tools/client/address_filter.c sim/tools/client/symbols.c sim/tools/regress/recipe.c \
+	$(patsubst %,sim/tools/%.c,cli/sweep_options cli/batch sweep/space sweep/records) \
 	driver/perf/filter.c driver/pt/filter.c tb/fuzz/stand_ins.c \
 	$(wildcard sim/tools/exec/*.c) sim/workload/program/image.c sim/kernel/file.c driver/perf/attr.c
 

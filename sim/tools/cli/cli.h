@@ -2,6 +2,7 @@
 #ifndef SIM_TOOLS_CLI_CLI_H
 #define SIM_TOOLS_CLI_CLI_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "sim/base/error.h"
@@ -14,6 +15,7 @@ enum {
 /* Each takes its own name as argv[0], and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_regress(int argc, char **argv);
+int command_sweep(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_exec(int argc, char **argv);
 int command_boot(int argc, char **argv);
@@ -24,8 +26,15 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* For a notice hook. */
 void print_notice(void *context, const char *text);
 /* Explains what getopt_long(), given an option string that starts with ':', refused. */
+int refuse_option(int refusal, char **argv, const char *command, struct error *error);
 void complain_of_option(int refusal, char **argv, const char *command);
 
+/* Whether two outputs, of which either may be NULL or -, would go to one place. */
+bool same_output(const char *a, const char *b);
+
+/* Prints the line that tells how to run a scenario again. */
+void print_repeat_command(FILE *stream, char *const *assignments, size_t count,
+			  const char *scenario);
 /* Prints a space and @word, quoted if a shell would not take it as it is. */
 void print_shell_word(FILE *stream, const char *word);
 

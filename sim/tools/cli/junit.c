@@ -13,7 +13,11 @@ bool junit_write_case(FILE *stream, const struct junit_case *test)
 	fputs("    <testcase classname=\"topasim\" name=\"", stream);
 	whole = xml_write_text(stream, report->name);
 	fprintf(stream, "\" time=\"%.3f\">\n", test->seconds);
-	if (report->failed) {
+	if (test->excused) {
+		fputs("      <skipped message=\"known: ", stream);
+		whole &= xml_write_text(stream, report->failure);
+		fputs("\"/>\n", stream);
+	} else if (report->failed) {
 		fprintf(stream, "      <%s type=\"%s\" message=\"", element,
 			test->broke    ? "input"
 			: report->rule ? report->rule
@@ -35,7 +39,8 @@ void junit_count(struct junit_totals *totals, const struct junit_case *test)
 {
 	totals->tests++;
 	totals->errors += test->broke;
-	totals->failures += test->report.failed && !test->broke;
+	totals->failures += test->report.failed && !test->broke && !test->excused;
+	totals->skipped += test->excused;
 	totals->seconds += test->seconds;
 }
 
@@ -43,8 +48,8 @@ void junit_begin(FILE *stream, const struct junit_totals *totals)
 {
 	fprintf(stream,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-		"  <testsuite name=\"topasim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\">\n",
-		totals->tests, totals->failures, totals->errors, totals->seconds);
+		"  <testsuite name=\"topasim\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\" time=\"%.3f\">\n",
+		totals->tests, totals->failures, totals->errors, totals->skipped, totals->seconds);
 }
 
 void junit_end(FILE *stream)

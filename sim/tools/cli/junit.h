@@ -7,7 +7,8 @@
 struct junit_case {
 	struct report report;
 	double seconds;
-	bool broke; /* it could not be run at all; the report's failure says why */
+	bool broke;   /* it could not be run at all; the report's failure says why */
+	bool excused; /* its failure is a known one, and counts as skipped */
 };
 
 /* Returns false when memory runs out; the stream keeps its own errors. */
@@ -15,7 +16,7 @@ bool junit_write(FILE *stream, const struct junit_case *cases, size_t count);
 
 /* The same in parts, for more cases than are worth keeping in memory. */
 struct junit_totals {
-	size_t tests, failures, errors;
+	size_t tests, failures, errors, skipped;
 	double seconds;
 };
 

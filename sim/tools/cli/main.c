@@ -17,6 +17,7 @@ static const struct {
 } commands[] = {
 	{ "run", command_run, "run scenarios against the RTL and the driver" },
 	{ "regress", command_regress, "run seeded random scenarios, and shrink those that fail" },
+	{ "sweep", command_sweep, "run a scenario over many settings, and find where loss begins" },
 	{ "record", command_record, "trace a program, and write a perf.data that perf decodes" },
 	{ "exec", command_exec, "run perf, a debugger or any other consumer on the simulated PMU" },
 	{ "boot", command_boot, "run a command under a real Linux kernel whose PMU is the RTL" },

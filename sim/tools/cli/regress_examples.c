@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "sim/base/util.h"
+#include "sim/include/topasim.h"
+#include "sim/kernel/plugin/plugin.h"
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/folder.h"
 #include "sim/tools/cli/regress.h"
@@ -25,6 +27,17 @@ struct example {
 	bool repeated; /* the run for the waveform failed alike */
 };
 
+static struct error describe_driver(const struct settings *settings)
+{
+	struct error words = { "portable" };
+	struct plugin *plugin;
+
+	if (!plugin_open(settings, &plugin, &words) && plugin)
+		error_format(&words, "%s", plugin_source(plugin));
+	plugin_close(plugin);
+	return words;
+}
+
 static int save_scenario(const struct example *example, struct error *error)
 {
 	const struct specimen *specimen = &example->specimen;
@@ -35,8 +48,12 @@ static int save_scenario(const struct example *example, struct error *error)
 		err = output_open(&output, example->path, error);
 	if (err)
 		return err;
-	fprintf(output.stream, "# Shrunk from seed %" PRIu64 ": %s\n%s%s", example->seed,
-		verdict_cause(&specimen->verdict).text, specimen->preamble, specimen->steps);
+	fprintf(output.stream,
+		"# Shrunk from seed %" PRIu64 ": %s\n# By topasim " TOPASIM_VERSION
+		", with the driver: %s\n%s%s",
+		example->seed, verdict_cause(&specimen->verdict).text,
+		describe_driver(&example->regression->recipe.settings).text, specimen->preamble,
+		specimen->steps);
 	return output_commit(&output, error);
 }
 
@@ -168,6 +185,8 @@ int regress_show_group(const struct regression *regression, const struct group *
 	FILE *console = regression->console;
 	int err = 0;
 
+	if (!group->count)
+		return 0;
 	fprintf(console, "\n%s\n  %" PRIu64 " seed%s:", group->cause.text, group->count,
 		group->count == 1 ? "" : "s");
 	for (size_t i = 0; i < min_u64(group->count, MAX_EXAMPLES / 2); i++)

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +26,9 @@ static const char USAGE[] =
 	"  --examples N       seeds of each cause to shrink and save, from 0 to 16 (1)\n"
 	"  --json FILE        write one JSON object a line, one for each seed\n"
 	"  --junit FILE       write JUnit XML\n"
+	"  --known FILE       causes, one a line, that do not fail the run\n"
+	"  --causes FILE      write this run's causes in that form\n"
+	"  --baseline DRIVER  run each seed with this driver too, and fail only on what is worse\n"
 	"  --print            print the scenarios, and run nothing\n\n"
 	"FILE may be - for the standard output.\n"
 	"Exit status: 0 all passed, 1 a seed failed, 2 bad usage or input.\n";
@@ -36,53 +38,30 @@ static const char USAGE[] =
 struct choice {
 	struct range seeds;
 	bool has_seeds;
-	uint64_t shard, shards, jobs, timeout;
 };
-
-static uint64_t usable_cores(void)
-{
-	cpu_set_t set;
-
-	return sched_getaffinity(0, sizeof(set), &set) ? 1 : (uint64_t)CPU_COUNT(&set);
-}
-
-static int parse_shard(char *text, struct choice *choice, struct error *error)
-{
-	char *slash = strchr(text, '/');
-	int err;
-
-	if (!slash)
-		return error_set(error, -EINVAL, "'%.64s' is not of the form K/N", text);
-	*slash = '\0';
-	err = parse_within(slash + 1, "N", (struct range){ 1, GIB }, &choice->shards, error);
-	if (!err)
-		err = parse_within(text, "K", (struct range){ 1, choice->shards }, &choice->shard,
-				   error);
-	*slash = '/';
-	return err;
-}
 
 static int take_option(struct regression *regression, struct choice *choice, int option,
 		       struct error *error)
 {
+	int err;
+
 	switch (option) {
 	case 'S':
 		choice->has_seeds = true;
 		return parse_range(optarg, "a seed", (struct range){ 0, UINT64_MAX },
 				   &choice->seeds, error);
 	case 's':
-		return recipe_pin(&regression->recipe, optarg, error);
+		err = recipe_pin(&regression->recipe, optarg, error);
+		return err ? err : recipe_pin(&regression->baseline.recipe, optarg, error);
 	case 'w':
 	case 'W':
 		return recipe_choose(&regression->recipe, optarg, option == 'W', error);
 	case 'k':
-		return parse_shard(optarg, choice, error);
+		return parse_shard(optarg, &regression->shard, error);
 	case 'j':
-		return parse_within(optarg, "the number", (struct range){ 1, POOL_MAX_JOBS },
-				    &choice->jobs, error);
+		return parse_jobs(optarg, &regression->pool, error);
 	case 't':
-		return parse_within(optarg, "the time", (struct range){ 1, 86400 },
-				    &choice->timeout, error);
+		return parse_timeout(optarg, &regression->pool, error);
 	case 'e':
 		return parse_within(optarg, "the number", (struct range){ 0, MAX_EXAMPLES },
 				    &regression->examples, error);
@@ -90,10 +69,19 @@ static int take_option(struct regression *regression, struct choice *choice, int
 		regression->folder = optarg;
 		return *optarg ? 0 : error_set(error, -EINVAL, "the name is empty");
 	case 'J':
-		regression->json_name = optarg;
+		regression->files[REGRESS_JSON] = optarg;
 		return 0;
 	case 'U':
-		regression->junit_name = optarg;
+		regression->files[REGRESS_JUNIT] = optarg;
+		return 0;
+	case 'C':
+		regression->files[REGRESS_CAUSES] = optarg;
+		return 0;
+	case 'K':
+		regression->known_name = optarg;
+		return 0;
+	case 'B':
+		regression->baseline.driver = optarg;
 		return 0;
 	default:
 		regression->print_only = true;
@@ -101,26 +89,50 @@ static int take_option(struct regression *regression, struct choice *choice, int
 	}
 }
 
+static int check_files(const struct regression *regression, struct error *error)
+{
+	const char *const *files = regression->files;
+
+	for (int file = 0; file < REGRESS_FILES; file++) {
+		if (files[file] && regression->print_only)
+			return error_set(error, -EINVAL,
+					 "--print runs nothing, so it has no report to write");
+		if (same_output(files[file], regression->known_name))
+			return error_set(error, -EINVAL, "%s is an input, and would be overwritten",
+					 files[file]);
+		for (int other = 0; other < file; other++)
+			if (same_output(files[file], files[other]))
+				return error_set(error, -EINVAL, "two outputs cannot both go to %s",
+						 files[file]);
+	}
+	return 0;
+}
+
+static int pin_baseline(struct baseline *baseline, struct error *error)
+{
+	char *assignment;
+	int err;
+
+	if (asprintf(&assignment, "driver=%s", baseline->driver) < 0)
+		return error_set(error, -ENOMEM, "out of memory");
+	err = recipe_pin(&baseline->recipe, assignment, error);
+	free(assignment);
+	return err ? error_set(error, err, "--baseline: %s", error->text) : 0;
+}
+
 static int settle(struct regression *regression, const struct choice *choice, struct error *error)
 {
-	const char *json = regression->json_name, *junit = regression->junit_name;
 	uint64_t last = choice->seeds.high - choice->seeds.low;
+	int err = regression->baseline.driver ? pin_baseline(&regression->baseline, error) : 0;
 
 	if (!choice->has_seeds)
 		return error_set(error, -EINVAL, "name the seeds to run, as in --seeds 1..1000");
 	if (last >= MAX_SEEDS)
 		return error_set(error, -EINVAL, "--seeds: a run takes at most %s seeds",
 				 size_text(MAX_SEEDS).text);
-	if (regression->print_only && (json || junit))
-		return error_set(error, -EINVAL,
-				 "--print runs nothing, so it has no report to write");
-	if (json && junit && (!strcmp(json, "-") ? !strcmp(junit, "-") : same_file(json, junit)))
-		return error_set(error, -EINVAL, "two outputs cannot both go to %s", json);
-	regression->pool = (struct pool){ choice->jobs, (double)choice->timeout };
-	regression->first_seed = choice->seeds.low + choice->shard - 1;
-	regression->stride = choice->shards;
-	regression->count = (last + 1 + choice->shards - choice->shard) / choice->shards;
-	return 0;
+	regression->first_seed = choice->seeds.low;
+	regression->count = shard_size(regression->shard, last + 1);
+	return err ? err : check_files(regression, error);
 }
 
 int regress_parse_options(struct regression *regression, int argc, char **argv)
@@ -137,16 +149,14 @@ int regress_parse_options(struct regression *regression, int argc, char **argv)
 		{ "examples", required_argument, NULL, 'e' },
 		{ "json", required_argument, NULL, 'J' },
 		{ "junit", required_argument, NULL, 'U' },
+		{ "known", required_argument, NULL, 'K' },
+		{ "causes", required_argument, NULL, 'C' },
+		{ "baseline", required_argument, NULL, 'B' },
 		{ "print", no_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct choice choice = {
-		.shard = 1,
-		.shards = 1,
-		.jobs = min_u64(usable_cores(), POOL_MAX_JOBS),
-		.timeout = 10,
-	};
+	struct choice choice = { 0 };
 	struct error error;
 
 	for (int option; (option = getopt_long(argc, argv, ":hj:", options, NULL)) != -1;) {

@@ -128,9 +128,7 @@ static int check_output(const struct command *command, enum file file, struct er
 		return error_set(error, -EINVAL, "--%s takes one scenario, not %zu",
 				 options[file].name, command->count);
 	for (enum file other = 0; other < file; other++)
-		if (command->names[other] &&
-		    (!strcmp(name, "-") ? !strcmp(command->names[other], "-")
-					: same_file(name, command->names[other])))
+		if (same_output(name, command->names[other]))
 			return error_set(error, -EINVAL, "two outputs cannot both go to %s", name);
 	for (size_t i = 0; i < command->count; i++)
 		if (scenario_reads(command->scenarios[i], name))
@@ -172,22 +170,6 @@ static int prepare(struct command *command, struct error *error)
 	if (!err && command->failure_folder)
 		err = folder_check(command->failure_folder, error);
 	return err || !command->wave_at ? err : find_wave_cycles(command, error);
-}
-
-static void print_repeat_command(const struct command *command, size_t index)
-{
-	const char *argument = command->arguments[index];
-
-	fputs("    repeat it with:", command->console);
-	print_shell_word(command->console, program_invocation_name);
-	fputs(" run", command->console);
-	for (size_t i = 0; i < command->assignment_count; i++) {
-		fputs(" --set", command->console);
-		print_shell_word(command->console, command->assignments[i]);
-	}
-	fputs(argument[0] == '-' ? " --" : "", command->console);
-	print_shell_word(command->console, argument);
-	fputc('\n', command->console);
 }
 
 /* Scenarios in different folders can share a name, and each needs a waveform of its own. */
@@ -239,7 +221,8 @@ static int run_one(struct command *command, size_t index, int name_width)
 	table_print_row(command->console, name_width, &result->report);
 	if (result->report.failed) {
 		print_failure(command->console, &result->report);
-		print_repeat_command(command, index);
+		print_repeat_command(command->console, command->assignments,
+				     command->assignment_count, command->arguments[index]);
 		fflush(command->console);
 		if (!command->names[FILE_WAVE])
 			show_failure(command, index);

@@ -171,21 +171,28 @@ static bool write_text(FILE *stream, const char *key, const char *text)
 }
 
 /* Jansson's integers are signed, and these are not, so it only quotes the strings. */
-bool report_write_json(const struct report *report, FILE *stream)
+bool report_write_json_with(const struct report *report, const struct report_field *fields,
+			    size_t count, FILE *stream)
 {
 	bool whole;
 
 	fprintf(stream, "{\"format\": %d", REPORT_FORMAT);
 	whole = write_text(stream, "scenario", report->name);
+	for (size_t i = 0; i < count; i++)
+		whole &= write_text(stream, fields[i].key, fields[i].text);
 	fprintf(stream, ", \"seed\": %" PRIu64 ", \"result\": \"%s\"", report->seed,
 		report->failed ? "fail" : "pass");
 	for (size_t i = 0; i < report_key_count; i++)
 		fprintf(stream, ", \"%s\": %" PRIu64, report_keys[i].name,
 			stats_get(&report->stats, &report_keys[i]));
 	if (report->failed)
-		whole &= write_text(stream, "failure.rule",
-				    report->rule ? report->rule : "expectation") &&
+		whole &= write_text(stream, "failure.rule", report_rule(report)) &&
 			 write_text(stream, "failure.text", report->failure);
 	fputs("}\n", stream);
 	return whole;
+}
+
+bool report_write_json(const struct report *report, FILE *stream)
+{
+	return report_write_json_with(report, NULL, 0, stream);
 }

@@ -46,11 +46,25 @@ struct run_stats stats_gather(struct os *os, const struct ring_ledger *ring);
 bool report_key_needs_read(const struct report_key *key);
 uint64_t stats_get(const struct run_stats *stats, const struct report_key *key);
 
+/* Of a failed run. */
+static inline const char *report_rule(const struct report *report)
+{
+	return report->rule ? report->rule : "expectation";
+}
+
 /* Takes over the checker's failure, if it has one. */
 void report_take_failure(struct report *report, const struct checker *checker);
 /* Gathers the figures, and takes over the checker's failure if it has one. */
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring);
 /* Writes one line. Returns false when memory runs out; the stream keeps its own errors. */
 bool report_write_json(const struct report *report, FILE *stream);
+
+struct report_field {
+	const char *key, *text;
+};
+
+/* The same, with more strings, whose keys need no quoting. */
+bool report_write_json_with(const struct report *report, const struct report_field *fields,
+			    size_t count, FILE *stream);
 
 #endif

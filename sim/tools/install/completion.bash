@@ -26,13 +26,13 @@ _topasim() {
 
 	COMPREPLY=()
 	for ((i = 2; i < COMP_CWORD; i++)); do
-		[[ ${COMP_WORDS[i]} == -- && $command != run ]] || continue
+		[[ ${COMP_WORDS[i]} == -- && $command != run && $command != sweep ]] || continue
 		((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		return 0
 	done
 	if ((COMP_CWORD == 1)); then
 		_topasim_offer "$(_topasim_names "$program" --help) --help --version" "$word"
-	elif [[ $previous == --set ]]; then
+	elif [[ $previous == --set || $previous == --vary ]]; then
 		_topasim_offer "$(_topasim_names "$program" list settings | sed 's/$/=/')" "$word"
 		compopt -o nospace 2>/dev/null
 	elif [[ ${COMP_WORDS[COMP_CWORD]} == = ]]; then
@@ -43,7 +43,7 @@ _topasim() {
 		_topasim_offer "$(_topasim_options "$program" "$command")" "$word"
 	elif [[ $command == list ]]; then
 		_topasim_offer "$("$program" list --help | sed 's/.*\[\(.*\)\].*/\1/; s/|/ /g; q')" "$word"
-	elif [[ $command == run && $previous != --?* && $word != */* ]]; then
+	elif [[ ($command == run || $command == sweep) && $previous != --?* && $word != */* ]]; then
 		_topasim_offer "$(_topasim_names "$program" list scenarios)" "$word"
 		mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -X '!*.scn' -- "$word")
 	fi

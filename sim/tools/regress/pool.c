@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "sim/base/host_time.h"
+#include "sim/base/interrupt.h"
 #include "sim/base/util.h"
 
 #define TICK_MS 50
@@ -53,9 +54,9 @@ static _Noreturn void work(const struct batch *batch, uint64_t index, int pipe, 
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
 		_exit(EXIT_FAILURE);
-	/* What these mean is for the parent to say, and a crash is no reason to fill the disk. */
-	signal(SIGINT, SIG_IGN);
-	signal(SIGTERM, SIG_IGN);
+	/* What a signal means is for the parent to say, and a crash is no reason to fill the disk.
+	 */
+	interrupt_catch();
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
 	batch->work(batch->context, index, &verdict);
 	/* Not _exit(): leak checks and coverage counts are taken on the way out. */
@@ -205,7 +206,10 @@ int pool_run(const struct pool *pool, const struct batch *batch, struct error *e
 	};
 	int err = dispatcher.slots ? 0 : -ENOMEM;
 
-	while (!err && hand_over(&dispatcher) && !(err = start_idle_workers(&dispatcher)))
+	/* A parent that ignores SIGCHLD would keep us from learning how a worker ended. */
+	signal(SIGCHLD, SIG_DFL);
+	while (!err && !interrupt_signal() && hand_over(&dispatcher) &&
+	       !(err = start_idle_workers(&dispatcher)))
 		wait_for_workers(&dispatcher);
 	for (size_t i = 0; i < pool->jobs; i++)
 		if (dispatcher.workers[i].pid)

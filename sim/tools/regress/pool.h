@@ -26,7 +26,8 @@ struct batch {
 	void *context;
 };
 
-/* Flushes every stream. However it ends, it leaves no process behind. */
+/* Flushes every stream, and ends early at interrupt_signal(). However it ends, it leaves no process
+ * behind. */
 int pool_run(const struct pool *pool, const struct batch *batch, struct error *error);
 
 #endif

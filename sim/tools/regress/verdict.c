@@ -37,7 +37,7 @@ void verdict_reach(struct verdict *verdict, const char *text, const struct run_o
 
 const char *verdict_rule(const struct verdict *verdict)
 {
-	return verdict->report.rule ? verdict->report.rule : "expectation";
+	return report_rule(&verdict->report);
 }
 
 /* Digits are part of a name in ADDR0_A and in MSR-8. */
@@ -47,19 +47,14 @@ static bool ends_in_name(const char *end)
 	       (end[-1] == '-' && isupper((unsigned char)end[-2]));
 }
 
-struct cause verdict_cause(const struct verdict *verdict)
+struct cause cause_of_text(const char *text)
 {
-	/* A failure starts with where it was found, which says nothing of why. */
-	const char *text = strstr(verdict->report.failure, ": ");
 	struct cause cause = { "" };
-	size_t length;
+	size_t length = 0;
 
-	if (!verdict->report.failed)
-		return cause;
-	text = text ? text + 2 : verdict->report.failure;
-	length = (size_t)snprintf(cause.text, sizeof(cause.text), "%s: ", verdict_rule(verdict));
 	while (*text && *text != '\n' && length + 1 < sizeof(cause.text)) {
-		if (!isdigit((unsigned char)*text) || ends_in_name(cause.text + length)) {
+		if (!isdigit((unsigned char)*text) ||
+		    (length > 1 && ends_in_name(cause.text + length))) {
 			cause.text[length++] = *text++;
 			continue;
 		}
@@ -68,4 +63,14 @@ struct cause verdict_cause(const struct verdict *verdict)
 			text++;
 	}
 	return cause;
+}
+
+struct cause verdict_cause(const struct verdict *verdict)
+{
+	/* A failure starts with where it was found, which says nothing of why. */
+	const char *failure = verdict->report.failure, *text = strstr(failure, ": ");
+	char line[sizeof(verdict->report.failure) + 64];
+
+	snprintf(line, sizeof(line), "%s: %s", verdict_rule(verdict), text ? text + 2 : failure);
+	return cause_of_text(verdict->report.failed ? line : "");
 }

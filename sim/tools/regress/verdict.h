@@ -26,6 +26,8 @@ void verdict_fail(struct verdict *verdict, const char *rule, const char *format,
 	__attribute__((format(printf, 3, 4)));
 
 const char *verdict_rule(const struct verdict *verdict);
+/* The first line of @text, with N for each number. */
+struct cause cause_of_text(const char *text);
 struct cause verdict_cause(const struct verdict *verdict);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "sim/base/utf8.h"
+
 /* The colours stay apart under the common kinds of colour blindness. */
 static const char STYLE_SHEET[] =
 	"text{font:12px sans-serif;fill:#333}\n"
@@ -14,7 +16,9 @@ static const char STYLE_SHEET[] =
 	".int{stroke:#e69f00;stroke-width:2}.stop{stroke:#d55e00;stroke-width:2;stroke-dasharray:5 3}\n"
 	".pmi{stroke:#e69f00;stroke-width:2}.wrap{stroke:#0072b2;stroke-dasharray:2 3}\n"
 	".full{fill:#d55e00}.off{fill:#888}.error{fill:#000}.overflow{fill:#cc79a7}\n"
-	".overwritten{fill:#0072b2}.records{fill:#009e73}\n";
+	".overwritten{fill:#0072b2}.records{fill:#009e73}\n"
+	".small{font-size:11px}.lossless{fill:#e3f3ec}.lossy{fill:#fbe9df}.failed{fill:#444}.light{fill:#fff}\n"
+	".threshold{stroke:#000;stroke-width:2.5}\n";
 
 void svg_begin(FILE *stream, int width, int height)
 {
@@ -43,12 +47,15 @@ void svg_line(FILE *stream, const char *style, double x1, double y1, double x2, 
 
 void svg_text(FILE *stream, const char *style, double x, double y, const char *format, ...)
 {
+	char text[1024];
 	va_list args;
 
-	fprintf(stream, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\">", style, x, y);
 	va_start(args, format);
-	vfprintf(stream, format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	fprintf(stream, "<text class=\"%s\" x=\"%.1f\" y=\"%.1f\">", style, x, y);
+	if (!xml_write_text(stream, text))
+		fputs("(out of memory)", stream);
 	fputs("</text>\n", stream);
 }
 

@@ -5,12 +5,15 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* At most this wide, on average, is a character of plain text. */
+#define CHARACTER_WIDTH 6.8
+
 void svg_begin(FILE *stream, int width, int height);
 void svg_end(FILE *stream);
 
 void svg_rect(FILE *stream, const char *style, double x, double y, double width, double height);
 void svg_line(FILE *stream, const char *style, double x1, double y1, double x2, double y2);
-/* For the plot's own words, which hold no markup. */
+/* Whatever it holds is shown as text. */
 void svg_text(FILE *stream, const char *style, double x, double y, const char *format, ...)
 	__attribute__((format(printf, 5, 6)));
 
