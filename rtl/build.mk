@@ -1,23 +1,45 @@
 RTL_SOURCES := $(addprefix rtl/,$(shell cat rtl/files.f))
+FPGA_SOURCES := $(RTL_SOURCES:rtl/cells/pmu_clock_gate.sv=rtl/cells/fpga/pmu_clock_gate.sv)
 
-# The RTL is synthesizable: Yosys must read it, and find no latch, loop or undriven wire.
+# The RTL is synthesizable: Yosys must read it, find no loop, undriven wire or latch but the clock
+# gates', and make each read port of a memory synchronous.
 $(BUILD)/yosys-accepts: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
 	@echo '  YOSYS    pmu_top'
 	@mkdir -p $(@D)
-	$(Q)yosys -q -p 'read_verilog -sv $(RTL_SOURCES); hierarchy -check -top pmu_top; proc;' \
-		-p 'flatten; check -assert; select -assert-none t:$$dlatch n:*gate* %d'
+	$(Q)yosys -q -p 'read_verilog -sv $(RTL_SOURCES); hierarchy -check -top pmu_top; proc -norom' \
+		-p 'select -assert-none t:$$dlatch pmu_clock_gate %d; opt_clean; memory_dff' \
+		-p 'select -assert-none t:$$memrd* r:CLK_ENABLE=0 %i; flatten; check -assert'
 	@touch $@
 
 test-checks: $(BUILD)/yosys-accepts
 
-# `make synth`: the area of each block, as Yosys maps it to 6-input LUTs.
-$(BUILD)/synth/stat.txt: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
-	@echo '  YOSYS    pmu_top, for area'
+# `make synth`: the area and the logic depth of each configuration, and the area of each block.
+CONFIGURATIONS := trace-only typical full
+PARAMETERS_trace-only := NumGeneral=0 NumFixed=0 Pebs=0 NumRanges=2 FifoBytes=512 AddrBits=40
+PARAMETERS_typical := NumGeneral=4 NumFixed=3 NumRanges=2 FifoBytes=1024 AddrBits=48
+PARAMETERS_full :=
+MOST_LUT_LEVELS := 18
+XILINX := synth_xilinx -noiopad -noclkbuf -top topa_pmu
+
+# $(call synthesize,SOURCES,SCRIPT,REPORT) for the configuration $*.
+define synthesize
+	@echo '  YOSYS    $@'
 	@mkdir -p $(@D)
-	$(Q)yosys -q -l $(@D)/log -p 'read_verilog -sv $(RTL_SOURCES)' \
-		-p 'synth_xilinx -noiopad -noclkbuf -top pmu_top; tee -q -o $@ stat' >/dev/null 2>&1 || \
-		{ tail $(@D)/log; exit 1; }
+	$(Q)yosys -q -l $@.log -p 'read_verilog -sv -defer $(1)' \
+		-p 'hierarchy -top topa_pmu $(foreach each,$(PARAMETERS_$*),-chparam $(subst =, ,$(each)))' \
+		-p 'rename -top topa_pmu; $(2); tee -q -o $@ $(3)' >/dev/null 2>&1 || { tail $@.log; exit 1; }
+endef
+
+$(BUILD)/synth/%.area: $(FPGA_SOURCES) $(call made_with,RTL_SOURCES) | deps
+	$(call synthesize,$(FPGA_SOURCES),$(XILINX) -flatten,stat)
+
+$(BUILD)/synth/%.blocks: $(FPGA_SOURCES) $(call made_with,RTL_SOURCES) | deps
+	$(call synthesize,$(FPGA_SOURCES),$(XILINX),stat)
+
+$(BUILD)/synth/%.depth: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
+	$(call synthesize,$(RTL_SOURCES),synth -flatten -noshare -lut 6 -top topa_pmu,ltp -noff)
 
 .PHONY: synth
-synth: $(BUILD)/synth/stat.txt
-	@awk -f rtl/area.awk $<
+synth: $(foreach each,$(CONFIGURATIONS),$(BUILD)/synth/$(each).area $(BUILD)/synth/$(each).depth) \
+		$(BUILD)/synth/full.blocks
+	@awk -v most_levels=$(MOST_LUT_LEVELS) -f rtl/area.awk $^

@@ -2,6 +2,7 @@ pmu_pkg.sv
 trace/pt_pkg.sv
 counters/pmc_pkg.sv
 cells/pmu_clock_gate.sv
+pmu_contract.sv
 pmu_msr_port.sv
 pmu_retire.sv
 trace/pt_regs.sv

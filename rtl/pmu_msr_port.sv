@@ -44,4 +44,12 @@ module pmu_msr_port (
       done_o <= 1'b1;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_one_stage_at_a_time: assert (2'(req_o.read || req_o.write || req_o.rdpmc) + 2'(waiting_q)
+        + 2'(done_o) <= 2'd1);
+    a_read_is_no_write: assert (!(req_o.read && req_o.write));
+  end
+`endif
 endmodule

@@ -42,4 +42,10 @@ module pmu_retire (
       if (group_i.flow == pmu_pkg::FLOW_MOV_CR3) cr3_o <= {1'b0, group_i.data[62:0]};
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_cr3_has_no_top_bit: assert (!cr3_o[63]);
+  end
+`endif
 endmodule

@@ -2,6 +2,7 @@
 // One logical processor's performance-monitoring unit: Processor Trace, counters and PEBS.
 // Reset is synchronous. Hold rst_ni low for two cycles; the straps are sampled meanwhile.
 // The parameters say what is built. A strap that asks for more gets what there is.
+// pmu_contract states the rules of the ports.
 module topa_pmu #(
   parameter int unsigned NumGeneral  = 8,     // general counters: 0 to 8
   parameter int unsigned NumFixed    = 4,     // fixed counters: 0 to 4
@@ -155,7 +156,7 @@ module topa_pmu #(
   pt_pkg::block_t block;
   logic [63:0] block_data;
 
-  logic room, timed;
+  logic room, timed, tracing;
   logic [3:0] entering_count;
   logic [31:0] entering_tag;
   logic [47:0] idle_limit;
@@ -260,6 +261,7 @@ module topa_pmu #(
     .write_addr_o      (pt_write_addr),
     .write_data_o      (pt_write_data),
     .write_strobe_o    (pt_write_strobe),
+    .tracing_o         (tracing),
     .pmi_o             (pt_pmi),
     .idle_o            (pt_idle),
     .timed_o           (timed)
@@ -298,4 +300,15 @@ module topa_pmu #(
     .idle_o          (pmc_idle),
     .idle_limit_o    (idle_limit)
   );
+
+`ifndef SYNTHESIS
+  pmu_contract #(.AddrBits(AddrBits)) u_contract (
+    .tracing_i   (tracing),
+    .feed_count_i(SimPorts ? feed_count_i : '0),
+    .*
+  );
+`else
+  logic unused_tracing;
+  assign unused_tracing = tracing;
+`endif
 endmodule

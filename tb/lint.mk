@@ -7,9 +7,9 @@ LINT_C := $(addprefix $(BUILD)/lint/,$(filter-out $(COMPILED_IN_QEMU),$(filter %
 LINT_FLAGS = $(C_FLAGS) $(TEST_DEFINES) -Werror
 
 LINT_CXX_SOURCES := sim/hw/model/model.cpp sim/hw/model/edge.cpp tb/bench/empty.cpp \
-	tb/coverage/collect.cpp
+	tb/coverage/collect.cpp tb/lockstep/lockstep.cpp
 LINT_CXX := $(addprefix $(BUILD)/lint/,$(LINT_CXX_SOURCES))
-LINT_CXX_FLAGS = $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -Werror
+LINT_CXX_FLAGS = $(MODEL_CXXFLAGS) -isystem $(BENCH_DIR) -isystem $(LOCKSTEP_DIR)/model -Werror
 
 # $(call check_source,COMPILER,FLAGS)
 define check_source
@@ -23,7 +23,7 @@ $(LINT_C): $(BUILD)/lint/%: % .clang-tidy $(call made_with,C_COMPILER C_FLAGS) |
 	$(call check_source,$(CC),$(LINT_FLAGS))
 
 $(LINT_CXX): $(BUILD)/lint/%: % .clang-tidy $(MODEL_DIR)/Vtopa_pmu.mk $(BENCH_DIR)/Vempty.mk \
-		$(MODEL_COMPILER)
+		$(LOCKSTEP_DIR)/model/Vplain.mk $(MODEL_COMPILER)
 	$(call check_source,$(CXX),$(LINT_CXX_FLAGS))
 
 .PHONY: format lint lint-c lint-cxx lint-rtl lint-shell lint-layers
@@ -37,7 +37,10 @@ lint-cxx: $(LINT_CXX) | deps
 	@$(CLANG_FORMAT) --dry-run -Werror $(call sources,sim tb,*.cpp)
 
 lint-rtl: | deps
-	$(VERILATOR) --lint-only -Wall --top-module topa_pmu -F rtl/files.f sim/hw/model/host_notes.sv
+	$(VERILATOR) --lint-only -Wall --top-module pmu_top -F rtl/files.f sim/hw/model/host_notes.sv
+	$(VERILATOR) --lint-only -Wall --top-module topa_pmu -DSYNTHESIS $(FPGA_SOURCES)
+	$(VERILATOR) --lint-only -Wall --top-module topa_pmu -F rtl/files.f \
+		$(patsubst %,-G"%",$(subst Pebs=,Pebs=1'b,$(SMALLEST)))
 	$(VERILATOR) --lint-only -Wall tb/bench/empty.sv
 
 lint-shell: | deps

@@ -226,6 +226,18 @@ module pebs_assist (
       end
     endcase
 
-    if (!rst_ni) state_q <= PEBS_IDLE;
+    if (!rst_ni) begin
+      state_q <= PEBS_IDLE;
+      {reload_o, decline_o, threshold_o, pmi_o, block_o} <= '0;
+    end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_a_reload_is_for_the_record: assert (reload_o == '0
+        || (state_q == PEBS_RELOAD || state_q == PEBS_SIGNAL) && (reload_o & unloaded_q) == '0);
+    a_blocks_go_out_while_the_core_is_held: assert (block_o == '0 || state_q != PEBS_IDLE);
+    a_a_field_is_read_or_written: assert (!(read_o && write_o));
+  end
+`endif
 endmodule

@@ -50,4 +50,11 @@ module pebs_memory (
       write_strobe_o <= !addr_i[2] ? 8'hff : second_q ? 8'h0f : 8'hf0;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_one_request_at_a_time: assert (!(read_valid_o && write_valid_o));
+    a_a_request_is_awaited: assert (waiting_q ? !done_o : !read_valid_o && !write_valid_o);
+  end
+`endif
 endmodule

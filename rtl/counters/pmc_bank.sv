@@ -162,4 +162,12 @@ module pmc_bank #(
       if (kernel_headrooms[n] < kernel_headroom_o) kernel_headroom_o = kernel_headrooms[n];
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_one_reload_at_a_time: assert ((reload_i & reload_i - 1'b1) == '0);
+    a_a_due_counter_is_chosen: assert ((chosen_o & ~due) == '0
+        && (chosen_o != '0) == (choose_i && due_o));
+  end
+`endif
 endmodule

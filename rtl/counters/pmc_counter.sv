@@ -150,4 +150,12 @@ module pmc_counter #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_only_an_armed_counter_triggers: assert (armed_q || !triggered_q);
+    a_the_low_bits_foretell_an_overflow: assert (reload_i || wraps == overflow_o);
+    a_a_stopped_counter_keeps_its_value: assert (usr || os || reload_i || value_d == value_q);
+  end
+`endif
 endmodule

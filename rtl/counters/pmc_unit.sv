@@ -277,4 +277,11 @@ module pmc_unit #(
     assign {assist_o, threshold, assist_pmi, block_o, block_data_o} = '0;
     assign {addr_o, read_valid_o, write_valid_o, write_data_o, write_strobe_o} = '0;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_the_clock_runs_for_an_overflow: assert (overflow == '0 || clock_en);
+    a_an_access_reads_or_writes: assert (read == pmc_pkg::REG_NONE || write == pmc_pkg::REG_NONE);
+  end
+`endif
 endmodule

@@ -72,4 +72,16 @@ module pmu_global (
       status_o <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  pmc_pkg::slots_t overflowed_q;
+  logic topa_pmi_q;
+
+  always_ff @(posedge clk_i) {overflowed_q, topa_pmi_q} <= rst_ni ? {overflow_i, topa_pmi_i} : '0;
+
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_no_overflow_is_lost: assert ((overflowed_q & ~pmc_pkg::gather(status_o)) == '0);
+    a_a_topa_pmi_is_flagged: assert (!topa_pmi_q || pmi_o && status_o[TopaPmi]);
+  end
+`endif
 endmodule

@@ -53,4 +53,11 @@ module pt_enables (
     context_q <= context_en_o;
     was_on_o <= rst_ni && is_on_o;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_trace_stop_ends_packets: assert (!(trace_stop_o && is_on_o));
+    a_packets_need_the_trigger: assert (!is_on_o || trigger_i && live_i);
+  end
+`endif
 endmodule

@@ -85,7 +85,7 @@ module pt_encoder (
   );
 
   pt_flow u_flow (
-    .clk_i, .mode_i,
+    .clk_i, .rst_ni, .mode_i,
     .clear_i     (clear),
     .sync_i      (sync),
     .live_i      (live),
@@ -108,7 +108,7 @@ module pt_encoder (
   );
 
   pt_queue u_queue (
-    .clk_i, .next_ip_i, .tsc_i, .tag_i,
+    .clk_i, .rst_ni, .next_ip_i, .tsc_i, .tag_i,
     .clear_i  (clear),
     .push_i   (push),
     .packets_i(packets),
@@ -132,7 +132,7 @@ module pt_encoder (
   );
 
   pt_packetizer u_packetizer (
-    .clk_i, .mode_i, .core_ratio_i, .count_o, .data_o, .tag_o,
+    .clk_i, .rst_ni, .mode_i, .core_ratio_i, .count_o, .data_o, .tag_o,
     .clear_i  (clear),
     .sync_i   (sync),
     .now_i    (tsc_i[18:0]),

@@ -4,6 +4,7 @@
 // core: a cycle that finds the queue full starts an overflow.
 module pt_flow (
   input  logic             clk_i,
+  input  logic             rst_ni,
   input  logic             clear_i,
   input  pt_pkg::ctl_t     mode_i,
   input  logic             sync_i,  // the cycle of the opening PSB+ or timing packets
@@ -73,7 +74,7 @@ module pt_flow (
   end
 
   pt_return_stack u_returns (
-    .clk_i,
+    .clk_i, .rst_ni,
     .clear_i  (forget_calls || want.psb_head),
     .push_i   (call),
     .address_i(behind),
@@ -166,7 +167,7 @@ module pt_flow (
   assign psb_sent_o = want.psb_head && !full_i;
 
   always_ff @(posedge clk_i) begin
-    if (clear_i) begin
+    if (!rst_ni || clear_i) begin
       tnt_q <= {now_i, TntEmpty};
       {overflow_o, mode_known_q, stopped_q, in_block_q} <= '0;
     end else begin
@@ -181,4 +182,13 @@ module pt_flow (
         mode_known_q <= want.psb_head ? want.psb_mode : 1'b1;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_tnt_has_a_marker_and_space: assert (tnt_q.bits != '0 && !tnt_q.bits[6]);
+    a_one_target_a_cycle: assert (3'(want.tip) + 3'(want.pge) + 3'(want.pgd) + 3'(want.pgd_no_ip)
+        <= 3'd1);
+    a_overflow_ends_on_an_empty_queue: assert (!want.ovf || empty_i && push_o);
+  end
+`endif
 endmodule

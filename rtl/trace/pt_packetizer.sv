@@ -5,6 +5,7 @@
 // share it too, which makes up for the cycles that PSB+ and MTC take.
 module pt_packetizer (
   input  logic             clk_i,
+  input  logic             rst_ni,
   input  logic             clear_i,
   input  pt_pkg::ctl_t     mode_i,
   input  logic [7:0]       core_ratio_i,
@@ -163,7 +164,7 @@ module pt_packetizer (
 
   always_ff @(posedge clk_i) begin
     count_o <= '0;
-    if (clear_i) begin
+    if (!rst_ni || clear_i) begin
       sent_q <= '0;
       last_ip_valid_q <= 1'b0;
     end else if (go_i) begin
@@ -185,4 +186,11 @@ module pt_packetizer (
       last_cyc_q <= now_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_each_cycle_finishes_something: assert (!go_i || next != '0 || pop_o != '0);
+    a_only_queued_cycles_are_popped: assert (pop_o != 2'd3 && (go_i || pop_o == '0));
+  end
+`endif
 endmodule

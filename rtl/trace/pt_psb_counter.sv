@@ -42,4 +42,11 @@ module pt_psb_counter (
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_only_a_due_psb_is_sent: assert (!sent_i || due_o);
+    a_count_is_written_only_when_off: assert (!write_i || phase_i == pt_pkg::TRACE_OFF);
+  end
+`endif
 endmodule

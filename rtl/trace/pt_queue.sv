@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-// Holds the cycles that call for packets until pt_packetizer has spelt them out. One cycle
-// can ask for more than the eight bytes that leave in one. No field is wider than 64 bits.
+// Holds the cycles that call for packets until pt_packetizer has encoded them. One cycle can ask
+// for more than the eight bytes that leave in one. Each read address is a register, which makes a
+// synchronous, write-first read port of block RAM.
 module pt_queue #(
   parameter int unsigned IndexBits = 5
 ) (
   input  logic             clk_i,
+  input  logic             rst_ni,
   input  logic             clear_i,
 
   input  logic             push_i,
@@ -29,7 +31,7 @@ module pt_queue #(
   output logic [31:0]      tag_o,
   output logic             empty_o,
 
-  // The cycle behind the oldest: no packets if there is none.
+  // The cycle after the oldest: no packets if there is none.
   output pt_pkg::packets_t second_packets_o,
   output pmu_pkg::ip_t     second_next_ip_o
 );
@@ -37,13 +39,13 @@ module pt_queue #(
   localparam int unsigned PacketBits = $bits(packets_i);
   localparam int unsigned TntBits = $bits(tnt_i);
 
-  logic [PacketBits-1:0] packets_q[Depth];
-  logic [TntBits+31:0] tnt_tag_q[Depth];
-  logic [47:0] fup_ip_q[Depth], next_ip_q[Depth];
-  logic [63:0] payload_q[Depth];
-  logic [55:0] tsc_q[Depth];
-  logic [32:0] crystal_q[Depth];
-  logic [IndexBits-1:0] head_q, tail_q;
+  (* ram_style = "block" *) logic [PacketBits-1:0] packets_q[Depth];
+  (* ram_style = "block" *) logic [TntBits+31:0] tnt_tag_q[Depth];
+  (* ram_style = "block" *) logic [47:0] fup_ip_q[Depth], next_ip_q[Depth];
+  (* ram_style = "block" *) logic [63:0] payload_q[Depth];
+  (* ram_style = "block" *) logic [55:0] tsc_q[Depth];
+  (* ram_style = "block" *) logic [32:0] crystal_q[Depth];
+  logic [IndexBits-1:0] head_q, second_q, tail_q;
   logic [IndexBits:0] level_q;
 
   assign full_o = level_q[IndexBits];
@@ -55,12 +57,13 @@ module pt_queue #(
   assign payload_o = payload_q[head_q];
   assign tsc_o = tsc_q[head_q];
   assign crystal_o = crystal_q[head_q];
-  assign second_packets_o = level_q > 1 ? packets_q[IndexBits'(head_q+1'b1)] : '0;
-  assign second_next_ip_o = next_ip_q[IndexBits'(head_q+1'b1)];
+  assign second_packets_o = level_q > 1 ? packets_q[second_q] : '0;
+  assign second_next_ip_o = next_ip_q[second_q];
 
   always_ff @(posedge clk_i) begin
-    if (clear_i) begin
+    if (!rst_ni || clear_i) begin
       {head_q, tail_q, level_q} <= '0;
+      second_q <= IndexBits'(1);
     end else begin
       if (push_i) begin
         packets_q[tail_q] <= packets_i;
@@ -73,7 +76,17 @@ module pt_queue #(
       end
       tail_q <= tail_q + IndexBits'(push_i);
       head_q <= head_q + IndexBits'(pop_i);
+      second_q <= second_q + IndexBits'(pop_i);
       level_q <= level_q + (IndexBits + 1)'(push_i) - (IndexBits + 1)'(pop_i);
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_level_follows_the_pointers: assert (level_q <= (IndexBits + 1)'(Depth)
+        && IndexBits'(head_q + level_q) == tail_q && IndexBits'(head_q + 1'b1) == second_q);
+    a_no_push_when_full: assert (!(push_i && full_o));
+    a_no_pop_when_empty: assert ((IndexBits + 1)'(pop_i) <= level_q);
+  end
+`endif
 endmodule

@@ -49,15 +49,13 @@ module pt_regs (
 
   pt_pkg::ctl_t ctl_q, written;
   logic stopped_q, error_q, pend_pmi_q;
-  logic [1:0] enables, enables_q;  // ContextEn and FilterEn
+  logic [1:0] enables_q;  // ContextEn and FilterEn, as a STOP or an error froze them (EN-3)
   logic write_ctl, write_cr3_match, ctl_legal, legal;
   logic [63:0] status, stale_base_q, stale_mask_ptrs_q, stale_status_q;
 
   assign written = msr_wdata_i;
   assign trace_en_o = ctl_q.trace_en;
   assign trigger_en_o = ctl_q.trace_en && !stopped_q && !error_q;
-  // A STOP or an error freezes them (EN-3), and a disable clears them (OPEN-15).
-  assign enables = trigger_en_o ? {context_en_i, filter_en_i} : enables_q & {2{ctl_q.trace_en}};
 
   logic unused_bits;
   assign unused_bits = ^{caps_i.core_ratio, caps_i.multi_entry, errata_i, msr_i.rdpmc, msr_i.pce};
@@ -98,7 +96,8 @@ module pt_regs (
     status = '0;
     if (msr_i.read || phase_i == pt_pkg::TRACE_BEGIN) begin
       status = {15'd0, caps_i.psb_cyc ? byte_count_i : 17'd0, 24'd0, pend_pmi_q, pend_psb_i,
-                stopped_q, error_q, 1'b0, trigger_en_o, enables};
+                stopped_q, error_q, 1'b0, trigger_en_o,
+                trigger_en_o ? {context_en_i, filter_en_i} : enables_q};
     end
   end
 
@@ -163,7 +162,8 @@ module pt_regs (
       if (write_status_o) {pend_pmi_q, stopped_q, error_q} <= {msr_wdata_i[7], msr_wdata_i[5:4]};
       if (write_cr3_match) cr3_match_o <= msr_wdata_i;
 
-      enables_q <= enables;
+      if (trigger_en_o) enables_q <= {context_en_i, filter_en_i};
+      if (write_ctl && !written.trace_en) enables_q <= '0;  // OPEN-15
       if (stopped_i) stopped_q <= 1'b1;
       if (error_i) error_q <= 1'b1;
       if (int_filled_i && mode_o.inject_psb_pmi) pend_pmi_q <= 1'b1;
@@ -175,4 +175,14 @@ module pt_regs (
       end
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_tracing_locks_the_registers: assert (!ctl_q.trace_en
+        || {write_base_o, write_mask_ptrs_o, write_range_o, write_status_o, write_cr3_match} == '0);
+    a_mode_is_the_running_one: assert (!ctl_q.trace_en || mode_o == ctl_q);
+    a_reserved_bits_stay_clear: assert ({ctl_q.reserved63, ctl_q.reserved54, ctl_q.reserved30,
+                                         ctl_q.reserved23, ctl_q.reserved18} == '0);
+  end
+`endif
 endmodule

@@ -28,4 +28,12 @@ module pt_sequencer (
       endcase
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) if (rst_ni) begin : checks
+    a_enable_and_flush_are_not_cut_short: assert (phase_o == pt_pkg::TRACE_OFF
+        || phase_o == pt_pkg::TRACE_RUN
+        || trace_en_i == (phase_o != pt_pkg::TRACE_DRAIN && phase_o != pt_pkg::TRACE_FLUSH));
+  end
+`endif
 endmodule

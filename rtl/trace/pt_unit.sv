@@ -55,6 +55,7 @@ module pt_unit #(
   output logic [63:0]       write_data_o,
   output logic [7:0]        write_strobe_o,
 
+  output logic              tracing_o,
   output logic              pmi_o,
   output logic              idle_o,
   output logic              timed_o
@@ -63,7 +64,7 @@ module pt_unit #(
   pt_pkg::ctl_t mode;
   logic trace_en, trigger_en, context_en, filter_en, filtered, in_filter, in_stop, trace_stop;
   logic write_base, write_mask_ptrs, write_range, write_status;
-  logic control_clk, psb_due, psb_sent, pend_psb, encoder_idle;
+  logic control_clk, control_busy, psb_due, psb_sent, pend_psb, encoder_idle;
   logic room, output_open, output_flushed, output_idle, dropping, int_filled, stopped, error;
   pmu_pkg::phys_t base;
   pmu_pkg::ip_t range_bound;
@@ -73,6 +74,7 @@ module pt_unit #(
   logic [63:0] cr3_match, packet_data, feed_data_q;
   logic [3:0] packet_count, feed_count_q;
 
+  assign tracing_o = trace_en;
   assign feed_ready_o = room;
   assign idle_o = encoder_idle && output_idle && !msr_busy_o && !trace_stop;
   assign timed_o = trigger_en && (mode.mtc_en || mode.cyc_en);
@@ -86,11 +88,9 @@ module pt_unit #(
   end
 
   // The registers change only by a write, an enable or a flush, and when output stops or interrupts.
-  pmu_clock_gate u_control_gate (
-    .clk_i, .rst_ni,
-    .en_i (msr_i.write || msr_busy_o || stopped || error || int_filled || trace_stop),
-    .clk_o(control_clk)
-  );
+  assign control_busy = msr_i.write || msr_busy_o || stopped || error || int_filled;
+
+  pmu_clock_gate u_gate (.clk_i, .rst_ni, .en_i(control_busy || trace_stop), .clk_o(control_clk));
 
   pt_regs u_regs (
     .rst_ni, .caps_i, .legal_i, .errata_i,

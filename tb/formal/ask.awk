@@ -6,7 +6,8 @@
 #   question=covers   does a run from reset reach a cover?
 #   question=LABEL    does a run from reset break this assertion?
 #
-# `trusted` matches the labels of assertions that another model proves.
+# `trusted` matches the labels of assertions that another model proves. `embedded` matches the paths
+# of the RTL's own assertions that this one does.
 
 function net(pin) {
 	return substr(pin, index(pin, "=") + 1)
@@ -34,6 +35,8 @@ function ask(inputs, pattern, label) {
 function property(path, label) {
 	label = path
 	sub(/.*\./, "", label)
+	if (label ~ /^host_/ || kind == "$assert" && path ~ /^dut\./ && path !~ embedded)
+		return
 	if (label ~ /^guide_/ && (question == "base" || question == "step"))
 		return
 	if (kind == "$assume" || kind == "$assert" && label ~ trusted) {

@@ -1,6 +1,6 @@
-# `make formal` proves both models, has each proof find its seeded bug, and enumerates the
+# `make formal` proves each model, has each proof find its seeded bug, and enumerates the
 # driver's markers. `make test` leaves the bugs out.
-FORMAL_MODELS := output encoder
+FORMAL_MODELS := output encoder counters
 FORMAL_BUGS := $(shell sed -n 's/^\([a-z]*\) .*/bug-\1/p' tb/formal/bugs.txt)
 FORMAL_PROOFS := $(FORMAL_MODELS:%=$(BUILD)/formal/%.passed)
 FORMAL_JOBS := $(FORMAL_PROOFS) $(FORMAL_BUGS:%=$(BUILD)/formal/%.passed)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints the Verilog that connects a model's probes to the inside of topa_pmu.
-# Usage: probes.sh yosys|verilator output|encoder
+# Usage: probes.sh yosys|verilator MODEL
 set -euo pipefail
 
 tool=$1
@@ -16,7 +16,8 @@ connect() {
 	fi
 }
 
-sed -n 's/^(\* probe = "\(.*\)" \*) .* \(\w*\);$/\2 \1/p' "$here"/{common,"$2"}/probes.svh |
+# shellcheck disable=SC2046 # no path has a space
+sed -n 's/^(\* probe = "\(.*\)" \*) .* \(\w*\);$/\2 \1/p' $(sed -n "s,.*include \"\(.*probes.svh\)\",$here/\1,p" "$here/$2/proofs.sv") |
 	while read -r wire path; do
 		if [[ $path =~ (.*)\[([0-9]+)\]$ ]]; then
 			array=${BASH_REMATCH[1]} words=${BASH_REMATCH[2]}

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Runs one job of `make formal`, from the top of the tree, and keeps its files in FOLDER.
-# Usage: prove.sh FOLDER output|encoder|bug-NAME
+# Usage: prove.sh FOLDER output|encoder|counters|bug-NAME
 #
 # An assertion's label starts with its proof's name, or with `lemma` if it only helps the
-# induction. A `given` is always assumed, and a `guide` only in a search.
+# induction, or with `a` if it is in the RTL. A `given` is always assumed, a `guide` only in a search,
+# and what the `host` owes beyond that never.
 set -euo pipefail
 
 here=tb/formal
@@ -21,14 +22,21 @@ fail() {
 
 # The blocks that a model leaves out. Their outputs may take any value.
 declare -A left_out=(
-	[output]='t:pt_encoder t:pmu_retire'
-	[encoder]='t:*pt_output* t:pt_return_stack t:pt_timer t:pebs_record t:pebs_memory t:pmu_global'
+	[output]='t:pt_encoder t:pmu_retire t:*pt_ranges* t:*pmc_bank*'
+	[encoder]='t:*pt_output* t:pt_timer t:*pt_ranges* t:*pmc_bank* t:pebs_record t:pebs_memory t:pmu_global'
+	[counters]='t:*pt_unit* t:pebs_record'
+)
+# The RTL's own assertions that a model proves, by their paths. Each is in one model.
+declare -A embedded=(
+	[output]='u_output|u_memory|handshake'
+	[encoder]='u_(msr_port|retire|regs|psb_counter|sequencer|encoder)|a_done'
+	[counters]='u_(bank|global|assist)|u_pmc.checks'
 )
 declare -A abstractions=(
 	[output]="techmap -map $here/abstractions.v *pt_fifo*"
-	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q'
+	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q c:stack_q'
 )
-declare -A trusted=([output]='^packets_' [encoder]='^$')
+declare -A trusted=([output]='^packets_')
 
 # Later versions of Yosys have one kind of cell for all properties, and ask.awk knows the plain ones.
 lower_properties=
@@ -36,18 +44,20 @@ lower_properties=
 
 # Turns the copy of rtl/ and the model's properties into gates.
 build() {
+	# A clocked assertion would be judged a cycle late, and only when its clock runs.
+	find "$out/rtl" -name '*.sv' -exec sed -i 's/always_ff @(posedge clk_i)\(.* begin : \(checks\|straps\)\)/always_comb\1/' {} +
 	$here/probes.sh yosys "$model" >"$out/connections.svh"
 	cat >"$out/model.ys" <<-EOF
-		read_verilog -sv -defer $(sed "/^cells/d; s,^,$out/rtl/," rtl/files.f | tr '\n' ' ')
+		read_verilog -sv -formal -defer $(sed "/^cells/d; s,^,$out/rtl/," rtl/files.f | tr '\n' ' ')
 		read_verilog -sv -formal -I$here -I$out $here/common/pmu_clock_gate.sv $here/$model/proofs.sv
 		hierarchy -top proofs
-		delete t:*pt_ranges* t:*pmc_bank* ${left_out[$model]}
+		delete ${left_out[$model]}
 		hierarchy -top proofs
 		proc -norom -noopt
 		$lower_properties
 		opt_muxtree; opt_expr -mux_undef
 		memory_collect
-		${abstractions[$model]}
+		${abstractions[$model]-}
 		memory_map
 		flatten
 		select -assert-none a:hierconn
@@ -67,8 +77,8 @@ build() {
 search() {
 	local name=$out/$1
 
-	awk -v question="$1" -v trusted="${trusted[$model]}" -f $here/ask.awk "$out/model.blif" \
-		>"$out/question.blif"
+	awk -v question="$1" -v trusted="${trusted[$model]-^$}" -v embedded="${embedded[$model]-.}" \
+		-f $here/ask.awk "$out/model.blif" >"$out/question.blif"
 	sed -n 's/^\.outputs \(.\)/\1/p' "$out/question.blif" >"$name.asked"
 	yosys-abc -c "read_blif $out/question.blif; undc; strash; zero; $2" \
 		>"$name.log" </dev/null
@@ -119,7 +129,7 @@ find_bug() {
 }
 
 case $job in
-output | encoder) run=prove_model ;;
+output | encoder | counters) run=prove_model ;;
 bug-*) run=find_bug ;;
 *) fail "no such job" ;;
 esac

@@ -21,7 +21,7 @@ MODEL_COMPILER = $(call made_with,CXX_COMPILER MODEL_CXXFLAGS VERILATOR_VERSION)
 # Tracing costs nothing until it is switched on, so one model serves runs with and without waves.
 # hot.inc gathers the generated files that run every cycle, and cold.inc the others.
 $(MODEL_DIR)/Vtopa_pmu.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f \
-		$(call made_with,VERILATOR_VERSION) | deps
+		sim/hw/model/steady.awk $(call made_with,VERILATOR_VERSION) | deps
 	@echo '  VERILATE topa_pmu'
 	@mkdir -p $(@D) && rm -f $(@D)/Vtopa_pmu*
 	$(Q)$(VERILATOR) $(MODEL_OPTIONS) -DSYNTHESIS -fno-table --Mdir $(@D) \
@@ -29,6 +29,8 @@ $(MODEL_DIR)/Vtopa_pmu.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f 
 		$(filter %.vlt %.sv,$^)
 	@cd $(@D) && ls Vtopa_pmu*.cpp | sed 's/.*/#include "&"/' >all.inc && \
 		grep '024root.*[0-9]\.cpp' all.inc >hot.inc && grep -vxFf hot.inc all.inc >cold.inc
+	@hot=$$(ls $(@D)/*024root*[0-9].cpp) && \
+		awk -f sim/hw/model/steady.awk pass=1 $$hot pass=2 $$hot >$(@D)/steady.inc
 	@touch $@
 
 # Verilator's own makefile would take this one's variables, such as DEPS and CPPFLAGS, for its own.

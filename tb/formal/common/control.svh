@@ -1,5 +1,5 @@
-// What the core promises, and lemmas that tie the MSR port to the sequencer.
-logic msr_open_q, accessing, sequencing, opening, draining, flushing;
+// Lemmas that tie the MSR port to the sequencer.
+logic accessing, sequencing, opening, draining, flushing;
 
 assign accessing = msr.read || msr.write || msr.rdpmc;
 assign sequencing = phase != (ctl.trace_en ? pt_pkg::TRACE_RUN : pt_pkg::TRACE_OFF);
@@ -7,12 +7,7 @@ assign opening = phase == pt_pkg::TRACE_OPEN;
 assign draining = phase == pt_pkg::TRACE_DRAIN;
 assign flushing = phase == pt_pkg::TRACE_FLUSH;
 
-always_ff @(posedge clk_i) msr_open_q <= rst_ni && (msr_valid || msr_open_q && !msr_done);
-
 always_comb if (rst_ni) begin
-  given_one_access_at_a_time: assume (!msr_valid || !msr_open_q || msr_done);
-  given_a_held_core_waits: assume (!core_held || !msr_valid && !retire_valid);
-
   lemma_encoder_is_the_source: assert (!options.raw_source);
   lemma_one_access: assert (2'(accessing) + 2'(msr_waiting) + 2'(msr_done) == 2'(msr_open_q));
   lemma_access_waits: assert (!sequencing || msr_waiting);

@@ -8,6 +8,7 @@
 (* probe = "u_pt.u_regs.ctl_q" *) pt_pkg::ctl_t ctl;
 // verilator lint_on UNUSEDSIGNAL
 
+(* probe = "u_contract.msr_open_q" *) logic msr_open_q;
 (* probe = "u_msr_port.waiting_q" *) logic msr_waiting;
 (* probe = "u_pt.phase" *) logic [2:0] phase;
 (* probe = "u_pt.packet_count" *) logic [3:0] packet_count;

@@ -36,10 +36,8 @@ module proofs (
   always_ff @(posedge clk_i) {was_draining_q, rank_q} <= {draining, rank};
 
   always_comb if (rst_ni) begin
-    lemma_level: assert (queue_level <= 6'd32 && queue_level[4:0] == 5'(queue_tail - queue_head));
     lemma_slots_fit: assert (&slot_fits);
     lemma_blocks_come_alone: assert (block == '0 || core_held && flow == pmu_pkg::FLOW_NONE);
-    lemma_full_tnt_leaves: assert (!gathered.bits[6]);
     lemma_nothing_is_on: assert (!was_on || !draining && !between_traces);
     lemma_nothing_is_queued: assert (!between_traces || queue_level == '0 && !overflow);
     cover_packets: cover (packet_count == 4'd8 && queue_level > 6'd1);

@@ -1,10 +1,4 @@
-// The proofs `handshake` and `pebs`.
-logic [54:0] read_request, read_request_q;
-logic [126:0] write_request, write_request_q;
-logic read_refused_q, write_refused_q;
-
-assign read_request = {read_valid, read_tag, read_addr};
-assign write_request = {write_valid, write_tag, write_addr, write_data, write_strobe};
+// The proof `pebs`, and the lemmas for `handshake`, which is in rtl/pmu_contract.sv.
 
 // The absolute maximum as the assist read it, and the words that its record still lacks
 // (PEBS-13 to PEBS-16).
@@ -24,12 +18,7 @@ assign later_words = (pebs_groups[0] && pebs_group < pmc_pkg::GROUP_MEMORY ? 7'd
     + (pebs_groups[2] && pebs_group < pmc_pkg::GROUP_XMM ? 7'd32 : '0);
 assign record_end = 65'(pebs_index) + 65'({group_words + later_words - 7'(pebs_item), 3'd0});
 
-always_ff @(posedge clk_i) begin
-  {read_request_q, write_request_q} <= {read_request, write_request};
-  read_refused_q <= rst_ni && read_valid && !read_ready;
-  write_refused_q <= rst_ni && write_valid && !write_ready;
-  if (assist == PebsReadMaximum && field_done) maximum_q <= field_data;
-end
+always_ff @(posedge clk_i) if (assist == PebsReadMaximum && field_done) maximum_q <= field_data;
 
 always_comb if (rst_ni) begin
   lemma_no_access_in_an_assist: assert (!msr.write || assist == PebsIdle);
@@ -38,9 +27,7 @@ always_comb if (rst_ni) begin
                                    : field_write && pebs_write && !pebs_read && !pebs_owed_q));
   lemma_second: assert (!field_second || !field_done && (field_read || field_write)
       && (!recording || pebs_index[2]));
-  handshake_holds_a_read: assert (!read_refused_q || read_request == read_request_q);
-  handshake_holds_a_write: assert (!write_refused_q || write_request == write_request_q);
-  cover_handshake: cover (write_refused_q && pebs_write && pt_write);
+  cover_handshake: cover (write_valid && !write_ready && pebs_write && pt_write);
 
   if (assist == PebsReadIndex || assist == PebsReadMaximum) begin
     lemma_record_start: assert (pebs_item == '0

@@ -72,6 +72,7 @@ void hw_reset(uint32_t more_ebx)
 	for (int i = 0; i < 2; i++)
 		model_clock(hw.cpu->pmu.model, hw.cpu->pmu.now++);
 	*hw.cpu->pmu.ports.rst_ni = 1;
+	device_resync(&hw.cpu->pmu, hw.cpu->pmu.ip, hw.cpu->pmu.cpl, hw.cpu->pmu.cr3);
 }
 
 uint64_t hw_read(uint32_t msr)

@@ -255,7 +255,10 @@ static void expect_full_rate(uint64_t ctl, unsigned indirect_percent, uint64_t t
 			 taken = target & 1;
 		bool indirect = random_below(&random, 100) < indirect_percent;
 
-		hw_go(indirect ? FLOW_JUMP_INDIRECT : taken ? FLOW_TAKEN : FLOW_NOT_TAKEN, target);
+		if (indirect || taken)
+			hw_go(indirect ? FLOW_JUMP_INDIRECT : FLOW_TAKEN, target);
+		else
+			hw_do(FLOW_NOT_TAKEN, 0);
 		assert_true(deque_append(&branches, indirect ? &target : &taken, 1));
 	}
 	hw_stop();

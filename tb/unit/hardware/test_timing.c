@@ -14,7 +14,7 @@ static uint64_t cycles_per_crystal_tick(void)
 static void go_after(uint64_t cycles, enum flow flow)
 {
 	hw_wait(cycles - 1);
-	hw_go(flow, USER_IP);
+	hw_go(flow, flow == FLOW_NOT_TAKEN ? hw.cpu->pmu.ip + STEP : USER_IP);
 }
 
 /* Starts counting at a CYC, which goes with a first indirect branch. */

@@ -1,0 +1,43 @@
+# Tests again, with the default form of the RTL beside the simulator's: see lockstep.cpp.
+# `make test` does so for the hardware's tests and a few seeds; `make test LOCKSTEP=all` for every test.
+LOCKSTEP_DIR := $(BUILD)/lockstep
+LOCKSTEP_SEEDS ?= 1..150
+LOCKSTEP_OBJECTS := $(LOCKSTEP_DIR)/lockstep.o $(LOCKSTEP_DIR)/plain.o
+LOCKSTEP_LINK := $(patsubst %,-Xlinker --wrap=model_%,create destroy clock)
+LOCKSTEP_CXXFLAGS = $(MODEL_CXXFLAGS) -isystem $(LOCKSTEP_DIR)/model
+
+$(LOCKSTEP_DIR)/model/Vplain.mk: $(RTL_SOURCES) $(call made_with,VERILATOR_VERSION) | deps
+	@echo '  VERILATE topa_pmu, plain'
+	@rm -rf $(@D) && mkdir -p $(@D)
+	$(Q)$(VERILATOR) --cc -O3 -Wno-fatal --assert --x-initial unique --x-assign unique \
+		--top-module topa_pmu --prefix Vplain -GSimPorts="1'b1" --output-split 0 \
+		--Mdir $(@D) $(RTL_SOURCES)
+
+$(LOCKSTEP_DIR)/plain.o: $(LOCKSTEP_DIR)/model/Vplain.mk $(MODEL_COMPILER)
+	@echo '  CXX      topa_pmu, plain'
+	$(Q)cat $(@D)/model/Vplain*.cpp >$(@D)/plain.cpp
+	$(Q)$(CXX) $(LOCKSTEP_CXXFLAGS) -w -O1 -g0 -c $(@D)/plain.cpp -o $@
+
+$(LOCKSTEP_DIR)/lockstep.o: tb/lockstep/lockstep.cpp sim/hw/model/ports.h \
+		$(LOCKSTEP_DIR)/model/Vplain.mk $(MODEL_COMPILER)
+	$(Q)$(CXX) $(LOCKSTEP_CXXFLAGS) -c $< -o $@
+
+ifeq ($(LOCKSTEP),all)
+LIBS += $(LOCKSTEP_OBJECTS) $(LOCKSTEP_LINK)
+$(MODEL_DIR)/cold.o: | $(LOCKSTEP_OBJECTS)
+LOCKSTEP_OBJECTS :=
+endif
+
+LOCKSTEP_SUITE := $(HARDWARE_SUITE) tb/lockstep/test_contract
+$(eval $(call variant,$(LOCKSTEP_DIR),$(LOCKSTEP_SUITE),$(LOCKSTEP_OBJECTS),$(LOCKSTEP_LINK)))
+
+LOCKSTEP_RUNS := $(LOCKSTEP_SUITE:%=$(LOCKSTEP_DIR)/%.run)
+.PHONY: test-lockstep test-lockstep-seeds $(LOCKSTEP_RUNS)
+test-checks: test-lockstep
+test-lockstep: $(LOCKSTEP_RUNS) test-lockstep-seeds
+
+$(LOCKSTEP_RUNS): %.run: %
+	@timeout 1200 $< </dev/null >$<.log 2>&1 || { tail -n 20 $<.log; echo 'FAILED: $<'; exit 1; }
+
+test-lockstep-seeds: $(LOCKSTEP_DIR)/topasim
+	$< regress --seeds $(LOCKSTEP_SEEDS) --timeout 100 --out $(LOCKSTEP_DIR)/failures
