@@ -107,7 +107,7 @@ module topa_pmu #(
   output logic                timed_o
 );
   if (NumGeneral > 8 || NumFixed > 4) begin : g_bad_counters
-    $error("topa_pmu has at most 8 general and 4 fixed counters");
+    $error("NumGeneral must be 0 to 8, and NumFixed 0 to 4");
   end
   if (Pebs && NumGeneral + NumFixed == 0) begin : g_bad_pebs
     $error("Pebs needs a counter");

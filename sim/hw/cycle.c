@@ -2,6 +2,8 @@
 
 #define CRYSTAL_MASK	 0xffffff
 #define CRYSTAL_TSC_MASK 0x1ff
+/* A lone CYC falls due each time that these bits of the time wrap (TIM-6). */
+#define LONE_CYC_MASK 0x3ffff
 
 static void plan_stall(struct device *device)
 {
@@ -73,6 +75,8 @@ void cycle_run_timers(struct device *device)
 	uint64_t next_edge = run_crystal(device);
 
 	device->next_due = min_u64(device->next_due, run_bus(device));
+	if (device->counts_cycles)
+		device->next_due = min_u64(device->next_due, (device->now | LONE_CYC_MASK) + 1);
 	for (const struct observer *each = device->sim->observers; each; each = each->next) {
 		if (each->alarm && device->now >= each->alarm)
 			each->on[EVENT_ALARM](each->context, device,

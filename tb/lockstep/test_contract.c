@@ -1,5 +1,6 @@
 /* A host that breaks a rule of the ports is told which, by the assertions of rtl/pmu_contract.sv.
  */
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,7 +9,6 @@
 struct breach {
 	const char *label;
 	struct retire_group group;
-	bool halted;
 };
 
 #define GROUP(...) { .ip = USER_IP, .next_cpl = CPL_USER, __VA_ARGS__ }
@@ -22,8 +22,7 @@ static const struct breach breaches[] = {
 	{ "host_gives_each_length", GROUP(.count = 2, .lengths = 1, .flow = FLOW_JUMP) },
 	{ "host_falls_through_to_the_next_address",
 	  GROUP(.count = 1, .lengths = 1, .next_ip = USER_IP + 2) },
-	{ "host_retires_nothing_while_halted", GROUP(.count = 1, .lengths = 1, .flow = FLOW_JUMP),
-	  true },
+	{ "host_retires_nothing_while_halted", GROUP(.count = 1, .lengths = 1, .flow = FLOW_JUMP) },
 	{ "host_leaves_no_gap_in_a_trace",
 	  { .ip = USER_IP + 1,
 	    .next_cpl = CPL_USER,
@@ -44,7 +43,7 @@ static bool is_stopped(const struct breach *breach, char *said, size_t size)
 	if (!child) {
 		dup2(fileno(output), STDOUT_FILENO);
 		dup2(fileno(output), STDERR_FILENO);
-		device_set_halted(&hw.cpu->pmu, breach->halted);
+		device_set_halted(&hw.cpu->pmu, strstr(breach->label, "halted"));
 		device_retire(&hw.cpu->pmu, &breach->group);
 		_exit(0);
 	}
