@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/base/util.h"
+
 /* The index of the first entry that ends after @address. */
 static size_t first_past(const struct spans *spans, uint64_t address)
 {
@@ -27,14 +29,15 @@ const struct span_entry *spans_find(const struct spans *spans, uint64_t address)
 									     : NULL;
 }
 
-bool spans_cover(const struct spans *spans, struct span span)
+uint64_t spans_overlap(const struct spans *spans, struct span span)
 {
+	uint64_t held = 0;
+
 	for (size_t at = first_past(spans, span.start);
-	     at < spans->count && span.start < span.end &&
-	     spans->entries[at].span.start <= span.start;
-	     at++)
-		span.start = spans->entries[at].span.end;
-	return span.start >= span.end;
+	     at < spans->count && spans->entries[at].span.start < span.end; at++)
+		held += min_u64(span.end, spans->entries[at].span.end) -
+			max_u64(span.start, spans->entries[at].span.start);
+	return held;
 }
 
 static bool reserve(struct spans *spans, size_t count)

@@ -22,7 +22,13 @@ struct spans {
 
 /* The entry that holds @address, or NULL. It holds until the next change. */
 const struct span_entry *spans_find(const struct spans *spans, uint64_t address);
-bool spans_cover(const struct spans *spans, struct span span);
+/* How many addresses of @span the entries hold. */
+uint64_t spans_overlap(const struct spans *spans, struct span span);
+
+static inline bool spans_cover(const struct spans *spans, struct span span)
+{
+	return spans_overlap(spans, span) == span.end - span.start;
+}
 
 /* These three return false, with nothing changed, when memory runs out. */
 

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,43 +54,59 @@ void checker_destroy(struct checker *checker)
 		ring_free(ring);
 	}
 	map_free(&checker->ring_pages);
+	spans_free(&checker->written_memory);
 	sections_free(&checker->sections);
 	free(checker);
 }
 
 const struct finding *checker_failure(const struct checker *checker)
 {
-	return checker->failed ? &checker->failure : NULL;
+	return checker->failure;
 }
 
-const struct finding *checker_note(const struct checker *checker, size_t index)
+const struct finding *checker_halt_cause(const struct checker *checker)
 {
-	return index < checker->note_count ? &checker->notes[index] : NULL;
+	return checker->halt_cause;
 }
 
-static void add_note(struct checker *checker, const struct finding *note)
+const struct finding *checker_finding(const struct checker *checker, size_t index)
+{
+	return index < checker->finding_count ? &checker->findings[index] : NULL;
+}
+
+static bool is_news(const struct checker *checker, const struct finding *finding)
 {
 	size_t alike = 0;
+	bool was_broken = false;
 
-	for (size_t i = 0; i < checker->note_count; i++) {
-		const struct finding *earlier = &checker->notes[i];
+	for (size_t i = 0; i < checker->finding_count; i++) {
+		const struct finding *earlier = &checker->findings[i];
 
-		if (earlier->cpu == note->cpu && !strcmp(earlier->text, note->text))
-			return;
-		alike += earlier->rule == note->rule;
+		if (earlier->rule != finding->rule)
+			continue;
+		if (earlier->cpu == finding->cpu && earlier->fails == finding->fails &&
+		    (finding->fails ? earlier->ledger == finding->ledger : !strcmp(earlier->text, finding->text)))
+			return false;
+		alike++;
+		was_broken |= earlier->fails;
 	}
-	if (alike < NOTES_PER_RULE)
-		checker->notes[checker->note_count++] = *note;
+	return alike < FINDINGS_PER_RULE || (finding->fails && !was_broken);
+}
+
+/* After these there is no driver left to run, or no time that can pass. */
+static bool can_go_on(const struct checker *checker, enum rule_id rule)
+{
+	return checker->sim->settings.check_continue && rule != RULE_DRIVER_CRASH &&
+	       rule != RULE_PLUGIN_MISUSE && rule != RULE_NO_PROGRESS;
 }
 
 static void add_finding(struct checker *checker, struct finding *finding, enum severity severity)
 {
 	const struct scoreboard *sb = &checker->scoreboards[finding->cpu];
 	const struct device *device = sb->device;
-	bool fails =
-		severity == FAILURE || (severity == MISUSE && checker->rings && !sb->found.in_use);
 
-	if (checker->failed)
+	finding->fails = severity == FAILURE || (severity == MISUSE && checker->rings && !sb->found.in_use);
+	if (checker->halt_cause || !is_news(checker, finding))
 		return;
 	finding->cycle = device->now;
 	if (finding->ledger)
@@ -98,12 +115,14 @@ static void add_finding(struct checker *checker, struct finding *finding, enum s
 		found_ring_describe(&sb->found, finding->ring, sizeof(finding->ring));
 	if (device->host->describe)
 		device->host->describe(device, finding->driver, sizeof(finding->driver));
-	notify(device, FINDING, .finding = finding, .values = { fails });
-	if (fails) {
-		checker->failure = *finding;
-		checker->failed = checker->sim->halted = true;
-	} else {
-		add_note(checker, finding);
+	notify(device, FINDING, .finding = finding, .values = { finding->fails });
+	checker->findings[checker->finding_count] = *finding;
+	finding = &checker->findings[checker->finding_count++];
+	if (finding->fails && !checker->failure)
+		checker->failure = finding;
+	if (finding->fails && !can_go_on(checker, finding->rule)) {
+		checker->halt_cause = finding;
+		checker->sim->halted = true;
 	}
 }
 
@@ -136,7 +155,7 @@ void ring_fail_at(const struct ring_ledger *ring, uint64_t expected, uint64_t fo
 void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, const char *format,
 		    ...)
 {
-	char text[sizeof(checker->failure.text)];
+	char text[sizeof(checker->failure->text)];
 	va_list args;
 
 	va_start(args, format);
@@ -148,7 +167,18 @@ void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, co
 void checker_out_of_memory(struct checker *checker)
 {
 	check_add_finding(checker, 0, NULL, FAILURE, RULE_NO_PROGRESS,
-			  "the checker has run out of memory");
+			  "the checker cannot go on: %s", host_failure(ENOMEM));
+}
+
+void checker_set_hurry(struct checker *checker, bool (*is_hurried)(void *context), void *context)
+{
+	checker->is_hurried = is_hurried;
+	checker->hurry_context = context;
+}
+
+bool checker_is_hurried(const struct checker *checker)
+{
+	return checker->is_hurried && checker->is_hurried(checker->hurry_context);
 }
 
 void checker_map_code(struct checker *checker, struct spans *code,

@@ -1,7 +1,8 @@
 /*
  * The checker observes a simulation's devices, and shares no logic with the RTL or any driver. Its
  * scoreboard needs only their ports and the host's peek(), and gives every trace byte one fate.
- * perf/ adds the checks that need a control page. The first broken rule halts the simulation.
+ * perf/ adds the checks that need a control page. The first broken rule halts the simulation,
+ * unless check.continue is on.
  */
 #ifndef SIM_CHECK_CHECKER_H
 #define SIM_CHECK_CHECKER_H
@@ -10,8 +11,13 @@
 #include "sim/check/rules.h"
 #include "sim/hw/device.h"
 
-/* Notes past this many of one rule are not kept, nor is one that repeats an earlier one. */
-#define NOTES_PER_RULE 8
+/*
+ * Findings past this many of one rule are not kept. Nor is a note that repeats an earlier one, or a
+ * rule that is broken again for the same ring and CPU, which mostly follows from the first time.
+ */
+#define FINDINGS_PER_RULE 8
+/* A failure always has a place. */
+#define MAX_FINDINGS (RULE_COUNT * (FINDINGS_PER_RULE + 1))
 
 struct checker;
 struct code_mapping;
@@ -27,6 +33,7 @@ void checker_destroy(struct checker *checker);
 
 struct finding {
 	enum rule_id rule;
+	bool fails; /* or else it is a note, of what may be a slip or be on purpose */
 	unsigned cpu;
 	uint64_t cycle;
 	char text[512];
@@ -42,8 +49,10 @@ struct finding {
 
 /* The first broken rule, or NULL. */
 const struct finding *checker_failure(const struct checker *checker);
-/* What may be a slip or be on purpose, oldest first; NULL past the last. */
-const struct finding *checker_note(const struct checker *checker, size_t index);
+/* Notes and broken rules, oldest first; NULL past the last. */
+const struct finding *checker_finding(const struct checker *checker, size_t index);
+/* The broken rule that halted the simulation, or NULL. */
+const struct finding *checker_halt_cause(const struct checker *checker);
 /* Reports a broken rule that only the caller can see. */
 void checker_report(struct checker *checker, unsigned cpu, enum rule_id rule, const char *format,
 		    ...) __attribute__((format(printf, 4, 5)));
@@ -58,6 +67,10 @@ void checker_report_fault(struct checker *checker, unsigned cpu, const struct ms
 void checker_inspect_tables(struct checker *checker);
 /* Whether TraceEn is set on any CPU. */
 bool checker_sees_tracing(const struct checker *checker);
+
+/* A long decode asks @is_hurried after each PSB, and is given up once that says yes. */
+void checker_set_hurry(struct checker *checker, bool (*is_hurried)(void *context), void *context);
+bool checker_is_hurried(const struct checker *checker);
 
 /* Statistics */
 
@@ -84,6 +97,7 @@ enum decode_gap {
 	GAP_OVERFLOW,
 	GAP_NO_SYNC,
 	GAP_NO_CODE,
+	GAP_GIVEN_UP,
 	GAP_CAUSES,
 };
 
@@ -108,6 +122,8 @@ struct check_stats {
 	struct decode_stats decode;
 };
 
+/* Says that output outside any ring has no reader, so that bytes.overwritten can count it. */
+void checker_count_overwrites(struct checker *checker);
 /* Brings the decode up to date with what was delivered, which can break a rule. */
 struct check_stats checker_stats(struct checker *checker);
 

@@ -24,6 +24,7 @@ static struct check_stats count_bytes(const struct checker *checker)
 				     .overflows = checker->overflows,
 				     .fifo_peak = checker->fifo_peak };
 
+	total.bytes.overwritten = unread_memory_overwritten(checker);
 	for (int cause = 0; cause < DROP_CAUSES; cause++)
 		total.bytes.dropped[cause] = checker->dropped[cause];
 	for (const struct ring_ledger *ring = checker->rings; ring; ring = ring->next)

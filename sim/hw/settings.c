@@ -34,6 +34,8 @@ const struct setting setting_table[] = {
 	  "raw mutes the encoder, so that only fed bytes are written, and turns check.decode off" },
 	{ "check.decode", "on", CHOICE(check_decode, switches),
 	  "Compare libipt's decode of what the reader received with what retired" },
+	{ "check.continue", "off", CHOICE(check_continue, switches),
+	  "Record a broken rule and go on. The run still fails" },
 	{ "wave.cycles", "0..1024G", RANGE(wave_cycles, 0, 1024 * GIB),
 	  "The cycles that a waveform or a log holds" },
 

@@ -17,7 +17,7 @@ enum source {
 
 /* A choice holds the index of its word; for a switch, 0 is off. */
 struct settings {
-	uint64_t profile, cpus, seed, source, check_decode;
+	uint64_t profile, cpus, seed, source, check_decode, check_continue;
 	char driver[PATH_MAX]; /* a word of the setting, or a path */
 
 	struct range pmi_skid, mem_latency, mem_stall, mem_stall_gap;

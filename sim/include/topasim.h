@@ -163,7 +163,7 @@ struct topasim_finding {
 	const char *driver; /* what the loaded driver was doing, or "" */
 	uint64_t cycle;
 	uint32_t cpu;
-	uint32_t fatal; /* 1 if it halted the machine, 0 for a note */
+	uint32_t fatal; /* 0 for a note; 1 halts the machine, unless check.continue is on */
 };
 
 /* Finishes the checks that are outstanding, and returns the number of findings. */

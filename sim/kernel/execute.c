@@ -241,7 +241,12 @@ int os_execute_all(struct os *os, uint64_t *instructions, struct error *error)
 	return progress;
 }
 
+bool os_has_ended(const struct os *os)
+{
+	return os->has_item && os->item.kind == WORKLOAD_END;
+}
+
 int os_wait_status(const struct os *os)
 {
-	return os->has_item && os->item.kind == WORKLOAD_END ? os->item.wait_status : 0;
+	return os_has_ended(os) ? os->item.wait_status : 0;
 }

@@ -80,6 +80,7 @@ int os_execute_all(struct os *os, uint64_t *instructions, struct error *error);
 int os_run_item(struct os *os, const struct workload_item *item, struct error *error);
 /* The id of the task that ran last, as the records give it; 0 if it has exited. */
 uint32_t os_current_tid(const struct os *os);
+bool os_has_ended(const struct os *os);
 /* After OS_ENDED, the first process's status as from waitpid(); before it, 0. */
 int os_wait_status(const struct os *os);
 

@@ -27,16 +27,6 @@ int topasim_figure(struct topasim *sim, const char *key, uint64_t *value)
 	return 0;
 }
 
-/* No note follows the failure, so an index never changes its meaning. */
-static const struct finding *finding_at(const struct checker *checker, unsigned index)
-{
-	const struct finding *note = checker_note(checker, index);
-
-	if (note || (index && !checker_note(checker, index - 1)))
-		return note;
-	return checker_failure(checker);
-}
-
 int topasim_check(struct topasim *sim)
 {
 	int err = sim ? admit(sim, FROM_ANYWHERE | FROM_HOST) : refuse_null();
@@ -46,7 +36,7 @@ int topasim_check(struct topasim *sim)
 		return err;
 	checker_inspect_tables(sim->checker);
 	checker_stats(sim->checker);
-	while (finding_at(sim->checker, count))
+	while (checker_finding(sim->checker, count))
 		count++;
 	return (int)count;
 }
@@ -57,7 +47,7 @@ int topasim_finding(struct topasim *sim, unsigned index, const struct topasim_fi
 
 	if (!sim || !finding)
 		return refuse_null();
-	found = finding_at(sim->checker, index);
+	found = checker_finding(sim->checker, index);
 	if (!found)
 		return refuse(-ENOENT, "there is no finding %u", index);
 	sim->findings[index] = (struct topasim_finding){
@@ -67,7 +57,7 @@ int topasim_finding(struct topasim *sim, unsigned index, const struct topasim_fi
 		.driver = found->driver,
 		.cycle = found->cycle,
 		.cpu = found->cpu,
-		.fatal = found == checker_failure(sim->checker),
+		.fatal = found->fails,
 	};
 	*finding = &sim->findings[index];
 	return 0;

@@ -43,7 +43,7 @@ struct topasim {
 	struct map allocations; /* host address to size */
 	struct topasim_ring *rings;
 	struct topasim_event *events;
-	struct topasim_finding findings[RULE_COUNT * NOTES_PER_RULE + 1];
+	struct topasim_finding findings[MAX_FINDINGS];
 };
 
 /* The calling thread's text for topasim_error(). */

@@ -41,7 +41,7 @@ int admit(const struct topasim *sim, unsigned callers)
 
 int outcome(const struct topasim *sim)
 {
-	const struct finding *failure = checker_failure(sim->checker);
+	const struct finding *failure = checker_halt_cause(sim->checker);
 
 	return failure ? refuse(-ECANCELED, "%s: %s", rules[failure->rule].name, failure->text) : 0;
 }

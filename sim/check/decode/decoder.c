@@ -1,5 +1,6 @@
 #include "sim/check/decode/decoder.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "sim/base/util.h"
@@ -14,6 +15,7 @@ struct logged_run {
 };
 
 struct decoder {
+	struct checker *checker;
 	void (*on_error)(void *context, const char *text);
 	void *context;
 	bool has_flow, has_ptwrite;
@@ -24,18 +26,19 @@ struct decoder {
 	struct deque marks;  /* struct mark; while synced, the first is the segment's PSB */
 	struct deque stream; /* delivered bytes from @position on */
 	uint64_t position;
-	bool synced, lost_bytes;
+	bool synced, lost_bytes, given_up;
 	struct decode_stats stats; /* of logged groups */
-	uint64_t without_flow;	   /* instructions that were traced and not logged */
+	uint64_t unlogged[GAP_CAUSES]; /* instructions that were traced and not logged */
 };
 
-struct decoder *decoder_create(void (*on_error)(void *context, const char *text), void *context)
+struct decoder *decoder_create(struct checker *checker, void (*on_error)(void *context, const char *text), void *context)
 {
 	struct decoder *decoder = malloc(sizeof(*decoder));
 
 	if (!decoder)
 		return NULL;
 	*decoder = (struct decoder){
+		.checker = checker,
 		.on_error = on_error,
 		.context = context,
 		.has_flow = true,
@@ -61,7 +64,7 @@ void decoder_destroy(struct decoder *decoder)
 static void need(struct decoder *decoder, bool allocated)
 {
 	if (!allocated)
-		decoder->on_error(decoder->context, "the decoder has run out of memory");
+		checker_out_of_memory(decoder->checker);
 }
 
 void decoder_enabled(struct decoder *decoder, uint64_t rtit_ctl)
@@ -77,8 +80,8 @@ void decoder_retired(struct decoder *decoder, const struct device *device,
 	struct logged_run run = { device->groups, retire_log_end(&decoder->log) };
 	struct retire_group traced = *group;
 
-	if (!decoder->has_flow) {
-		decoder->without_flow += group->count;
+	if (!decoder->has_flow || decoder->given_up) {
+		decoder->unlogged[decoder->given_up ? GAP_GIVEN_UP : GAP_NO_PACKET] += group->count;
 		return;
 	}
 	if (run.first != decoder->last_group + 1 || !decoder->runs.count)
@@ -113,7 +116,7 @@ uint64_t decoder_logged_by(struct decoder *decoder, uint64_t groups)
 
 void decoder_mark(struct decoder *decoder, const struct mark *mark)
 {
-	need(decoder, deque_append(&decoder->marks, mark, 1));
+	need(decoder, decoder->given_up || deque_append(&decoder->marks, mark, 1));
 }
 
 void decoder_flushed(struct decoder *decoder, uint64_t position)
@@ -149,20 +152,20 @@ static size_t find_segment_end(const struct decoder *decoder)
 	return end;
 }
 
-static bool check_segment(const struct decoder *decoder, struct segment segment,
+static int check_segment(const struct decoder *decoder, struct segment segment,
 			  struct decode_stats *stats, struct error *error)
 {
 	uint8_t *blanked;
-	bool good;
+	int err = pebs_blocks_blank(&segment, &blanked, &stats->pebs_records, error);
 
-	if (pebs_blocks_blank(&segment, &blanked, &stats->pebs_records, error))
-		return false;
+	if (err)
+		return err;
 	if (blanked)
 		segment.bytes = blanked;
-	good = decoder->has_flow ? segment_check_flow(&segment, stats, error)
+	err = decoder->has_flow ? segment_check_flow(&segment, stats, error)
 				 : segment_check_packets(&segment, error);
 	free(blanked);
-	return good;
+	return err;
 }
 
 /* Decodes the bytes ahead of @end, whose marks are those ahead of index @end_mark. */
@@ -178,7 +181,7 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 		.log = &decoder->log,
 	};
 	struct error error;
-	bool good;
+	int err = 0;
 
 	for (size_t i = 0; i < end_mark; i++)
 		if (mark_at(decoder, i)->kind == MARK_FLUSH)
@@ -186,19 +189,16 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 	if (next && next->kind == MARK_PSB && next->position == end)
 		segment.required = segment.limit = next->retired;
 
-	if (!decoder->synced) {
-		good = decoder->lost_bytes || !segment.required;
-		error_format(
-			&error,
-			"the trace does not start with a PSB, so its start cannot be decoded (PSB-2)");
-	} else if (segment.size) {
+	if (decoder->synced && segment.size) {
 		segment.bytes = deque_at(&decoder->stream, 0);
 		segment.marks = mark_at(decoder, 0);
-		good = check_segment(decoder, segment, stats, &error);
-	} else {
-		return;
+		err = check_segment(decoder, segment, stats, &error);
+	} else if (!decoder->synced && !decoder->lost_bytes && segment.required) {
+		err = error_set(&error, -EBADMSG,
+			"the trace does not start with a PSB, so its start cannot be decoded (PSB-2)");
 	}
-	if (!good) {
+	need(decoder, err != -ENOMEM);
+	if (err == -EBADMSG) {
 		stats->errors++;
 		decoder->on_error(decoder->context, error.text);
 	}
@@ -214,18 +214,28 @@ static void move_on(struct decoder *decoder, uint64_t position, size_t marks)
 	deque_drop(&decoder->marks, marks);
 }
 
-/* At a PSB, whatever has left the log and has no other fate was out of the decoder's reach. */
-static void count_unsynced(struct decoder *decoder)
+/* Whatever has left the log, and has no other fate, is in a gap of @cause. */
+static void count_rest(struct decoder *decoder, uint64_t up_to, enum decode_gap cause)
 {
 	struct decode_stats *stats = &decoder->stats;
 	uint64_t counted = stats->instructions + decode_gaps(stats);
 
-	stats->gaps[GAP_NO_SYNC] += max_u64(decoder->log.dropped_instructions, counted) - counted;
+	retire_log_keep_from(&decoder->log, up_to);
+	stats->gaps[cause] += max_u64(decoder->log.dropped_instructions, counted) - counted;
+}
+
+void decoder_give_up(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	count_rest(decoder, retire_log_end(&decoder->log), GAP_GIVEN_UP);
+	move_on(decoder, delivered_end(decoder), decoder->marks.count);
+	decoder->given_up = true;
 }
 
 void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t count)
 {
-	need(decoder, deque_append(&decoder->stream, bytes, count));
+	need(decoder, decoder->given_up || deque_append(&decoder->stream, bytes, count));
 	for (;;) {
 		size_t end = find_segment_end(decoder);
 		struct mark mark;
@@ -238,10 +248,10 @@ void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t cou
 		decoder->synced = mark.kind == MARK_PSB;
 		decoder->lost_bytes |= mark.kind == MARK_GAP;
 		move_on(decoder, mark.position, end + !decoder->synced);
-		if (decoder->synced) {
-			retire_log_keep_from(&decoder->log, mark.retired);
-			count_unsynced(decoder);
-		}
+		if (decoder->synced)
+			count_rest(decoder, mark.retired, GAP_NO_SYNC);
+		if (checker_is_hurried(decoder->checker))
+			decoder_give_up(decoder);
 	}
 }
 
@@ -266,7 +276,6 @@ void decoder_add_stats(struct decoder *decoder, struct decode_stats *total)
 	total->errors += decoder->stats.errors;
 	total->pebs_records += decoder->stats.pebs_records;
 	for (int cause = 0; cause < GAP_CAUSES; cause++)
-		total->gaps[cause] += decoder->stats.gaps[cause];
-	total->gaps[GAP_NO_PACKET] += decoder->without_flow;
+		total->gaps[cause] += decoder->stats.gaps[cause] + decoder->unlogged[cause];
 	decode(decoder, find_segment_end(decoder), delivered_end(decoder), total);
 }

@@ -26,7 +26,7 @@ struct mark {
 };
 
 /* @on_error is told of each mismatch. Returns NULL when memory runs out. */
-struct decoder *decoder_create(void (*on_error)(void *context, const char *text), void *context);
+struct decoder *decoder_create(struct checker *checker, void (*on_error)(void *context, const char *text), void *context);
 void decoder_destroy(struct decoder *decoder);
 
 /* TraceEn rose. Without branch packets or TNT there is no flow, and only packets are checked. */
@@ -42,6 +42,9 @@ uint64_t decoder_logged_by(struct decoder *decoder, uint64_t groups);
 /* Marks come in the order of their positions. */
 void decoder_mark(struct decoder *decoder, const struct mark *mark);
 void decoder_flushed(struct decoder *decoder, uint64_t position);
+
+/* The stream no longer holds what was written, and a rule has said so. Takes NULL. */
+void decoder_give_up(struct decoder *decoder);
 
 /* Each byte of the stream is either delivered or overwritten, in order. */
 void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t count);

@@ -116,7 +116,7 @@ int pebs_blocks_blank(const struct segment *segment, uint8_t **blanked, uint64_t
 	if (err) {
 		free(walk.bytes);
 		if (err == -ENOMEM)
-			return error_set(error, err, "the decoder has run out of memory");
+			return err;
 		return error_set(error, err,
 				 "the packet at byte %" PRIu64
 				 " has no place inside a PEBS record (PEBS-20)",

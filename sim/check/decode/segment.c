@@ -1,5 +1,6 @@
 #include "sim/check/decode/segment.h"
 
+#include <errno.h>
 #include <intel-pt.h>
 #include <inttypes.h>
 #include <string.h>
@@ -387,22 +388,23 @@ static bool judge_ending(struct comparison *c, int status)
 	return false;
 }
 
-static bool compare(struct comparison *c)
+static int compare(struct comparison *c)
 {
 	struct pt_config config = config_for(c->segment);
-	bool same;
+	int status;
 
 	c->libipt = pt_blk_alloc_decoder(&config);
 	if (!c->libipt)
-		return error_set(c->error, false, "libipt has run out of memory");
+		return -ENOMEM;
 	pt_image_set_callback(pt_blk_get_image(c->libipt), read_code, c);
-	same = judge_ending(c, follow(c));
+	status = follow(c);
+	status = status == -pte_nomem ? -ENOMEM : judge_ending(c, status) ? 0 : -EBADMSG;
 	pt_blk_free_decoder(c->libipt);
-	return same;
+	return status;
 }
 
 /* A file need not hold what ran, so a difference counts only if it stands without the files. */
-bool segment_check_flow(const struct segment *segment, struct decode_stats *stats,
+int segment_check_flow(const struct segment *segment, struct decode_stats *stats,
 			struct error *error)
 {
 	const struct decode_stats before = *stats;
@@ -413,17 +415,17 @@ bool segment_check_flow(const struct segment *segment, struct decode_stats *stat
 		.expected.group = segment->marks[0].retired,
 	};
 	struct comparison from_files = as_it_ran;
-	bool same;
+	int err;
 
 	from_files.may_use_files = true;
-	same = compare(&from_files);
-	if (same || !from_files.used_files)
-		return same;
+	err = compare(&from_files);
+	if (!err || !from_files.used_files)
+		return err;
 	*stats = before;
 	return compare(&as_it_ran);
 }
 
-bool segment_check_packets(const struct segment *segment, struct error *error)
+int segment_check_packets(const struct segment *segment, struct error *error)
 {
 	struct pt_config config = config_for(segment);
 	struct pt_packet_decoder *libipt = pt_pkt_alloc_decoder(&config);
@@ -432,13 +434,13 @@ bool segment_check_packets(const struct segment *segment, struct error *error)
 	int status;
 
 	if (!libipt)
-		return error_set(error, false, "libipt has run out of memory");
+		return -ENOMEM;
 	for (status = pt_pkt_sync_set(libipt, 0); status >= 0;)
 		status = pt_pkt_next(libipt, &packet, sizeof(packet));
 	pt_pkt_get_offset(libipt, &offset);
 	pt_pkt_free_decoder(libipt);
 	if (status == -pte_eos)
-		return true;
-	return error_set(error, false, "at byte %" PRIu64 " libipt failed: %s",
+		return 0;
+	return error_set(error, -EBADMSG, "at byte %" PRIu64 " libipt failed: %s",
 			 segment->marks[0].position + offset, pt_errstr(pt_errcode(status)));
 }

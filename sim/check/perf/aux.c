@@ -273,7 +273,7 @@ void aux_check_inspect(struct aux_check *check, int cpu)
 {
 	struct ring_ledger *ring = check->ring;
 
-	if (ring->checker->failed)
+	if (ring->checker->halt_cause)
 		return;
 	inspect_head(check, inspect_records(check), cpu == RING_NOWHERE && !ring->tracing);
 	inspect_tail(ring);

@@ -37,7 +37,6 @@ struct count_ledger {
 
 	uint64_t cursor;       /* in the data ring */
 	uint64_t periods_told; /* by a sample or a loss */
-	uint64_t skids;	       /* samples that have been placed */
 	struct deque triggers; /* the addresses that ended the latest periods */
 };
 
@@ -55,6 +54,17 @@ static enum count_kind kind_of(const struct perf_event_attr *attr)
 		if ((raw || attr->type == PERF_TYPE_HARDWARE) && config == codes[kind][raw])
 			return kind;
 	return KIND_OTHER;
+}
+
+bool count_is_judged(const struct perf_event_attr *attr)
+{
+	return kind_of(attr) != KIND_OTHER;
+}
+
+bool samples_are_placed(const struct perf_event_attr *attr)
+{
+	return attr->sample_period && !attr->freq && !attr->aux_output && kind_of(attr) <= KIND_BRANCHES &&
+	       attr->exclude_kernel && !attr->exclude_user;
 }
 
 struct count_ledger *count_ledger_create(struct checker *checker,
@@ -118,8 +128,7 @@ void count_ledger_doubt(struct count_ledger *ledger, enum count_doubt doubt)
 
 static bool places_samples(const struct count_ledger *ledger)
 {
-	return !(ledger->doubts & DOUBT_SAMPLES) && ledger->kind <= KIND_BRANCHES &&
-	       ledger->attr.exclude_kernel && !ledger->attr.exclude_user && !ledger->copies;
+	return !(ledger->doubts & DOUBT_SAMPLES) && !ledger->copies && samples_are_placed(&ledger->attr);
 }
 
 static void note_triggers(struct count_ledger *ledger, const struct retire_group *groups,
@@ -193,7 +202,7 @@ static void place_sample(struct count_ledger *ledger, uint64_t ip, bool precise)
 		return;
 	}
 	skid = stats->retired - ledger->periods_told * period;
-	stats->least_skid = ledger->skids++ ? min_u64(stats->least_skid, skid) : skid;
+	stats->least_skid = stats->skids++ ? min_u64(stats->least_skid, skid) : skid;
 	stats->most_skid = max_u64(stats->most_skid, skid);
 }
 

@@ -35,7 +35,7 @@ struct sample_stats {
 	uint64_t retired; /* events, for the kinds that the checker can count */
 	uint64_t samples, throttles, aux_bytes, wakeups;
 	/* For user-mode instructions or branches, sampled on one task with a fixed period. */
-	uint64_t exact, least_skid, most_skid;
+	uint64_t exact, skids, least_skid, most_skid;
 };
 
 /* Returns NULL when memory runs out. Destroying takes NULL. */
@@ -65,5 +65,9 @@ struct count_reading count_reading_parse(uint64_t read_format, const uint64_t *w
 /* Can break count-mismatch or sample-missing. */
 void count_ledger_judge(struct count_ledger *ledger, const struct count_reading *reading,
 			const struct count_context *context);
+
+/* Whether the ledger knows what such an event should count, and where each of its periods ends. */
+bool count_is_judged(const struct perf_event_attr *attr);
+bool samples_are_placed(const struct perf_event_attr *attr);
 
 #endif

@@ -25,7 +25,7 @@ bool ring_released(struct ring_ledger *ring, uint64_t tail)
 		ring_fail(ring, RULE_READER_TAIL,
 			  "the consumer moved aux_tail from %" PRIu64 " to %" PRIu64 ", %s",
 			  ring->consumed, tail, explain_tail(ring, tail, head));
-	while (!ring->checker->failed && ring->consumed < tail) {
+	while (!ring->checker->halt_cause && ring->consumed < min_u64(tail, head)) {
 		uint64_t offset = ring->consumed % ring->size;
 		uint64_t count = min_u64(tail - ring->consumed, PAGE_BYTES - offset % PAGE_BYTES);
 		uint8_t bytes[PAGE_BYTES] = { 0 };
@@ -34,8 +34,10 @@ bool ring_released(struct ring_ledger *ring, uint64_t tail)
 				   ring->pages[offset / PAGE_BYTES] + offset % PAGE_BYTES, bytes,
 				   count);
 		ring_delivered(ring, ring->consumed, bytes, count);
+		if (ring->consumed == ring->position)
+			break;
 	}
-	return !ring->checker->failed;
+	return !ring->checker->halt_cause;
 }
 
 void ring_miscopied(struct ring_ledger *ring, const struct stray_copy *stray)

@@ -44,7 +44,7 @@ void found_ring_start(struct scoreboard *sb, bool tables_close)
 		measure(ring, &sb->reachable, sb->offset);
 	if (ring->decoder || !sb->checker->decodes)
 		return;
-	ring->decoder = decoder_create(on_mismatch, sb);
+	ring->decoder = decoder_create(sb->checker, on_mismatch, sb);
 	/* A driver that restores a context need not start with a PSB. */
 	if (ring->decoder)
 		decoder_overwritten(ring->decoder, 0);

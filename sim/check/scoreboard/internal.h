@@ -108,14 +108,20 @@ struct checker {
 	struct simulation *sim;
 	struct observer observer;
 	unsigned following; /* scoreboards that follow the flow */
-	bool find_rings, decodes, failed;
-	struct finding failure;
-	struct finding notes[RULE_COUNT * NOTES_PER_RULE];
-	size_t note_count;
+	bool find_rings, decodes, counts_overwrites;
+	struct finding findings[MAX_FINDINGS];
+	size_t finding_count;
+	const struct finding *failure, *halt_cause;
 	struct ring_ledger *rings;
 	unsigned ring_count, declared_rings; /* the second counts only those that are open */
 	struct map ring_pages;		     /* frame to (ring index + 1) << 32 | page */
 	struct sections sections;
+	bool (*is_hurried)(void *context);
+	void *hurry_context;
+	/* Memory that output has reached outside any ring, and the run of it that is growing. */
+	struct spans written_memory;
+	struct span written_run;
+	uint64_t overwritten;
 	uint64_t written, dropped[DROP_CAUSES], overflows;
 	uint64_t fifo_peak; /* up to the last sample */
 	struct scoreboard scoreboards[];
@@ -190,6 +196,10 @@ void found_ring_write(struct scoreboard *sb, unsigned count);
 void found_ring_stopped(struct scoreboard *sb);
 void found_ring_describe(const struct found_ring *ring, char *text, size_t size);
 
+/* unread_memory.c */
+void unread_memory_write(struct checker *checker, uint64_t address, unsigned count);
+uint64_t unread_memory_overwritten(const struct checker *checker);
+
 /* markers.c */
 struct error markers_describe(const struct ring_ledger *ring);
 
@@ -198,6 +208,8 @@ void ring_free(struct ring_ledger *ring);
 void ring_write(struct ring_ledger *ring, uint64_t offset, uint64_t bytes, unsigned count);
 /* Takes zeros that the driver stored up to @position as padding, if that is what they are. */
 bool ring_accept_padding(struct ring_ledger *ring, uint64_t position);
+/* After a broken rule that has spoilt the ring's stream. Returns whether the run goes on. */
+bool ring_goes_on_spoilt(struct ring_ledger *ring);
 /* Output has halted there, and with @list that is remembered for the next inspection. */
 void ring_halted(struct ring_ledger *ring, struct deque *list);
 void ring_describe(const struct ring_ledger *ring, char *text, size_t size);

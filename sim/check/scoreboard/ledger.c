@@ -77,7 +77,7 @@ struct ring_ledger *checker_add_ring(struct checker *checker, const struct ring_
 		.gaps = DEQUE_OF(uint64_t),
 	};
 	if (checker->decodes)
-		ring->decoder = decoder_create(on_mismatch, ring);
+		ring->decoder = decoder_create(checker, on_mismatch, ring);
 	if ((checker->decodes && !ring->decoder) ||
 	    (layout->start && !skip_to(ring, layout->start)) || !claim_pages(ring, layout)) {
 		ring_free(ring);
@@ -180,7 +180,7 @@ __attribute__((noinline)) static void wrap_or_overwrite(struct ring_ledger *ring
 	}
 	if (ring->position - released <= ring->size)
 		return;
-	if (!ring->snapshot)
+	if (!ring->snapshot && !ring->overwritten)
 		ring_fail_at(
 			ring, released + ring->size, ring->position, RULE_UNREAD_OVERWRITTEN,
 			"output ran past tail + size, over byte %" PRIu64
@@ -262,6 +262,13 @@ bool ring_accept_padding(struct ring_ledger *ring, uint64_t position)
 	return true;
 }
 
+bool ring_goes_on_spoilt(struct ring_ledger *ring)
+{
+	if (!ring->checker->halt_cause)
+		decoder_give_up(ring->decoder);
+	return !ring->checker->halt_cause;
+}
+
 static void fail_misplaced(struct ring_ledger *ring, uint64_t offset, uint64_t expected)
 {
 	const struct scoreboard *sb = &ring->checker->scoreboards[ring->cpu];
@@ -289,7 +296,9 @@ __attribute__((noinline)) static void write_unusual(struct ring_ledger *ring, ui
 
 	if (skipped && !ring_accept_padding(ring, ring->position + skipped)) {
 		fail_misplaced(ring, offset, ring->offset);
-		return;
+		if (!ring_goes_on_spoilt(ring))
+			return;
+		ring->offset = offset;
 	}
 	memcpy(ring->copy + offset, &bytes, count);
 	ring->written += count;
@@ -328,12 +337,24 @@ static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
 			"the reader received 0x%02x as byte %" PRIu64
 			" of the stream (offset %#" PRIx64 "), where the hardware wrote 0x%02x",
 			bytes[done + at], ring->consumed + done + at, offset + at, expected[at]);
-		return;
+		if (!ring_goes_on_spoilt(ring))
+			return;
 	}
 	notify(ring_device(ring), READ, .ring = ring, .values = { ring->consumed, count });
 	ring->delivered += consume(ring, ring->consumed + count);
 	if (ring->decoder)
 		decoder_delivered(ring->decoder, bytes, count);
+}
+
+static void take_what_is_there(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes, size_t count)
+{
+	uint64_t start = max_u64(position, ring->consumed), end = min_u64(position + count, ring->position);
+
+	if (start >= end)
+		return;
+	if (start > ring->consumed)
+		give_up_bytes(ring, start);
+	take(ring, bytes + (start - position), end - start);
 }
 
 void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes, size_t count)
@@ -351,8 +372,10 @@ void ring_delivered(struct ring_ledger *ring, uint64_t position, const uint8_t *
 			     "the reader read up to position %" PRIu64
 			     ", past the head at %" PRIu64,
 			     position + count, readable);
-	else
+	if (position == ring->consumed && position + count <= readable)
 		take(ring, bytes, count);
+	else if (!ring->checker->halt_cause)
+		take_what_is_there(ring, position, bytes, count);
 }
 
 void ring_snapshot_delivered(struct ring_ledger *ring, const uint8_t *bytes, size_t count)

@@ -164,6 +164,25 @@ static bool write_is_in_place(struct scoreboard *sb, uint64_t address, unsigned 
 	return false;
 }
 
+/* Under check.continue, follows the hardware in a write that broke a rule, as far as that can be. */
+__attribute__((noinline)) static bool accept_bad_write(struct scoreboard *sb, unsigned count)
+{
+	bool only_overruled = sb->overruled.text[0] && sb->state == OUTPUT_RUNNING && count <= sb->pending.count;
+
+	if (sb->checker->halt_cause)
+		return false;
+	sb->overruled.text[0] = '\0';
+	if (only_overruled)
+		return true;
+	decoder_give_up(sb->decoder);
+	deque_drop(&sb->pending, min_u64(count, sb->pending.count));
+	sb->checker->written += count;
+	sb->offset += count;
+	if (sb->state == OUTPUT_RUNNING && sb->offset >= sb->milestone)
+		walk_pass_milestone(sb);
+	return false;
+}
+
 static bool write_is_pending(struct scoreboard *sb, uint64_t bytes, unsigned count)
 {
 	uint64_t expected = 0;
@@ -193,6 +212,7 @@ static void write_to_ring(struct scoreboard *sb, uint64_t address, uint64_t byte
 					"the table sent output to %#" PRIx64
 					", which is not in the ring",
 					address);
+			ring_goes_on_spoilt(ring);
 			return;
 		}
 		sb->cached_frame = address / PAGE_BYTES;
@@ -227,6 +247,8 @@ __attribute__((noinline)) static void write_outside_rings(struct scoreboard *sb,
 		scoreboard_fail(sb, RULE_RING_ORDER,
 				"the table sent output to %#" PRIx64 ", which is in no ring",
 				address);
+	else if (sb->checker->counts_overwrites)
+		unread_memory_write(sb->checker, address, count);
 	pass_marks(sb);
 	if (sb->decoder)
 		decoder_delivered(sb->decoder, (const uint8_t *)&bytes, count);
@@ -234,7 +256,8 @@ __attribute__((noinline)) static void write_outside_rings(struct scoreboard *sb,
 
 static void take_write(struct scoreboard *sb, uint64_t address, uint64_t bytes, unsigned count)
 {
-	if (!write_is_in_place(sb, address, count) || !write_is_pending(sb, bytes, count))
+	if ((!write_is_in_place(sb, address, count) || !write_is_pending(sb, bytes, count)) &&
+ !accept_bad_write(sb, count))
 		return;
 	deque_drop(&sb->pending, count);
 	if (likely(sb->ring))

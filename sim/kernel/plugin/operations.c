@@ -110,9 +110,9 @@ int plugin_perform(struct plugin *plugin, struct request *request)
 		checker_report(os->checker, os->cpu->pmu.index, RULE_DRIVER_CRASH,
 			       "in %s(), the driver crashed: %s", call.operation, crash.text);
 	}
-	if (checker_failure(os->checker))
+	if (checker_halt_cause(os->checker))
 		snprintf(os->refusal, sizeof(os->refusal), "%.255s",
-			 checker_failure(os->checker)->text);
+			 checker_halt_cause(os->checker)->text);
 	os->cpu = cpu;
 	cpu->stack.depth = depth;
 	return -EIO;

@@ -16,9 +16,8 @@ void complain(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(line.text, sizeof(line.text), format, args);
+	error_vformat(&line, format, args);
 	va_end(args);
-	error_format(&line, "%s", line.text);
 	fflush(stdout);
 	fprintf(stderr, "topasim: %s\n", line.text);
 }

@@ -20,6 +20,7 @@ static const struct {
 	{ { "dropped", AT(dropped), NULL }, 7 },
 	{ { "retired", AT(instructions), NULL }, 9 },
 	{ { "decoded", AT(check.decode.instructions), NULL }, 9 },
+	{ { "overflows", AT(check.overflows), NULL }, 9 },
 };
 
 void table_print_heading(FILE *stream, int name_width)

@@ -55,6 +55,8 @@ const struct report_key report_keys[] = {
 	  "Because bytes were overwritten or cut off at STOP, up to the next PSB" },
 	{ "decode.gaps.no_code", AT(check.decode.gaps[GAP_NO_CODE]),
 	  "Because a host hid its code, and retired a group that no x86 code can give" },
+	{ "decode.gaps.given_up", AT(check.decode.gaps[GAP_GIVEN_UP]),
+	  "Because a broken rule had spoilt the stream, or a signal asked record to end" },
 	{ "decode.pebs", AT(check.decode.pebs_records), "Whole PEBS records in the decoded trace" },
 	{ "count", AT(event.reading.count), "The event's count, with its inherited copies" },
 	{ "count.scaled", AT(event.scaled), "The count times time.enabled over time.running" },
@@ -137,6 +139,21 @@ void report_complete(struct report *report, struct os *os, const struct ring_led
 	report_take_failure(report, os_checker(os));
 }
 
+static void append_finding(struct report *report, const char *label, const struct finding *finding)
+{
+	text_append(report->failure, sizeof(report->failure), "%s%s at cycle %" PRIu64 " on CPU %u: %s", label,
+		 rules[finding->rule].name, finding->cycle, finding->cpu, finding->text);
+}
+
+static void add_later_failures(struct report *report, const struct checker *checker)
+{
+	const struct finding *finding;
+
+	for (size_t i = 0; (finding = checker_finding(checker, i)); i++)
+		if (finding->fails && finding != checker_failure(checker))
+			append_finding(report, "\nthen: ", finding);
+}
+
 void report_take_failure(struct report *report, const struct checker *checker)
 {
 	const struct finding *finding = checker_failure(checker);
@@ -147,13 +164,14 @@ void report_take_failure(struct report *report, const struct checker *checker)
 	report->cycle = finding->cycle;
 	report->cpu = finding->cpu;
 	report->rule = rules[finding->rule].name;
-	snprintf(report->failure, sizeof(report->failure), "%s at cycle %" PRIu64 " on CPU %u: %s",
-		 report->rule, finding->cycle, finding->cpu, finding->text);
+	report->failure[0] = '\0';
+	append_finding(report, "", finding);
 	if (finding->ring[0])
 		text_append(report->failure, sizeof(report->failure), "\nring: %s", finding->ring);
 	if (finding->driver[0])
 		text_append(report->failure, sizeof(report->failure), "\ndriver: %s",
 			    finding->driver);
+	add_later_failures(report, checker);
 }
 
 static bool write_text(FILE *stream, const char *key, const char *text)

@@ -140,6 +140,7 @@ static int load_steps(struct loader *loader, FILE *file)
 		return load_error(loader, "this 'repeat' has no 'end'");
 	}
 	loader->lexer.line = 0;
+	scenario_find_traits(loader->scenario);
 	err = steps->count ? parameters_check_overrides(loader)
 			   : load_error(loader, "it has no steps");
 	return err ? err : try_driver(loader);

@@ -57,17 +57,17 @@ int run_end(struct run *run, const struct step *step)
 int run_fail(struct run *run, const struct step *step, const char *format, ...)
 {
 	struct report *report = run->report;
-	char text[sizeof(run->error->text)];
+	struct error text;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	error_vformat(&text, format, args);
 	va_end(args);
+	error_format(&run->unmet, "%s:%u: %s", run->scenario->path, step->line, text.text);
 	report->failed = true;
 	report->cycle = os_current_cpu(run->os)->pmu.now;
 	report->cpu = os_current_cpu(run->os)->pmu.index;
-	snprintf(report->failure, sizeof(report->failure), "%s:%u: %s", run->scenario->path,
-		 step->line, text);
+	snprintf(report->failure, sizeof(report->failure), "%s", run->unmet.text);
 	return 0;
 }
 
@@ -92,14 +92,16 @@ static void complete_report(struct run *run)
 static int run_steps(struct run *run)
 {
 	const struct deque *steps = &run->scenario->steps;
-	const struct step *step = NULL;
+	const struct step *blamed = NULL; /* the last to start with no rule broken */
 	struct report *report = run->report;
 
 	while (run->next_step < steps->count && !report->failed &&
 	       !os_machine(run->os)->sim.halted) {
+		const struct step *step = deque_at(steps, run->next_step++);
 		int err;
 
-		step = deque_at(steps, run->next_step++);
+		if (!checker_failure(os_checker(run->os)))
+			blamed = step;
 		notify(&os_current_cpu(run->os)->pmu, STEP, .text = step->kind->name,
 		       .values = { step->line });
 		err = step->kind->run(run, step);
@@ -107,15 +109,22 @@ static int run_steps(struct run *run)
 		if (err && !checker_failure(os_checker(run->os)))
 			return error_set(run->error, err, "%s:%u: %s", run->scenario->path,
 					 step->line, run->error->text);
+		if (err && !checker_halt_cause(os_checker(run->os)))
+			run_fail(run, step, "%s", run->error->text);
 		os_service(run->os);
 	}
 	if (!report->failed)
 		os_settle(run->os);
 
 	complete_report(run);
-	if (report->rule && step)
-		text_append(report->failure, sizeof(report->failure), "\nstep: %s:%u: %s",
-			    run->scenario->path, step->line, step->kind->name);
+	if (report->rule && blamed) {
+		struct error place;
+
+		error_format(&place, "%s:%u: %s", run->scenario->path, blamed->line, blamed->kind->name);
+		text_append(report->failure, sizeof(report->failure), "\nstep: %s", place.text);
+	}
+	if (report->rule && run->unmet.text[0] && run->scenario->settings.check_continue)
+		text_append(report->failure, sizeof(report->failure), "\nended by: %s", run->unmet.text);
 	return 0;
 }
 
@@ -124,11 +133,12 @@ static void pass_on_notes(const struct run *run)
 	const struct finding *note;
 	struct error line;
 
-	for (size_t i = 0; run->options->notice && (note = checker_note(os_checker(run->os), i));
+	for (size_t i = 0; run->options->notice && (note = checker_finding(os_checker(run->os), i));
 	     i++) {
 		error_format(&line, "%s: %s: %s", run->scenario->name, rules[note->rule].name,
 			     note->text);
-		run->options->notice(run->options->context, line.text);
+		if (!note->fails)
+			run->options->notice(run->options->context, line.text);
 	}
 }
 
@@ -157,8 +167,11 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 					  error);
 	if (!err && options->prepare)
 		options->prepare(options->context, run.os);
-	if (!err)
+	if (!err) {
+		checker_count_overwrites(os_checker(run.os));
+		warn_of_idle_expectations(&run);
 		err = run_steps(&run);
+	}
 	if (!err)
 		pass_on_notes(&run);
 

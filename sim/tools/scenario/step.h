@@ -56,6 +56,7 @@ struct step {
 struct scenario {
 	char *path, *name, *folder;
 	struct settings settings;
+	unsigned traits; /* what its steps can bring about */
 	struct deque steps;  /* struct step */
 	struct deque plans;  /* struct event_plan */
 	struct deque memory; /* void *, to free */
@@ -96,6 +97,7 @@ struct run {
 	uint64_t passes_left[SCENARIO_MAX_NESTING];
 	size_t depth;
 	struct random feed;
+	struct error unmet; /* the expectation that failed; empty if none has */
 };
 
 struct step_kind {
@@ -197,5 +199,13 @@ STEP_FUNCTIONS(close);
 
 /* steps_expect.c */
 STEP_FUNCTIONS(expect);
+/* Tells of each expectation that the scenario cannot make fail. */
+void warn_of_idle_expectations(const struct run *run);
+
+/* key_reach.c */
+/* Sets the traits of a scenario that has been loaded. */
+void scenario_find_traits(struct scenario *scenario);
+/* Why the scenario cannot move @key, as @step takes it, from 0. NULL if it may. */
+const char *key_is_fixed(const struct scenario *scenario, const struct step *step, const struct report_key *key);
 
 #endif

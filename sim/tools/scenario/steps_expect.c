@@ -1,6 +1,7 @@
 /* The `expect` step. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "sim/hw/msr.h"
 #include "sim/tools/scenario/step.h"
@@ -88,6 +89,23 @@ static bool holds(uint64_t left, enum comparison comparison, uint64_t right)
 	}
 }
 
+/* Why the figure, which reports give as 0, does not exist yet. NULL if it does. */
+static const char *why_no_value(const struct run *run, const struct step *step, const struct report_key *key,
+				const struct count_stats *counts)
+{
+	if (!key || key_is_fixed(run->scenario, step, key))
+		return NULL;
+	if (!strcmp(key->name, "program.status") && !os_has_ended(run->os))
+		return "the program has not ended; an 'execute' with no count runs it to its end";
+	if (!strncmp(key->name, "samples.skid.", strlen("samples.skid.")) && !counts->ledger.skids)
+		return "no sample has been matched with the end of its period";
+	if (!strcmp(key->name, "count.scaled") && !counts->reading.running)
+		return "the event has not been on the PMU";
+	if (!strcmp(key->name, "time.percent") && !counts->reading.enabled)
+		return "the event has not been enabled";
+	return NULL;
+}
+
 static int expect_figure(struct run *run, const struct step *step)
 {
 	struct consumer *consumer =
@@ -96,8 +114,15 @@ static int expect_figure(struct run *run, const struct step *step)
 						     : (struct count_stats){ 0 };
 	struct run_stats stats =
 		stats_gather(run->os, consumer ? perf_file_ledger(consumer_file(consumer)) : NULL);
+	const struct report_key *keys[] = { step->key, step->other_key };
 	uint64_t actual, wanted;
 
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		const char *why = why_no_value(run, step, keys[i], &counts);
+
+		if (why)
+			return run_fail(run, step, "%s has no value yet: %s", keys[i]->name, why);
+	}
 	stats.event = counts;
 	actual = stats_get(&stats, step->key);
 	wanted = step->other_key ? stats_get(&stats, step->other_key) : step->value;
@@ -125,4 +150,42 @@ int run_expect(struct run *run, const struct step *step)
 	return run_fail(run, step, "expected %s to be %#" PRIx64 "%s, but it is %#" PRIx64,
 			place.text, step->value, step->mask == UINT64_MAX ? "" : " under the mask",
 			actual);
+}
+
+static bool always_holds(const struct step *step)
+{
+	if (!step->key)
+		return !step->mask;
+	if (step->other_key)
+		return step->key == step->other_key && holds(0, step->comparison, 0);
+	return (step->comparison == COMPARE_AT_LEAST && !step->value) ||
+	       (step->comparison == COMPARE_AT_MOST && step->value == UINT64_MAX);
+}
+
+static void warn_of_expectation(const struct run *run, const struct step *step)
+{
+	const struct report_key *keys[] = { step->key, step->other_key };
+	struct error warning = { "" };
+
+	if (always_holds(step))
+		error_format(&warning, "this holds for any value");
+	for (size_t i = 0; i < COUNT_OF(keys) && keys[i] && !warning.text[0]; i++) {
+		const char *why = key_is_fixed(run->scenario, step, keys[i]);
+
+		if (why)
+			error_format(&warning, "%s stays 0 whatever happens: %s", keys[i]->name, why);
+	}
+	if (!warning.text[0])
+		return;
+	error_format(&warning, "%s:%u: warning: %s", run->scenario->path, step->line, warning.text);
+	run->options->notice(run->options->context, warning.text);
+}
+
+void warn_of_idle_expectations(const struct run *run)
+{
+	const struct deque *steps = &run->scenario->steps;
+
+	for (size_t i = 0; run->options->notice && i < steps->count; i++)
+		if (((struct step *)deque_at(steps, i))->kind->run == run_expect)
+			warn_of_expectation(run, deque_at(steps, i));
 }
