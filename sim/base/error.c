@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ELLIPSIS      "..."
-#define PLAIN_PART    192 /* a longer one is taken to hold a path */
+#define ELLIPSIS   "..."
+#define PLAIN_PART 192 /* a longer one is taken to hold a path */
 
 /* Cuts @excess bytes, and as many as the ellipsis needs, from the @length at @part. */
 static void cut_middle(char *part, size_t length, size_t excess)
@@ -38,7 +38,8 @@ static void shorten(char *text, size_t limit)
 		if (most <= PLAIN_PART)
 			cut_middle(text, length, length - limit);
 		else
-			cut_middle(longest, most, length - limit < most / 2 ? length - limit : most / 2);
+			cut_middle(longest, most,
+				   length - limit < most / 2 ? length - limit : most / 2);
 	}
 }
 
@@ -71,16 +72,21 @@ void error_format(struct error *error, const char *format, ...)
 	va_end(args);
 }
 
+bool is_shortage(int cause)
+{
+	return cause == ENOMEM || cause == EMFILE || cause == ENFILE || cause == EFBIG ||
+	       cause == ENOSPC;
+}
+
 const char *host_failure(int cause)
 {
 	switch (cause) {
 	case ENOMEM:
-		return "the host is out of memory, or of address space (ulimit -v) or mappings";
+		return "Cannot allocate memory on the host, or address space (ulimit -v)";
 	case EMFILE:
-	case ENFILE:
-		return "the host is out of file descriptors (ulimit -n)";
+		return "Too many open files for the host's limit (ulimit -n)";
 	case EFBIG:
-		return "the host limits the size of files (ulimit -f), and of those in memory too";
+		return "File too large for the host's limit (ulimit -f)";
 	default:
 		return strerror(cause);
 	}

@@ -3,6 +3,7 @@
 #define SIM_BASE_ERROR_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 struct error {
 	char text[512];
@@ -14,8 +15,11 @@ struct error {
  */
 void error_format(struct error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-void error_vformat(struct error *error, const char *format, va_list args) __attribute__((format(printf, 2, 0)));
+void error_vformat(struct error *error, const char *format, va_list args)
+	__attribute__((format(printf, 2, 0)));
 
+/* Whether an errno says that the host lacks memory, descriptors or the like. */
+bool is_shortage(int cause);
 /* As strerror(), but for a resource of the host it also names the limit to raise. */
 const char *host_failure(int cause);
 

@@ -9,18 +9,42 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The path with its links resolved, as far as it exists. NULL, with errno, on failure. */
-static char *resolve(const char *name)
-{
-	char *path = realpath(name, NULL), folder[PATH_MAX], copy[PATH_MAX];
+#define MAX_LINKS 40
 
-	if (path || errno != ENOENT || !*name || name[strlen(name) - 1] == '/')
-		return path;
+/* @name, or @base in @name's folder, with the links in that folder resolved. */
+static char *beside(const char *name, const char *base)
+{
+	char folder[PATH_MAX], copy[PATH_MAX], *path;
+
 	snprintf(copy, sizeof(copy), "%s", name);
 	if (!realpath(dirname(copy), folder))
 		return NULL;
 	snprintf(copy, sizeof(copy), "%s", name);
-	return asprintf(&path, "%s/%s", folder, basename(copy)) < 0 ? NULL : path;
+	return asprintf(&path, "%s/%s", folder, base ? base : basename(copy)) < 0 ? NULL : path;
+}
+
+/* The path with its links resolved, even one that dangles. NULL, with errno, on failure. */
+static char *resolve(const char *name)
+{
+	char *path = realpath(name, NULL), *next, target[PATH_MAX];
+	ssize_t length;
+
+	if (path || errno != ENOENT || !*name || !(path = strdup(name)))
+		return path;
+	for (int links = 0;
+	     path && links < MAX_LINKS && (length = readlink(path, target, sizeof(target) - 1)) > 0;
+	     links++) {
+		target[length] = '\0';
+		next = target[0] == '/' ? strdup(target) : beside(path, target);
+		free(path);
+		path = next;
+	}
+	if (!path)
+		return NULL;
+	errno = ENOENT;
+	next = path[strlen(path) - 1] == '/' ? NULL : beside(path, NULL);
+	free(path);
+	return next;
 }
 
 bool same_file(const char *a, const char *b)
@@ -94,7 +118,7 @@ static int give_up(struct output *output, struct error *error)
 {
 	int cause = errno ? errno : EIO;
 
-	error_format(error, "cannot write %s: %s", output->name, strerror(cause));
+	error_format(error, "cannot write %s: %s", output->name, host_failure(cause));
 	output_discard(output);
 	return -cause;
 }

@@ -85,7 +85,8 @@ static bool is_news(const struct checker *checker, const struct finding *finding
 		if (earlier->rule != finding->rule)
 			continue;
 		if (earlier->cpu == finding->cpu && earlier->fails == finding->fails &&
-		    (finding->fails ? earlier->ledger == finding->ledger : !strcmp(earlier->text, finding->text)))
+		    (finding->fails ? earlier->ledger == finding->ledger
+				    : !strcmp(earlier->text, finding->text)))
 			return false;
 		alike++;
 		was_broken |= earlier->fails;
@@ -105,7 +106,8 @@ static void add_finding(struct checker *checker, struct finding *finding, enum s
 	const struct scoreboard *sb = &checker->scoreboards[finding->cpu];
 	const struct device *device = sb->device;
 
-	finding->fails = severity == FAILURE || (severity == MISUSE && checker->rings && !sb->found.in_use);
+	finding->fails =
+		severity == FAILURE || (severity == MISUSE && checker->rings && !sb->found.in_use);
 	if (checker->halt_cause || !is_news(checker, finding))
 		return;
 	finding->cycle = device->now;

@@ -12,11 +12,18 @@
 static void enter(struct os *os)
 {
 	os->refusal[0] = '\0';
+	os->host_errno = 0;
+	memory_take_failure(os->machine->memory);
 	os_enter_kernel(os);
 }
 
 static int leave(struct os *os, int result)
 {
+	int cause = memory_take_failure(os->machine->memory);
+
+	if (result == -ENOMEM && cause)
+		os->host_errno = cause;
+	os->host_failed |= os->host_errno != 0;
 	os_leave_driver(os);
 	return result;
 }
@@ -25,11 +32,16 @@ static int leave(struct os *os, int result)
 
 struct task_event *find_task_event(const struct task *task, const struct perf_file *file)
 {
-	for (size_t i = 0; i < task->events.count; i++) {
-		struct task_event *followed = deque_at(&task->events, i);
+	for (size_t low = 0, high = task->events.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		struct task_event *followed = deque_at(&task->events, middle);
 
 		if (followed->file == file)
 			return followed;
+		if (followed->file->serial < file->serial)
+			low = middle + 1;
+		else
+			high = middle;
 	}
 	return NULL;
 }
@@ -53,8 +65,9 @@ static void drop_task_events(struct perf_file *file)
 		struct task_event *followed = find_task_event(task, file);
 
 		if (followed)
-			*followed =
-				*(struct task_event *)deque_at(&task->events, --task->events.count);
+			memmove(followed, followed + 1,
+				(size_t)((char *)deque_at(&task->events, --task->events.count) -
+					 (char *)followed));
 	}
 }
 
@@ -130,9 +143,14 @@ int sys_perf_event_open(struct os *os, struct open_request request, struct perf_
 	enter(os);
 	if (!err)
 		err = os_load_driver(os);
+	if (!err && os->probe_error && request.attr->type == PT_PMU_TYPE) {
+		memcpy(os->refusal, os->probe_refusal, sizeof(os->refusal));
+		err = os->probe_error;
+	}
 	if (!err) {
 		*file = (struct perf_file){ .os = os,
 					    .next = os->files,
+					    .serial = os->files ? os->files->serial + 1 : 0,
 					    .leader = request.leader,
 					    .cpu = request.cpu,
 					    .per_cpu = request.pid == -1,
@@ -232,6 +250,7 @@ static int map(struct perf_file *file, struct file_mapping *mapping, struct map_
 	if (mapping->address)
 		return 0;
 	perf_event_munmap(file->event, &mapping->map);
+	os->host_errno = ENOMEM;
 	return -ENOMEM;
 }
 

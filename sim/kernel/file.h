@@ -82,5 +82,8 @@ struct sample_stats perf_file_samples(const struct perf_file *file);
 
 /* Why the last call failed, in the driver's words if it gave any. */
 const char *os_refusal(const struct os *os, int err);
+/* Whether any call has failed for lack of something on the host, which is no doing of the driver.
+ */
+bool os_host_failed(const struct os *os);
 
 #endif

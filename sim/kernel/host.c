@@ -1,4 +1,5 @@
 /* The driver's host hooks, on the simulated machine. */
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -175,7 +176,14 @@ static void host_transaction(struct host *host, uint64_t head, uint64_t free_spa
 
 const char *os_refusal(const struct os *os, int err)
 {
+	if (os->host_errno)
+		return memory_failure_text(os->host_errno);
 	return os->refusal[0] ? os->refusal : strerror(-err);
+}
+
+bool os_host_failed(const struct os *os)
+{
+	return os->host_failed;
 }
 
 static void host_enter(struct host *host, const char *function)
@@ -233,11 +241,16 @@ int os_load_driver(struct os *os)
 		return err;
 	err = os->plugin ? plugin_register(os->plugin, os, PT_PMU_TYPE)
 			 : pt_register(os->core, PT_PMU_TYPE);
-	if (err) {
+	if (err == -ENOMEM || (err && os->machine->sim.halted)) {
 		perf_core_destroy(os->core);
 		os->core = NULL;
 		return err;
 	}
+	/* Events that count do not need the trace driver. */
+	os->probe_error = err;
+	memcpy(os->probe_refusal, os->refusal, sizeof(os->refusal));
+	os->refusal[0] = '\0';
+	err = 0;
 	for (unsigned i = 0; i < os->machine->cpu_count; i++) {
 		os->machine->cpus[i].pmi_handler = on_pmi;
 		os->machine->cpus[i].pmi_context = os;

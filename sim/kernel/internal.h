@@ -31,7 +31,7 @@ struct task {
 	struct process *process;
 	uint32_t tid;
 	struct perf_task *perf; /* NULL until the driver is loaded */
-	struct deque events;	/* struct task_event */
+	struct deque events;	/* struct task_event, oldest first */
 
 	struct cpu *cpu; /* NULL while it is switched out */
 	struct cpu *last_cpu;
@@ -47,7 +47,8 @@ struct file_mapping {
 
 struct perf_file {
 	struct os *os;
-	struct perf_file *next;
+	struct perf_file *next; /* older */
+	uint64_t serial;	/* higher than that of each older one */
 	struct perf_event *event;
 	struct perf_event_attr attr;
 	struct perf_file *leader;
@@ -92,6 +93,10 @@ struct os {
 	bool in_reader;
 	bool wants_build_ids; /* some event has asked for them */
 	char refusal[256];
+	int host_errno;	  /* with which the host failed the present call, or 0 */
+	bool host_failed; /* in that call, or an earlier one */
+	int probe_error;  /* with which the trace driver refused to load, or 0 */
+	char probe_refusal[256];
 	struct error messages[KEPT_MESSAGES]; /* the driver's last, up to the first failure */
 	uint64_t message_count;
 	struct counting counting;

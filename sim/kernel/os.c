@@ -113,16 +113,16 @@ static void run_deferred(struct os *os)
 	os->cpu = home;
 }
 
-/* A file with no mapping of its own may have been sent to this one's ring. */
-static bool may_be_paused(const struct perf_file *file)
+/* A file with no mapping of its own may have been sent to any ring. */
+static bool may_pause_any_ring(const struct os *os)
 {
-	for (const struct perf_file *other = file->os->files; other; other = other->next)
-		if (other->paused && (other == file || !other->data.address))
+	for (const struct perf_file *file = os->files; file; file = file->next)
+		if (file->paused && !file->data.address)
 			return true;
 	return false;
 }
 
-static void inspect_file(struct os *os, struct perf_file *file)
+static void inspect_file(struct os *os, struct perf_file *file, bool all_paused)
 {
 	const struct perf_event_mmap_page *control = file->data.address;
 	struct cpu *shown =
@@ -131,7 +131,7 @@ static void inspect_file(struct os *os, struct perf_file *file)
 
 	if (expected >= 0 && !file->per_cpu)
 		aux_check_set_writer(file->aux_check, os->running[expected]->tid);
-	aux_check_set_paused(file->aux_check, may_be_paused(file));
+	aux_check_set_paused(file->aux_check, file->paused || all_paused);
 	aux_check_inspect(file->aux_check, expected);
 	if (shown->pmu.waves) {
 		model_note_value(shown->pmu.model, NOTE_AUX_HEAD, control->aux_head);
@@ -141,12 +141,14 @@ static void inspect_file(struct os *os, struct perf_file *file)
 
 void os_leave_driver(struct os *os)
 {
+	bool all_paused = may_pause_any_ring(os);
+
 	run_deferred(os);
 	if (os->machine->sim.halted)
 		return;
 	for (struct perf_file *file = os->files; file; file = file->next) {
 		if (file->aux.address)
-			inspect_file(os, file);
+			inspect_file(os, file, all_paused);
 		if (file->counts && file->data.address)
 			count_ledger_inspect(file->counts, file->data.address);
 	}

@@ -39,6 +39,8 @@ struct program_options {
 	bool quiet;   /* standard input and output are /dev/null; otherwise inherited */
 	bool ptwrite; /* the simulated CPU has PTWRITE, so single-stepping emulates it */
 
+	bool forwards_sigusr2; /* to this process, if the program sends it to its parent */
+
 	const struct interception *interception; /* may be NULL */
 	struct gate gate;			 /* may be zero */
 

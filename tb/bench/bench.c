@@ -98,15 +98,10 @@ static void report_scaling(const char *label, struct measurement base, const cha
 	       run.cpu_seconds / base.cpu_seconds, run.peak_mb, base.peak_mb);
 }
 
-/* With the argument `boot`, it measures only that. */
-int main(int argc, char **argv)
+static void report_speed(void)
 {
 	struct measurement base;
 
-	if (argc > 1 && !strcmp(argv[1], "boot")) {
-		report_boot();
-		return EXIT_SUCCESS;
-	}
 	report_cycle_rates();
 	report_recording();
 	report_exec();
@@ -119,6 +114,29 @@ int main(int argc, char **argv)
 		       LEDGER_ONLY "open pt aux=1G\n" READER "execute 100M\n");
 	report_scaling("Synthetic, on 16 CPUs of which 15 are idle", base,
 		       LEDGER_ONLY "set cpus=16\n" RING "execute 100M\n");
-	report_boot();
+}
+
+/* An argument names the one part to measure. */
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*report)(void);
+	} parts[] = {
+		{ "speed", report_speed },
+		{ "growth", report_growth },
+		{ "decode", report_decode },
+		{ "boot", report_boot },
+	};
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (argc == 1 || !strcmp(argv[1], parts[i].name)) {
+			parts[i].report();
+			found = true;
+		}
+	}
+	if (!found)
+		give_up("PART is speed, growth, decode or boot");
 	return EXIT_SUCCESS;
 }

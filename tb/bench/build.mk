@@ -17,7 +17,13 @@ $(BENCH_DIR)/bench: $(call objects,$(wildcard tb/bench/*.c*)) $(BENCH_DIR)/Vempt
 		$(SIM_LIBRARY)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+# many-N has N million bytes of text that never runs.
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,many many-2 many-20)
+$(BENCH_PROGRAMS): $(BENCH_DIR)/%: tb/programs/many.c tb/programs/hosted.h
+	$(PROGRAM_CC) $(patsubst many-%,-DTEXT_BYTES='"%000000"',$(filter many-%,$*)) $< -pthread -o $@
+
 .PHONY: bench
-bench: all $(BENCH_DIR)/bench boot-parts $(KERNELS)/$(STOCK_KERNEL)/vmlinuz
-	$(Q).ci/deps perf
+bench: all $(BENCH_DIR)/bench $(BENCH_PROGRAMS) \
+		$(if $(filter-out boot,$(PART)),,boot-parts $(KERNELS)/$(STOCK_KERNEL)/vmlinuz)
+	$(Q).ci/deps bench
 	@cd $(BENCH_DIR) && PATH="$(abspath $(BUILD)):$$PATH" ./bench $(PART)

@@ -58,6 +58,7 @@ struct measurement measure_command(const char *command)
 		.peak_mb = (double)usage.ru_maxrss * 1024 / 1e6,
 		.cycles = json_number_value(json_object_get(report, "cycles")),
 		.instructions = json_number_value(json_object_get(report, "instructions")),
+		.decoded = json_number_value(json_object_get(report, "decode.instructions")),
 		.bytes = json_number_value(json_object_get(report, "bytes.written")),
 	};
 	json_decref(report);

@@ -7,7 +7,7 @@
 struct measurement {
 	double cpu_seconds, wall_seconds;
 	double peak_mb; /* of the largest process */
-	double cycles, instructions, bytes;
+	double cycles, instructions, decoded, bytes;
 };
 
 /* Runs a line of sh that leaves a JSON report in report.json. */
@@ -15,6 +15,10 @@ struct measurement measure_command(const char *command);
 struct measurement measure_scenario(const char *scenario);
 /* Cycles for each second of CPU time. */
 double measure_empty_design(void);
+
+/* In growth.c */
+void report_growth(void);
+void report_decode(void);
 
 /* In boot.c */
 void report_boot(void);

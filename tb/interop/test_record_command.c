@@ -247,8 +247,9 @@ static void a_write_that_fails_ends_the_run_and_spares_the_earlier_file(void **s
 	write_scratch("busy", "prlimit --pid $RECORDER --fsize=1000000\n" BUSY_SCRIPT);
 	outcome = shell("RECORDER=$$ exec topasim record -o out/perf.data sh busy");
 	assert_int_equal(outcome.status, 125);
-	assert_string_equal(past_qemus_warning(outcome.err),
-			    "topasim: cannot write out/perf.data: File too large\n");
+	assert_string_equal(
+		past_qemus_warning(outcome.err),
+		"topasim: cannot write out/perf.data: File too large for the host's limit (ulimit -f)\n");
 	assert_earlier_file_is_alone_and_intact();
 	assert_no_process_is_left();
 

@@ -50,6 +50,17 @@ struct run_options sabotaged_run(struct sabotage sabotage)
 	return (struct run_options){ .prepare = come_between };
 }
 
+static void assert_goes_on(const struct run_options *options, const char *scenario,
+			   const struct report *halted)
+{
+	struct report report = play_with(options, "set check.continue=on\n%s", scenario);
+
+	assert_ptr_equal(report.rule, halted->rule);
+	assert_int_equal(report.cycle, halted->cycle);
+	assert_true(report.stats.cycles >= halted->stats.cycles);
+	assert_null(strstr(report.failure, "then: no-progress"));
+}
+
 struct report assert_trips(enum rule_id rule, struct sabotage sabotage, const char *scenario)
 {
 	struct run_options options = sabotaged_run(sabotage);
@@ -60,5 +71,6 @@ struct report assert_trips(enum rule_id rule, struct sabotage sabotage, const ch
 	if (report.rule != rules[rule].name)
 		give_up("expected %s, but got: %s", rules[rule].name,
 			report.failed ? report.failure : "a pass");
+	assert_goes_on(&options, scenario, &report);
 	return report;
 }

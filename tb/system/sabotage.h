@@ -31,7 +31,8 @@ uint64_t *sabotaged_entry(const struct sabotaged *driver, size_t index);
 /* Options under which a run's driver is sabotaged, until the next call. */
 struct run_options sabotaged_run(struct sabotage sabotage);
 
-/* The scenario must pass with the driver whole, and break @rule with it sabotaged. */
+/* The scenario must pass with the driver whole, and break @rule with it sabotaged, also first
+ * under check.continue. */
 struct report assert_trips(enum rule_id rule, struct sabotage sabotage, const char *scenario);
 
 #endif

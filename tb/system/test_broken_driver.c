@@ -36,6 +36,25 @@ static void no_stop_marker_overwrites_unread_data(void **state)
 	assert_contains(report.failure, "played.scn:4: feed");
 }
 
+static void check_continue_shows_what_follows_a_broken_rule(void **state)
+{
+	struct run_options options =
+		sabotaged_run((struct sabotage){ .before_start = forget_stop });
+	struct report report =
+		play_with(&options, "set source=raw pmi.skid=2000 check.continue=on\n" RING
+				    "enable\nfeed 30000\nwait 5000\ndrain\nexpect pmis 1000\n");
+	const struct byte_stats *bytes = &report.stats.check.bytes;
+
+	(void)state;
+	assert_string_equal(report.rule, "unread-overwritten");
+	assert_contains(report.failure, "played.scn:4: feed");
+	assert_contains(report.failure, "\nthen: record-size at cycle ");
+	assert_contains(report.failure, "played.scn:7: expected pmis == 1000");
+	assert_true(report.stats.cycles > report.cycle + 5000);
+	assert_int_equal(bytes->written + report.stats.dropped, 30000);
+	assert_int_equal(bytes->overwritten, bytes->written - 16384);
+}
+
 static void forget_int_on_stop(const struct sabotaged *driver)
 {
 	clear_everywhere(driver, ENTRY_STOP, ENTRY_INT);
@@ -250,6 +269,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_stop_marker_overwrites_unread_data),
+		cmocka_unit_test(check_continue_shows_what_follows_a_broken_rule),
 		cmocka_unit_test(stop_without_int_stalls_silently),
 		cmocka_unit_test(an_lvt_entry_left_masked_stalls_silently),
 		cmocka_unit_test(a_schedule_in_that_does_not_start_stalls_silently),

@@ -62,6 +62,7 @@ static void each_kind_of_loss_has_its_own_gap(void **state)
 			 1 << GAP_OVERFLOW);
 	assert_only_gaps(play("open pt aux=8K snapshot enabled\nexecute 300K\n" TO_END),
 			 1 << GAP_NO_SYNC);
+	assert_only_gaps(play(RING "\nexecute 100K\n" TO_END "close\n"), 0);
 	assert_only_gaps(play(RING " terms=pt,branch=0\nexecute 10K\n" TO_END), 1 << GAP_NO_PACKET);
 }
 

@@ -171,6 +171,19 @@ static void a_refusal_is_given_in_the_drivers_words(void **state)
 	assert_contains(outcome.err, "faulty: not today");
 }
 
+static void a_refused_probe_leaves_counting_alone(void **state)
+{
+	struct outcome outcome;
+
+	(void)state;
+	write_scratch("count.scn", "open instructions enabled\nexecute 1000\nexpect count 1000\n");
+	shell_ok("FAULT=refuse topasim run --set driver=" FAULTY " count.scn");
+	outcome = shell(
+		"echo open pt aux=8K >>count.scn; FAULT=refuse topasim run --set driver=" FAULTY
+		" count.scn");
+	assert_contains(outcome.err, "count.scn:4: cannot open the event: faulty: not today");
+}
+
 static void optional_operations_run_only_if_the_table_reaches_them(void **state)
 {
 	(void)state;
@@ -242,6 +255,7 @@ int main(void)
 		cmocka_unit_test(misusing_the_interface_fails_the_run_in_words),
 		cmocka_unit_test(a_driver_that_exits_does_not_pass),
 		cmocka_unit_test(a_refusal_is_given_in_the_drivers_words),
+		cmocka_unit_test(a_refused_probe_leaves_counting_alone),
 		cmocka_unit_test(optional_operations_run_only_if_the_table_reaches_them),
 		cmocka_unit_test(each_machine_has_a_fresh_copy_and_gives_the_signals_back),
 		cmocka_unit_test(a_size_of_minus_one_is_a_wrong_size_like_any_other),

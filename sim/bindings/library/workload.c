@@ -75,6 +75,9 @@ int topasim_feed(struct topasim *sim, unsigned cpu, const void *bytes, size_t co
 		return refuse(
 			-EINVAL,
 			"feeding needs source=raw, or the bytes would break up the encoder's packets");
+	if (count > PTRDIFF_MAX || (uintptr_t)bytes + count < count)
+		return refuse(-EINVAL, "no buffer holds %zu bytes; is the count a negative number?",
+			      count);
 	checker_inspect_tables(sim->checker);
 	os_move_to(sim->os, &sim->machine->cpus[cpu]);
 	os_feed(sim->os, bytes, count);

@@ -27,11 +27,12 @@ struct decoder {
 	struct deque stream; /* delivered bytes from @position on */
 	uint64_t position;
 	bool synced, lost_bytes, given_up;
-	struct decode_stats stats; /* of logged groups */
+	struct decode_stats stats;     /* of logged groups */
 	uint64_t unlogged[GAP_CAUSES]; /* instructions that were traced and not logged */
 };
 
-struct decoder *decoder_create(struct checker *checker, void (*on_error)(void *context, const char *text), void *context)
+struct decoder *decoder_create(struct checker *checker,
+			       void (*on_error)(void *context, const char *text), void *context)
 {
 	struct decoder *decoder = malloc(sizeof(*decoder));
 
@@ -50,14 +51,19 @@ struct decoder *decoder_create(struct checker *checker, void (*on_error)(void *c
 	return decoder;
 }
 
-void decoder_destroy(struct decoder *decoder)
+static void free_contents(struct decoder *decoder)
 {
-	if (!decoder)
-		return;
 	retire_log_free(&decoder->log);
+	retire_log_init(&decoder->log);
 	deque_free(&decoder->runs);
 	deque_free(&decoder->marks);
 	deque_free(&decoder->stream);
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+	if (decoder)
+		free_contents(decoder);
 	free(decoder);
 }
 
@@ -153,7 +159,7 @@ static size_t find_segment_end(const struct decoder *decoder)
 }
 
 static int check_segment(const struct decoder *decoder, struct segment segment,
-			  struct decode_stats *stats, struct error *error)
+			 struct decode_stats *stats, struct error *error)
 {
 	uint8_t *blanked;
 	int err = pebs_blocks_blank(&segment, &blanked, &stats->pebs_records, error);
@@ -163,7 +169,7 @@ static int check_segment(const struct decoder *decoder, struct segment segment,
 	if (blanked)
 		segment.bytes = blanked;
 	err = decoder->has_flow ? segment_check_flow(&segment, stats, error)
-				 : segment_check_packets(&segment, error);
+				: segment_check_packets(&segment, error);
 	free(blanked);
 	return err;
 }
@@ -194,7 +200,8 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 		segment.marks = mark_at(decoder, 0);
 		err = check_segment(decoder, segment, stats, &error);
 	} else if (!decoder->synced && !decoder->lost_bytes && segment.required) {
-		err = error_set(&error, -EBADMSG,
+		err = error_set(
+			&error, -EBADMSG,
 			"the trace does not start with a PSB, so its start cannot be decoded (PSB-2)");
 	}
 	need(decoder, err != -ENOMEM);
@@ -224,13 +231,19 @@ static void count_rest(struct decoder *decoder, uint64_t up_to, enum decode_gap 
 	stats->gaps[cause] += max_u64(decoder->log.dropped_instructions, counted) - counted;
 }
 
+static void stop_decoding(struct decoder *decoder)
+{
+	free_contents(decoder);
+	decoder->synced = false;
+	decoder->lost_bytes = decoder->given_up = true;
+}
+
 void decoder_give_up(struct decoder *decoder)
 {
 	if (!decoder)
 		return;
 	count_rest(decoder, retire_log_end(&decoder->log), GAP_GIVEN_UP);
-	move_on(decoder, delivered_end(decoder), decoder->marks.count);
-	decoder->given_up = true;
+	stop_decoding(decoder);
 }
 
 void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t count)
@@ -266,6 +279,14 @@ void decoder_overwritten(struct decoder *decoder, uint64_t up_to)
 	while (passed < decoder->marks.count && mark_at(decoder, passed)->position < up_to)
 		passed++;
 	move_on(decoder, up_to, passed);
+}
+
+void decoder_finish(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	decode(decoder, find_segment_end(decoder), delivered_end(decoder), &decoder->stats);
+	stop_decoding(decoder);
 }
 
 void decoder_add_stats(struct decoder *decoder, struct decode_stats *total)

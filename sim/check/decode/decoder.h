@@ -26,7 +26,8 @@ struct mark {
 };
 
 /* @on_error is told of each mismatch. Returns NULL when memory runs out. */
-struct decoder *decoder_create(struct checker *checker, void (*on_error)(void *context, const char *text), void *context);
+struct decoder *decoder_create(struct checker *checker,
+			       void (*on_error)(void *context, const char *text), void *context);
 void decoder_destroy(struct decoder *decoder);
 
 /* TraceEn rose. Without branch packets or TNT there is no flow, and only packets are checked. */
@@ -50,6 +51,8 @@ void decoder_give_up(struct decoder *decoder);
 void decoder_delivered(struct decoder *decoder, const uint8_t *bytes, size_t count);
 void decoder_overwritten(struct decoder *decoder, uint64_t up_to);
 
+/* Decodes the bytes after the last PSB, and keeps only the statistics. Takes NULL. */
+void decoder_finish(struct decoder *decoder);
 /* Includes the bytes behind the last PSB, which are decoded afresh each time. Takes NULL. */
 void decoder_add_stats(struct decoder *decoder, struct decode_stats *total);
 

@@ -405,7 +405,7 @@ static int compare(struct comparison *c)
 
 /* A file need not hold what ran, so a difference counts only if it stands without the files. */
 int segment_check_flow(const struct segment *segment, struct decode_stats *stats,
-			struct error *error)
+		       struct error *error)
 {
 	const struct decode_stats before = *stats;
 	struct comparison as_it_ran = {

@@ -16,9 +16,10 @@ struct segment {
 	const struct retire_log *log;
 };
 
-/* Both return 0, -ENOMEM, or -EBADMSG with the cause. The first adds to the instructions and gaps of @stats. */
+/* Both return 0, -ENOMEM, or -EBADMSG with the cause. The first adds to the instructions and gaps
+ * of @stats. */
 int segment_check_flow(const struct segment *segment, struct decode_stats *stats,
-			struct error *error);
+		       struct error *error);
 int segment_check_packets(const struct segment *segment, struct error *error);
 
 #endif

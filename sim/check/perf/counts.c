@@ -63,8 +63,8 @@ bool count_is_judged(const struct perf_event_attr *attr)
 
 bool samples_are_placed(const struct perf_event_attr *attr)
 {
-	return attr->sample_period && !attr->freq && !attr->aux_output && kind_of(attr) <= KIND_BRANCHES &&
-	       attr->exclude_kernel && !attr->exclude_user;
+	return attr->sample_period && !attr->freq && !attr->aux_output &&
+	       kind_of(attr) <= KIND_BRANCHES && attr->exclude_kernel && !attr->exclude_user;
 }
 
 struct count_ledger *count_ledger_create(struct checker *checker,
@@ -128,7 +128,8 @@ void count_ledger_doubt(struct count_ledger *ledger, enum count_doubt doubt)
 
 static bool places_samples(const struct count_ledger *ledger)
 {
-	return !(ledger->doubts & DOUBT_SAMPLES) && !ledger->copies && samples_are_placed(&ledger->attr);
+	return !(ledger->doubts & DOUBT_SAMPLES) && !ledger->copies &&
+	       samples_are_placed(&ledger->attr);
 }
 
 static void note_triggers(struct count_ledger *ledger, const struct retire_group *groups,

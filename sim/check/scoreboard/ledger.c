@@ -92,6 +92,9 @@ void ring_close(struct ring_ledger *ring)
 {
 	struct checker *checker = ring->checker;
 
+	decoder_finish(ring->decoder);
+	munmap(ring->copy, ring->size);
+	ring->copy = NULL;
 	ring->stats = ring_stats(ring);
 	ring->published = NULL;
 	checker->declared_rings -= ring->declared;
@@ -346,9 +349,11 @@ static void take(struct ring_ledger *ring, const uint8_t *bytes, size_t count)
 		decoder_delivered(ring->decoder, bytes, count);
 }
 
-static void take_what_is_there(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes, size_t count)
+static void take_what_is_there(struct ring_ledger *ring, uint64_t position, const uint8_t *bytes,
+			       size_t count)
 {
-	uint64_t start = max_u64(position, ring->consumed), end = min_u64(position + count, ring->position);
+	uint64_t start = max_u64(position, ring->consumed),
+		 end = min_u64(position + count, ring->position);
 
 	if (start >= end)
 		return;

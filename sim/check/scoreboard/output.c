@@ -164,10 +164,12 @@ static bool write_is_in_place(struct scoreboard *sb, uint64_t address, unsigned 
 	return false;
 }
 
-/* Under check.continue, follows the hardware in a write that broke a rule, as far as that can be. */
+/* Under check.continue, follows the hardware in a write that broke a rule, as far as that can be.
+ */
 __attribute__((noinline)) static bool accept_bad_write(struct scoreboard *sb, unsigned count)
 {
-	bool only_overruled = sb->overruled.text[0] && sb->state == OUTPUT_RUNNING && count <= sb->pending.count;
+	bool only_overruled =
+		sb->overruled.text[0] && sb->state == OUTPUT_RUNNING && count <= sb->pending.count;
 
 	if (sb->checker->halt_cause)
 		return false;
@@ -257,7 +259,7 @@ __attribute__((noinline)) static void write_outside_rings(struct scoreboard *sb,
 static void take_write(struct scoreboard *sb, uint64_t address, uint64_t bytes, unsigned count)
 {
 	if ((!write_is_in_place(sb, address, count) || !write_is_pending(sb, bytes, count)) &&
- !accept_bad_write(sb, count))
+	    !accept_bad_write(sb, count))
 		return;
 	deque_drop(&sb->pending, count);
 	if (likely(sb->ring))

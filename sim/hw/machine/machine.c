@@ -25,7 +25,7 @@ static void write_word(struct device *pmu, enum address_space space, uint64_t ad
 	uint8_t *target = memory_at(pmu->context, translate(space, address));
 
 	if (unlikely(!target)) {
-		device_give_up(pmu, "the host has no memory left for a simulated page");
+		device_give_up(pmu, memory_failure_text(memory_take_failure(pmu->context)));
 	} else if (likely(strobe == 0xff)) {
 		*(uint64_t *)target = word;
 	} else {
@@ -88,11 +88,9 @@ int machine_create(const struct settings *settings, struct machine **result, str
 	}
 	if (err) {
 		machine_destroy(machine);
-		return error_set(
-			error, err, "cannot create the machine: %s%s", strerror(-err),
-			err == -ENOMEM
-				? "; it reserves 16G of address space, which ulimit -v must allow"
-				: "");
+		return error_set(error, err, "cannot create the machine%s: %s",
+				 err == -ENOMEM ? ", which reserves 16G of address space" : "",
+				 host_failure(-err));
 	}
 	*result = machine;
 	return 0;

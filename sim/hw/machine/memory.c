@@ -1,14 +1,15 @@
 #include "sim/hw/machine/memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "sim/base/deque.h"
+#include "sim/base/error.h"
 #include "sim/base/map.h"
+#include "sim/base/memory_file.h"
 #include "sim/base/random.h"
 #include "sim/base/util.h"
 
@@ -22,6 +23,9 @@
 struct memory {
 	int fd;
 	char *window;
+	char *past_file; /* where the memfd gives way to memory that has no descriptor, or NULL */
+	bool exported;
+	int failure;
 	uint64_t frames;
 	struct random random;
 	uint64_t last_frame; /* output stays on one page for a long time */
@@ -42,7 +46,7 @@ int memory_create(unsigned phys_bits, uint64_t seed, struct memory **result)
 	memory->frame_of_slot = DEQUE_OF(uint64_t);
 	for (unsigned order = 0; order <= MAX_ORDER; order++)
 		memory->freed[order] = DEQUE_OF(char *);
-	memory->fd = memfd_create("topasim-memory", MFD_CLOEXEC);
+	memory->fd = memory_file_create("topasim-memory", 0);
 	memory->window = memory->fd < 0 ? MAP_FAILED
 					: mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE,
 					       MAP_SHARED | MAP_NORESERVE, memory->fd, 0);
@@ -76,10 +80,41 @@ static uint64_t *frame_of(const struct memory *memory, const char *address)
 	return deque_at(&memory->frame_of_slot, (size_t)(address - memory->window) / PAGE_BYTES);
 }
 
+/* Makes the window usable from byte @start up to @end. Returns 0 or an errno. */
+static int grow(struct memory *memory, size_t start, size_t end)
+{
+	if (end > WINDOW_BYTES)
+		return E2BIG;
+	if (memory->past_file || memory_file_resize(memory->fd, end))
+		return 0;
+	if (errno != EFBIG || memory->exported ||
+	    mmap(memory->window + start, WINDOW_BYTES - start, PROT_READ | PROT_WRITE,
+		 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+		return errno;
+	memory->past_file = memory->window + start;
+	return 0;
+}
+
+int memory_take_failure(struct memory *memory)
+{
+	int cause = memory->failure;
+
+	memory->failure = 0;
+	return cause;
+}
+
+const char *memory_failure_text(int cause)
+{
+	return cause == E2BIG
+		       ? "the host gives a machine at most 16G of memory, and that is used up"
+		       : host_failure(cause);
+}
+
 static char *take_backing(struct memory *memory, unsigned order)
 {
 	struct deque *freed = &memory->freed[order], *slots = &memory->frame_of_slot;
 	size_t count = (size_t)1 << order, end = (slots->count + count) * PAGE_BYTES;
+	int cause;
 
 	if (freed->count) {
 		char *pages = *(char **)deque_at(freed, 0);
@@ -87,8 +122,11 @@ static char *take_backing(struct memory *memory, unsigned order)
 		deque_drop(freed, 1);
 		return pages;
 	}
-	if (end > WINDOW_BYTES || !deque_reserve(slots, count) || ftruncate(memory->fd, (off_t)end))
+	cause = deque_reserve(slots, count) ? grow(memory, slots->count * PAGE_BYTES, end) : ENOMEM;
+	if (cause) {
+		memory->failure = cause;
 		return NULL;
+	}
 	slots->count += count;
 	return memory->window + end - count * PAGE_BYTES;
 }
@@ -106,6 +144,7 @@ static char *back_frames(struct memory *memory, uint64_t first, unsigned order)
 		if (!map_put(&memory->page_of_frame, first + i,
 			     (uintptr_t)pages + i * PAGE_BYTES)) {
 			memory_free(memory, pages, order);
+			memory->failure = ENOMEM;
 			return NULL;
 		}
 	}
@@ -201,8 +240,7 @@ void memory_free(struct memory *memory, void *pages, unsigned order)
 	for (uint64_t i = 0; i < count; i++)
 		map_remove(&memory->page_of_frame, first + i);
 	/* Only pages that read as zeros again are reused. */
-	if (!fallocate(memory->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-		       (char *)pages - memory->window, (off_t)(count * PAGE_BYTES)))
+	if (!madvise(pages, count * PAGE_BYTES, MADV_REMOVE))
 		deque_append(&memory->freed[order], &pages, 1);
 }
 
@@ -218,14 +256,27 @@ bool memory_holds(const struct memory *memory, const void *address)
 	       memory_find(memory, memory_phys(memory, address)) == address;
 }
 
-int memory_descriptor(const struct memory *memory)
+int memory_descriptor(struct memory *memory)
 {
+	memory->exported = true;
 	return memory->fd;
 }
 
 uint64_t memory_offset(const struct memory *memory, const void *address)
 {
 	return (uint64_t)((const char *)address - memory->window);
+}
+
+static bool map_again(const struct memory *memory, char *to, char *from, size_t size, bool writable)
+{
+	int protection = PROT_READ | (writable ? PROT_WRITE : 0);
+
+	if (!memory->past_file || from < memory->past_file)
+		return mmap(to, size, protection, MAP_SHARED | MAP_FIXED, memory->fd,
+			    from - memory->window) != MAP_FAILED;
+	/* An old size of 0 makes a second mapping of the same shared pages. */
+	return mremap(from, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED &&
+	       !mprotect(to, size, protection);
 }
 
 void *memory_view(struct memory *memory, void *const *pages, size_t count, bool writable)
@@ -239,12 +290,12 @@ void *memory_view(struct memory *memory, void *const *pages, size_t count, bool 
 	for (size_t first = 0, run; first < count; first += run) {
 		char *start = pages[first];
 
-		for (run = 1;
-		     first + run < count && pages[first + run] == start + run * PAGE_BYTES;)
+		for (run = 1; first + run < count &&
+			      pages[first + run] == start + run * PAGE_BYTES &&
+			      pages[first + run] != memory->past_file;)
 			run++;
-		if (mmap(view + first * PAGE_BYTES, run * PAGE_BYTES,
-			 PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED | MAP_FIXED,
-			 memory->fd, start - memory->window) == MAP_FAILED) {
+		if (!map_again(memory, view + first * PAGE_BYTES, start, run * PAGE_BYTES,
+			       writable)) {
 			int cause = errno;
 
 			munmap(view, count * PAGE_BYTES);

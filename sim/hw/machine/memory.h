@@ -1,6 +1,6 @@
 /*
  * Sparse physical memory. A page exists once it is touched or allocated, and starts as zeros.
- * All pages live in one memfd, so that they can be mapped a second time, as a ring is.
+ * All pages are shared memory, so that they can be mapped a second time, as a ring is.
  */
 #ifndef SIM_HW_MACHINE_MEMORY_H
 #define SIM_HW_MACHINE_MEMORY_H
@@ -35,8 +35,15 @@ uint64_t memory_phys(const struct memory *memory, const void *address);
 /* Whether the host's @address lies in a page that exists. */
 bool memory_holds(const struct memory *memory, const void *address);
 
-/* The memfd, and where in it an address lies, for another process to map. */
-int memory_descriptor(const struct memory *memory);
+/* Why memory last ran out, as an errno, or 0 if it has not since the last call. */
+int memory_take_failure(struct memory *memory);
+const char *memory_failure_text(int cause);
+
+/*
+ * A memfd, and where in it an address lies, for another process to map. From the first call on,
+ * memory ends where `ulimit -f` ends the memfd.
+ */
+int memory_descriptor(struct memory *memory);
 uint64_t memory_offset(const struct memory *memory, const void *address);
 
 /* Maps pages side by side; release the view with munmap(). NULL, with errno, on failure. */

@@ -34,6 +34,7 @@ static int copy_contents(struct plugin *plugin, int source, struct error *error)
 {
 	struct stat status;
 	ssize_t sent;
+	int err;
 
 	if (fstat(source, &status) || !S_ISREG(status.st_mode))
 		return error_set(error, -EINVAL, "it is not a regular file");
@@ -44,7 +45,10 @@ static int copy_contents(struct plugin *plugin, int source, struct error *error)
 	do
 		sent = plugin->fd < 0 ? -1 : sendfile(plugin->fd, source, NULL, MAX_FILE_SIZE);
 	while (sent > 0);
-	return sent ? error_set(error, -EIO, "cannot copy it: %s", strerror(errno)) : 0;
+	if (!sent)
+		return 0;
+	err = is_shortage(errno) ? -errno : -EIO;
+	return error_set(error, err, "cannot copy it: %s", host_failure(errno));
 }
 
 /* The dynamic linker loads one file only once, so each machine needs a file of its own. */

@@ -2,7 +2,7 @@
 PRELOAD_LIBRARIES := $(BUILD)/topasim-preload.so $(BUILD)/topasim-debugger.so
 PRELOAD_SOURCES := $(addprefix sim/shims/preload/,decoders.c getcpu.c)
 DEBUGGER_SOURCES := $(wildcard sim/shims/preload/debugger/*.c sim/shims/syscalls/*.c) \
-	$(PRELOAD_SOURCES) sim/base/error.c sim/base/spans.c \
+	$(PRELOAD_SOURCES) $(patsubst %,sim/base/%.c,error memory_file spans) \
 	$(patsubst %,sim/workload/program/%.c,code_map executable instruction producer queue tracee)
 
 $(BUILD)/topasim-preload.so: \

@@ -11,8 +11,8 @@ export QEMU QEMU_SUITE QEMU_FOLDER
 QEMU_STAGE := $(BUILD)/qemu
 QEMU_PLUGIN := $(BUILD)/topasim-qemu.so
 QEMU_API := sim/shims/qemu/user/api.c
-PLUGIN_SOURCES := $(filter-out $(QEMU_API),$(wildcard sim/shims/qemu/user/*.c)) sim/base/error.c \
-	sim/base/spans.c $(wildcard sim/shims/syscalls/*.c) \
+PLUGIN_SOURCES := $(filter-out $(QEMU_API),$(wildcard sim/shims/qemu/user/*.c)) \
+	$(patsubst %,sim/base/%.c,error memory_file spans) $(wildcard sim/shims/syscalls/*.c) \
 	$(patsubst %,sim/workload/program/%.c,code_map executable image instruction intercept \
 		producer qemu queue tracee)
 # The plugin runs inside qemu, which has no sanitizer runtime and exports names of its own.

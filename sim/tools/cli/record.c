@@ -17,7 +17,8 @@ struct recording {
 	struct workload *workload; /* the os's */
 	struct recorder *recorder;
 	struct record_watch watch;
-	bool ended; /* the program did, rather than being killed by this command */
+	bool halted; /* by a broken rule */
+	bool ended;  /* the program did, rather than being killed by this command */
 	struct recorder_counts counts;
 	struct report report;
 };
@@ -57,6 +58,7 @@ static int start_program(struct recording *recording, struct error *error)
 		.argv = request->argv,
 		.front_end = (enum front_end)request->settings.program_front_end,
 		.ptwrite = settings_profile(&request->settings)->trace.ebx & PT_EBX_PTWRITE,
+		.forwards_sigusr2 = true,
 		.notice = pass_on_notice,
 		.context = &recording->watch,
 	};
@@ -65,20 +67,36 @@ static int start_program(struct recording *recording, struct error *error)
 	return program_open(&options, &recording->workload, error);
 }
 
+static int take_snapshot(struct recording *recording, struct error *error)
+{
+	if (recording->request.recorder.snapshot)
+		return recorder_snapshot(recording->recorder, error);
+	pass_on_notice(&recording->watch, "SIGUSR2 takes a snapshot only with -S");
+	return 0;
+}
+
 static int execute(struct recording *recording, struct error *error)
 {
+	struct record_watch *watch = &recording->watch;
 	uint64_t left = UINT64_MAX;
-	int progress;
+	int progress, err = 0;
+	bool goes_on;
 
-	record_watch_begin(&recording->watch, recording->request.quiet);
-	do
+	record_watch_begin(watch, recording->workload, recording->request.quiet);
+	checker_set_hurry(os_checker(recording->os), record_watch_is_hurried, watch);
+	do {
+		/* The program runs ahead, so what it did before the signal is retired first. */
+		bool snapshot = record_watch_wants_snapshot(watch);
+
 		progress = os_execute(recording->os, &left, error);
-	while ((progress == OS_RUNNING || progress == OS_WAITING) &&
-	       !recorder_has_failed(recording->recorder) &&
-	       record_watch_poll(&recording->watch, recording->workload, UINT64_MAX - left));
-	record_watch_clear(&recording->watch);
+		goes_on = progress == OS_RUNNING || progress == OS_WAITING;
+		if (goes_on && snapshot)
+			err = take_snapshot(recording, error);
+	} while (goes_on && !err && !recorder_has_failed(recording->recorder) &&
+		 record_watch_poll(watch, UINT64_MAX - left));
+	record_watch_clear(watch);
 	recording->ended = progress == OS_ENDED;
-	return progress < 0 ? progress : 0;
+	return progress < 0 ? progress : err;
 }
 
 static int trace_program(struct recording *recording, struct error *error)
@@ -97,6 +115,7 @@ static int trace_program(struct recording *recording, struct error *error)
 		return err;
 	recording->report.name = recording->request.argv[0];
 	report_complete(&recording->report, recording->os, NULL);
+	recording->halted = checker_halt_cause(os_checker(recording->os));
 	stats->check.rings.lost += recording->counts.lost_at_end;
 	if (!recording->ended && recording->watch.signal)
 		stats->program_status = 128 + (uint64_t)recording->watch.signal;
@@ -119,12 +138,13 @@ static int conclude(struct recording *recording, struct error *error)
 
 	if (err)
 		return err;
-	if (!recording->ended && !report->failed)
+	if (!recording->ended && !recording->halted)
 		complain("note: the program was still running after SIG%s, and was killed",
 			 sigabbrev_np(recording->watch.signal));
 	record_print_summary(&recording->request, &report->stats, &recording->counts);
 	if (report->failed) {
-		complain("a check failed, and the recording ends there:");
+		complain("a check failed%s:",
+			 recording->halted ? ", and the recording ends there" : "");
 		print_failure(stderr, report);
 	}
 	if (!recording->json.stream)

@@ -38,17 +38,22 @@ void record_request_free(struct record_request *request);
 
 struct record_watch {
 	bool shows_progress, has_drawn;
-	int signal; /* that asked for the end; 0 if none has */
-	double started_at, next_draw, deadline;
+	int signal;	       /* that asked for the end; 0 if none has */
+	int snapshot_requests; /* that have been seen */
+	struct workload *workload;
+	double started_at, next_draw, signalled_at;
 	uint64_t drawn_instructions;
 };
 
 /* Call it before the program starts, which then inherits what this process did. */
 void record_catch_signals(void);
-void record_watch_begin(struct record_watch *watch, bool quiet);
+void record_watch_begin(struct record_watch *watch, struct workload *workload, bool quiet);
 /* Passes signals on, and draws the progress. Returns false when the recording must end. */
-bool record_watch_poll(struct record_watch *watch, struct workload *workload,
-		       uint64_t instructions);
+bool record_watch_poll(struct record_watch *watch, uint64_t instructions);
+/* For checker_set_hurry(). It passes signals on too. */
+bool record_watch_is_hurried(void *watch);
+/* Whether SIGUSR2 has come since the last call. */
+bool record_watch_wants_snapshot(struct record_watch *watch);
 /* Takes the progress off the terminal, until the next poll. */
 void record_watch_clear(struct record_watch *watch);
 

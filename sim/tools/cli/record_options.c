@@ -28,7 +28,7 @@ static const char USAGE[] =
 	"  -m, --mmap-pages DATA,AUX     ring sizes, in pages or with B, K, M or G (512K,4M)\n"
 	"      --filter FILTER           filter|tracestop START [/ SIZE] [@ FILE], by symbol or address\n"
 	"      --per-thread              trace the first thread alone, into one ring\n"
-	"  -S, --snapshot                keep only the newest trace, read when the program ends\n"
+	"  -S, --snapshot                keep only the newest trace; save it at SIGUSR2 and at the end\n"
 	"  -o, --output FILE             in place of perf.data\n"
 	"  -q, --quiet                   print no progress, and no summary unless something is lost\n"
 	"      --json FILE               write the report's figures; - is the standard output\n"
@@ -286,7 +286,9 @@ static int check(struct record_request *request, int argc, char **argv, const st
 
 	if (err) {
 		complain("%s", error.text);
-		return err == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+		return err == -ENOENT	   ? EXIT_NOT_FOUND
+		       : is_shortage(-err) ? EXIT_CANNOT_RECORD
+					   : EXIT_CANNOT_RUN;
 	}
 	err = keep_command(request, argc, argv) ? settle(request, filters, &error)
 						: error_set(&error, -ENOMEM, "out of memory");

@@ -6,6 +6,14 @@
 #include "sim/tools/cli/record.h"
 #include "sim/tools/client/pt_terms.h"
 
+static const char *const GAPS[GAP_CAUSES] = {
+	[GAP_NO_PACKET] = "that no packet counts, as in a loop of direct branches",
+	[GAP_OVERFLOW] = "whose packets an overflow lost",
+	[GAP_NO_SYNC] = "from lost bytes up to the next PSB",
+	[GAP_NO_CODE] = "with no code to decode from",
+	[GAP_GIVEN_UP] = "after a signal or a broken rule ended the decode",
+};
+
 struct amount {
 	char text[64];
 };
@@ -49,6 +57,10 @@ static void print_totals(const struct record_request *request, const struct run_
 	if (request->settings.check_decode)
 		line("checked", "libipt rebuilt %s",
 		     amount(check->decode.instructions, "instruction").text);
+	for (size_t cause = 0; cause < GAP_CAUSES; cause++)
+		if (check->decode.gaps[cause])
+			line("unchecked", "%s %s",
+			     amount(check->decode.gaps[cause], "instruction").text, GAPS[cause]);
 }
 
 static void print_truncations(const struct check_stats *check, const struct recorder_counts *counts)
@@ -126,6 +138,9 @@ void record_print_summary(const struct record_request *request, const struct run
 	if (lost || !request->quiet) {
 		complain("wrote %s, %s", request->output, amount(counts->file_size, "byte").text);
 		print_totals(request, stats);
+		if (counts->snapshots)
+			line("SIGUSR2", "took %s, besides the one at the end",
+			     amount(counts->snapshots, "snapshot").text);
 		if (lost)
 			print_losses(stats, counts);
 		else

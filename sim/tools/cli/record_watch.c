@@ -9,15 +9,20 @@
 
 #define FIRST_DRAW_SECONDS 1.0
 #define DRAW_EVERY_SECONDS 0.25
-/* After a signal the program has this long to end by itself, and is traced meanwhile. */
-#define GRACE_SECONDS 2.0
+/*
+ * A recording ends within two seconds of a signal. The program has this long to end by itself, and
+ * is traced meanwhile. The decode stops sooner, to leave it the time.
+ */
+#define GRACE_SECONDS  1.5
+#define DECODE_SECONDS 0.5
 
-static volatile sig_atomic_t caught, from_terminal, terminal_signals;
+static volatile sig_atomic_t caught, from_terminal, terminal_signals, snapshot_requests;
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	(void)context;
-	if (signal == SIGPIPE)
+	snapshot_requests += signal == SIGUSR2;
+	if (signal == SIGPIPE || signal == SIGUSR2)
 		return;
 	caught = signal;
 	from_terminal = info->si_code == SI_KERNEL;
@@ -35,7 +40,7 @@ static void catch_signal(int signal)
 
 void record_catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGUSR2 };
 	struct sigaction before;
 
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
@@ -43,17 +48,19 @@ void record_catch_signals(void)
 			catch_signal(signals[i]);
 }
 
-void record_watch_begin(struct record_watch *watch, bool quiet)
+void record_watch_begin(struct record_watch *watch, struct workload *workload, bool quiet)
 {
 	double now = host_seconds();
 
 	/* A script starts its background jobs with SIGINT ignored, yet ends perf's that way. */
 	catch_signal(SIGINT);
+	catch_signal(SIGUSR2);
 	*watch = (struct record_watch){
 		.shows_progress = !quiet && isatty(STDERR_FILENO),
 		.started_at = now,
 		.next_draw = now + FIRST_DRAW_SECONDS,
-		.deadline = INFINITY,
+		.signalled_at = INFINITY,
+		.workload = workload,
 	};
 }
 
@@ -72,20 +79,40 @@ static void draw(struct record_watch *watch, uint64_t instructions, double now)
 	watch->has_drawn = true;
 }
 
-bool record_watch_poll(struct record_watch *watch, struct workload *workload, uint64_t instructions)
+/* Returns the seconds since the signal that asked for the end; negative without one. */
+static double pass_on_signal(struct record_watch *watch, double now)
+{
+	if (caught && !watch->signal) {
+		watch->signal = caught;
+		watch->signalled_at = now;
+		/* The terminal has told the program already. */
+		if (!from_terminal)
+			workload_signal(watch->workload, watch->signal);
+	}
+	return terminal_signals < 2 ? now - watch->signalled_at : INFINITY;
+}
+
+bool record_watch_poll(struct record_watch *watch, uint64_t instructions)
 {
 	double now = host_seconds();
 
-	if (caught && !watch->signal) {
-		watch->signal = caught;
-		watch->deadline = now + GRACE_SECONDS;
-		/* The terminal has told the program already. */
-		if (!from_terminal)
-			workload_signal(workload, watch->signal);
-	}
 	if (watch->shows_progress && now >= watch->next_draw)
 		draw(watch, instructions, now);
-	return now < watch->deadline && terminal_signals < 2;
+	return pass_on_signal(watch, now) < GRACE_SECONDS;
+}
+
+bool record_watch_is_hurried(void *watch)
+{
+	return caught && pass_on_signal(watch, host_seconds()) >= DECODE_SECONDS;
+}
+
+bool record_watch_wants_snapshot(struct record_watch *watch)
+{
+	int requests = snapshot_requests;
+	bool wanted = requests != watch->snapshot_requests;
+
+	watch->snapshot_requests = requests;
+	return wanted;
 }
 
 void record_watch_clear(struct record_watch *watch)

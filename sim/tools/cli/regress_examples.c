@@ -120,7 +120,8 @@ static bool can_have_waves(const struct verdict *verdict)
 {
 	const char *rule = verdict->report.rule;
 
-	return rule != VERDICT_CRASH && rule != VERDICT_HANG && rule != VERDICT_REFUSED;
+	return rule != VERDICT_CRASH && rule != VERDICT_HANG && rule != VERDICT_REFUSED &&
+	       rule != VERDICT_HOST;
 }
 
 static void print_example(const struct example *example, size_t steps_before)

@@ -137,6 +137,24 @@ static int check_output(const struct command *command, enum file file, struct er
 	return 0;
 }
 
+/* --wave makes up a name for each further CPU. */
+static int check_wave_names(const struct command *command, struct error *error)
+{
+	for (size_t cpu = 1; cpu < command->waves.count; cpu++) {
+		const char *name = command->waves.names[cpu];
+		bool taken = scenario_reads(command->scenarios[0], name);
+
+		for (enum file file = 0; file < FILE_COUNT; file++)
+			taken |= command->names[file] && same_file(name, command->names[file]);
+		if (taken)
+			return error_set(
+				error, -EINVAL,
+				"%s is an input or another output, and --wave needs it for CPU %zu",
+				name, cpu);
+	}
+	return 0;
+}
+
 static int find_wave_cycles(struct command *command, struct error *error)
 {
 	struct moment moment;
@@ -167,6 +185,8 @@ static int prepare(struct command *command, struct error *error)
 		else if (!err)
 			err = output_open(&command->outputs[file], command->names[file], error);
 	}
+	if (!err)
+		err = check_wave_names(command, error);
 	if (!err && command->failure_folder)
 		err = folder_check(command->failure_folder, error);
 	return err || !command->wave_at ? err : find_wave_cycles(command, error);
@@ -210,7 +230,7 @@ static int run_one(struct command *command, size_t index, int name_width)
 	result->seconds = host_seconds() - start;
 	if (result->broke) {
 		result->report.failed = true;
-		result->report.rule = "input";
+		result->report.rule = result->report.host_failed ? "host" : "input";
 		snprintf(result->report.failure, sizeof(result->report.failure), "%s", error.text);
 		complain("%s", error.text);
 		return EXIT_BAD_INPUT;

@@ -3,8 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "sim/base/fst.h"
+
+/* The FST writer maps files that grow with the design, and gets SIGBUS if they cannot. */
+#define FST_SCRATCH_BYTES 262144
 
 static char *name_for_cpu(const char *name, size_t cpu)
 {
@@ -20,11 +24,14 @@ static char *name_for_cpu(const char *name, size_t cpu)
 
 int wave_files_open(struct wave_files *waves, const char *name, size_t cpus, struct error *error)
 {
+	struct rlimit limit;
 	int err;
 
 	if (cpus > 1 && !strcmp(name, "-"))
 		return error_set(error, -EINVAL,
 				 "--wave writes a file for each CPU, so it needs a name");
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < FST_SCRATCH_BYTES)
+		return error_set(error, -EFBIG, "cannot write %s: %s", name, host_failure(EFBIG));
 	err = folder_create(&waves->folder, error);
 	waves->paths = waves->scratch;
 	while (!err && waves->count < cpus) {

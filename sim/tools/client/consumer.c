@@ -14,6 +14,7 @@ struct consumer {
 	struct perf_event_mmap_page *control;
 	struct buffer data, aux;
 	struct consumer_layout layout;
+	uint64_t snapshot_end;
 };
 
 int consumer_open(struct os *os, struct open_request request, struct consumer **result,
@@ -158,20 +159,26 @@ static int read_paused(struct consumer *consumer, bool aux, uint8_t **copy, size
 {
 	struct buffer ring = aux ? consumer->aux : consumer->data;
 	bool was_enabled = consumer_is_enabled(consumer);
+	size_t written;
 
 	if (!ring.size || (aux ? consumer->layout.aux_writable : consumer->layout.data_writable))
 		return error_set(error, -EINVAL, "the event has no read-only %s buffer",
 				 aux ? "AUX" : "data");
-	*copy = malloc(ring.size);
+	/* Pages that were never written are not touched, here or in the ring. */
+	*copy = calloc(1, ring.size);
 	if (!*copy)
 		return error_set(error, -ENOMEM, "out of memory");
 
 	if (was_enabled)
 		consumer_disable(consumer);
-	*size = aux ? ring.size : consumer_effective_data_size(consumer);
-	buffer_copy_out(ring,
-			(aux ? consumer->control->aux_head : consumer->control->data_head) - *size,
-			*copy, *size);
+	*size = written = aux ? ring.size : consumer_effective_data_size(consumer);
+	if (aux) {
+		consumer->snapshot_end = ring_sample(perf_file_ledger(consumer->file)).position;
+		written = min_u64(consumer->snapshot_end, ring.size);
+	}
+	buffer_copy_out(
+		ring, (aux ? consumer->control->aux_head : consumer->control->data_head) - written,
+		*copy + *size - written, written);
 	if (aux)
 		ring_snapshot_delivered(perf_file_ledger(consumer->file), *copy, *size);
 	if (was_enabled)
@@ -182,6 +189,11 @@ static int read_paused(struct consumer *consumer, bool aux, uint8_t **copy, size
 int consumer_read_aux(struct consumer *consumer, uint8_t **copy, size_t *size, struct error *error)
 {
 	return read_paused(consumer, true, copy, size, error);
+}
+
+uint64_t consumer_snapshot_end(const struct consumer *consumer)
+{
+	return consumer->snapshot_end;
 }
 
 int consumer_read_data(struct consumer *consumer, uint8_t **copy, size_t *size, struct error *error)

@@ -58,5 +58,7 @@ int consumer_read_data(struct consumer *consumer, uint8_t **copy, size_t *size,
 uint64_t consumer_drain_aux(struct consumer *consumer, uint64_t limit, consumer_sink *sink,
 			    void *context);
 uint64_t consumer_drain_records(struct consumer *consumer, consumer_sink *sink, void *context);
+/* Where the last copy of the AUX ring ended in the stream. Any bytes before its start are zeros. */
+uint64_t consumer_snapshot_end(const struct consumer *consumer);
 
 #endif

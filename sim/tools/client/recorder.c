@@ -27,6 +27,7 @@ struct aux_record {
 struct recorded_ring {
 	struct recorder *recorder;
 	unsigned index;
+	uint64_t saved; /* the position in the stream of the last snapshot's end */
 	struct consumer *events[PERF_DATA_EVENTS];
 };
 
@@ -294,25 +295,47 @@ bool recorder_has_failed(const struct recorder *recorder)
 	return recorder->file.failure;
 }
 
-/* Ending */
+/* Snapshots */
 
+/* Each holds the whole ring, as perf's do, and perf finds where two of them overlap. */
 static int read_snapshot(struct recorded_ring *ring, struct error *error)
 {
+	struct consumer *consumer = ring->events[PERF_DATA_TRACE];
 	const uint8_t *sync;
-	size_t size, start = 0;
+	uint64_t written;
+	size_t size, start;
 	uint8_t *copy;
-	int err = consumer_read_aux(ring->events[PERF_DATA_TRACE], &copy, &size, error);
+	int err = consumer_read_aux(consumer, &copy, &size, error);
 
 	if (err)
 		return err;
+	written = consumer_snapshot_end(consumer);
+	start = size - min_u64(written, size);
 	while (start < size && !copy[start])
 		start++;
 	sync = memmem(copy + start, size - start, PSB, strlen(PSB));
-	ring->recorder->counts.bytes_before_sync += (sync ? (size_t)(sync - copy) : size) - start;
-	add_trace(ring, 0, copy + start, size - start);
+	if (!ring->saved || written - ring->saved > size)
+		ring->recorder->counts.bytes_before_sync +=
+			(sync ? (size_t)(sync - copy) : size) - start;
+	if (written != ring->saved)
+		add_trace(ring, 0, copy + start, size - start);
+	ring->saved = written;
 	free(copy);
 	return 0;
 }
+
+int recorder_snapshot(struct recorder *recorder, struct error *error)
+{
+	int err = 0;
+
+	recorder->counts.snapshots++;
+	for (unsigned i = 0; !err && i < recorder->session.rings; i++)
+		err = read_snapshot(&recorder->rings[i], error);
+	os_service(recorder->os);
+	return err;
+}
+
+/* Ending */
 
 /* The kernel announces a loss ahead of the next record, and after the end there is none. */
 static void announce_last_loss(struct recorded_ring *ring)
@@ -371,7 +394,7 @@ int recorder_finish(struct recorder *recorder, struct recorder_counts *counts, s
 	perf_data_finish(file);
 	if (file->failure)
 		return error_set(error, -file->failure, "cannot write %s: %s",
-				 recorder->output->name, strerror(file->failure));
+				 recorder->output->name, host_failure(file->failure));
 	recorder->counts.file_size = file->size;
 	*counts = recorder->counts;
 	return kept_code_commit(&recorder->kept, error);

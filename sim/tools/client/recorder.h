@@ -17,7 +17,7 @@ struct recorder_options {
 	const char *filter; /* from address_filter_resolve(), or NULL */
 	size_t data_pages, aux_pages;
 	bool per_thread; /* one ring for the first task, in place of one a CPU for all tasks */
-	bool snapshot;	 /* the AUX rings overwrite themselves, and are read at the end */
+	bool snapshot;	 /* the AUX rings overwrite themselves, and are read on request */
 
 	uint64_t reader_delay; /* cycles from a wakeup to the read */
 	bool keep_records;     /* the data rings are read only at the end */
@@ -29,6 +29,7 @@ struct recorder_options {
 struct recorder_counts {
 	uint64_t file_size;
 	uint64_t forks, execs;
+	uint64_t snapshots; /* before the one at the end */
 	uint64_t anonymous_mappings;
 	uint64_t lost_at_end;	    /* records lost behind the kernel's last LOST record */
 	uint64_t cut_bytes;	    /* of packets that a truncation cut short; saved as PAD */
@@ -51,6 +52,8 @@ int recorder_open(struct os *os, const struct recorder_options *options, struct 
 		  struct recorder **result, struct error *error);
 /* Whether a write has failed, so that going on is of no use. recorder_finish() has the cause. */
 bool recorder_has_failed(const struct recorder *recorder);
+/* With options.snapshot, saves what the rings hold now. */
+int recorder_snapshot(struct recorder *recorder, struct error *error);
 /* Stops the trace, reads what is left and completes the file. The workload need not have ended. */
 int recorder_finish(struct recorder *recorder, struct recorder_counts *counts, struct error *error);
 /* Call it before os_destroy(). Takes NULL. */

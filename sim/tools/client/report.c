@@ -141,8 +141,9 @@ void report_complete(struct report *report, struct os *os, const struct ring_led
 
 static void append_finding(struct report *report, const char *label, const struct finding *finding)
 {
-	text_append(report->failure, sizeof(report->failure), "%s%s at cycle %" PRIu64 " on CPU %u: %s", label,
-		 rules[finding->rule].name, finding->cycle, finding->cpu, finding->text);
+	text_append(report->failure, sizeof(report->failure),
+		    "%s%s at cycle %" PRIu64 " on CPU %u: %s", label, rules[finding->rule].name,
+		    finding->cycle, finding->cpu, finding->text);
 }
 
 static void add_later_failures(struct report *report, const struct checker *checker)

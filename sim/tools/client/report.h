@@ -32,6 +32,7 @@ struct report {
 	uint64_t seed;
 	struct run_stats stats;
 	bool failed;
+	bool host_failed; /* the run could not be made, for lack of memory or the like */
 	const char *rule; /* that was broken; NULL for a failed expectation */
 	char failure[2560];
 	uint64_t cycle; /* when, and on which CPU, it failed */

@@ -131,6 +131,8 @@ int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
 				      mapping.ring->length == wanted->length
 			      ? 0
 			      : -EINVAL;
+	if (err == -ENOMEM)
+		server_notice(server, "mmap() of a ring fails: %s", os_refusal(server->os, err));
 	if (err)
 		return err;
 	mapping.ring->mappings++;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 const char VERDICT_REFUSED[] = "refused";
+const char VERDICT_HOST[] = "host";
 const char VERDICT_CRASH[] = "crash";
 const char VERDICT_HANG[] = "hang";
 
@@ -25,12 +26,15 @@ void verdict_reach(struct verdict *verdict, const char *text, const struct run_o
 {
 	struct scenario *scenario = NULL;
 	struct error error;
+	int err;
 
 	*verdict = (struct verdict){ 0 };
-	if (scenario_load_text("scenario", text, strlen(text), (struct overrides){ 0 }, &scenario,
-			       &error) ||
-	    scenario_run(scenario, options, &verdict->report, &error))
-		verdict_fail(verdict, VERDICT_REFUSED, "%s", error.text);
+	err = scenario_load_text("scenario", text, strlen(text), (struct overrides){ 0 }, &scenario,
+				 &error);
+	verdict->report.host_failed = is_shortage(-err);
+	if (err || scenario_run(scenario, options, &verdict->report, &error))
+		verdict_fail(verdict, verdict->report.host_failed ? VERDICT_HOST : VERDICT_REFUSED,
+			     "%s", error.text);
 	verdict->report.name = NULL;
 	scenario_free(scenario);
 }

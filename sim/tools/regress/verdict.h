@@ -5,7 +5,7 @@
 #include "sim/tools/scenario/scenario.h"
 
 /* These stand where a broken rule's name would. */
-extern const char VERDICT_REFUSED[]; /* a step could not be carried out */
+extern const char VERDICT_REFUSED[], VERDICT_HOST[]; /* a step could not be carried out */
 extern const char VERDICT_CRASH[];
 extern const char VERDICT_HANG[];
 

@@ -89,7 +89,8 @@ static unsigned traits_of_step(const struct scenario *scenario, const struct ste
 		       when(plan->attr.aux_output, SENDS_PEBS_TO_TRACE);
 	}
 	return when(run == run_wrmsr, WRITES_MSRS) | when(run == run_feed, FEEDS) |
-	       when(run == run_execute, EXECUTES) | when(run == run_program, HAS_PROGRAM | SWITCHES) |
+	       when(run == run_execute, EXECUTES) |
+	       when(run == run_program, HAS_PROGRAM | SWITCHES) |
 	       when(run == run_drain || run == run_reader, READS_RINGS) |
 	       when(run == run_switch_out, SWITCHES);
 }
@@ -98,28 +99,36 @@ void scenario_find_traits(struct scenario *scenario)
 {
 	const struct settings *settings = &scenario->settings;
 
-	scenario->traits =
-		when(settings->check_decode, DECODES) | when(settings->source == SOURCE_ENCODER, ENCODES) |
-		when(settings->cpus > 1, HAS_SEVERAL_CPUS | SWITCHES) | when(settings->sched_tick, HAS_TICK) |
-		when(settings->synthetic_tasks > 1 || settings->sched_slice.high || settings->sched_rest, SWITCHES) |
-		when(!(settings_profile(settings)->trace.ecx & PT_ECX_MULTI_ENTRY), HAS_SINGLE_ENTRY);
+	scenario->traits = when(settings->check_decode, DECODES) |
+			   when(settings->source == SOURCE_ENCODER, ENCODES) |
+			   when(settings->cpus > 1, HAS_SEVERAL_CPUS | SWITCHES) |
+			   when(settings->sched_tick, HAS_TICK) |
+			   when(settings->synthetic_tasks > 1 || settings->sched_slice.high ||
+					settings->sched_rest,
+				SWITCHES) |
+			   when(!(settings_profile(settings)->trace.ecx & PT_ECX_MULTI_ENTRY),
+				HAS_SINGLE_ENTRY);
 	for (size_t i = 0; i < scenario->steps.count; i++)
 		scenario->traits |= traits_of_step(scenario, deque_at(&scenario->steps, i));
 }
 
 static unsigned traits_of_event(const struct perf_event_attr *attr)
 {
-	return when(attr->type != PT_PMU_TYPE, COUNTS) | when(count_is_judged(attr), COUNTS_RETIREMENT) |
-	       when(attr->sample_period, SAMPLES) | when(attr->aux_sample_size, SAMPLES_TRACE) |
-	       when(samples_are_placed(attr), attr->precise_ip ? PLACES_PRECISE_SAMPLES : PLACES_ORDINARY_SAMPLES);
+	return when(attr->type != PT_PMU_TYPE, COUNTS) |
+	       when(count_is_judged(attr), COUNTS_RETIREMENT) | when(attr->sample_period, SAMPLES) |
+	       when(attr->aux_sample_size, SAMPLES_TRACE) |
+	       when(samples_are_placed(attr),
+		    attr->precise_ip ? PLACES_PRECISE_SAMPLES : PLACES_ORDINARY_SAMPLES);
 }
 
-const char *key_is_fixed(const struct scenario *scenario, const struct step *step, const struct report_key *key)
+const char *key_is_fixed(const struct scenario *scenario, const struct step *step,
+			 const struct report_key *key)
 {
 	unsigned traits = scenario->traits;
 
 	if (step->event != NO_EVENT)
-		traits |= traits_of_event(&((struct event_plan *)deque_at(&scenario->plans, step->event))->attr);
+		traits |= traits_of_event(
+			&((struct event_plan *)deque_at(&scenario->plans, step->event))->attr);
 	for (size_t i = 0; i < COUNT_OF(needs); i++)
 		if (!(traits & needs[i].traits) && !fnmatch(needs[i].keys, key->name, 0))
 			return needs[i].otherwise;

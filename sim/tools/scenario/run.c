@@ -105,6 +105,8 @@ static int run_steps(struct run *run)
 		notify(&os_current_cpu(run->os)->pmu, STEP, .text = step->kind->name,
 		       .values = { step->line });
 		err = step->kind->run(run, step);
+		report->host_failed = err && (step->kind->run == run_open ? os_host_failed(run->os)
+									  : is_shortage(-err));
 		/* A step that fails because a rule was broken is a verdict, not bad input. */
 		if (err && !checker_failure(os_checker(run->os)))
 			return error_set(run->error, err, "%s:%u: %s", run->scenario->path,
@@ -120,11 +122,13 @@ static int run_steps(struct run *run)
 	if (report->rule && blamed) {
 		struct error place;
 
-		error_format(&place, "%s:%u: %s", run->scenario->path, blamed->line, blamed->kind->name);
+		error_format(&place, "%s:%u: %s", run->scenario->path, blamed->line,
+			     blamed->kind->name);
 		text_append(report->failure, sizeof(report->failure), "\nstep: %s", place.text);
 	}
 	if (report->rule && run->unmet.text[0] && run->scenario->settings.check_continue)
-		text_append(report->failure, sizeof(report->failure), "\nended by: %s", run->unmet.text);
+		text_append(report->failure, sizeof(report->failure), "\nended by: %s",
+			    run->unmet.text);
 	return 0;
 }
 
@@ -161,7 +165,9 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	err = run.events ? os_create(&settings, &run.os, error)
 			 : error_set(error, -ENOMEM, "out of memory");
 
-	*report = (struct report){ .name = scenario->name, .seed = settings.seed };
+	*report = (struct report){ .name = scenario->name,
+				   .seed = settings.seed,
+				   .host_failed = is_shortage(-err) };
 	for (unsigned i = 0; !err && options->waves && i < settings.cpus; i++)
 		err = device_record_waves(&os_machine(run.os)->cpus[i].pmu, options->waves[i],
 					  error);

@@ -56,7 +56,7 @@ struct step {
 struct scenario {
 	char *path, *name, *folder;
 	struct settings settings;
-	unsigned traits; /* what its steps can bring about */
+	unsigned traits;     /* what its steps can bring about */
 	struct deque steps;  /* struct step */
 	struct deque plans;  /* struct event_plan */
 	struct deque memory; /* void *, to free */
@@ -206,6 +206,7 @@ void warn_of_idle_expectations(const struct run *run);
 /* Sets the traits of a scenario that has been loaded. */
 void scenario_find_traits(struct scenario *scenario);
 /* Why the scenario cannot move @key, as @step takes it, from 0. NULL if it may. */
-const char *key_is_fixed(const struct scenario *scenario, const struct step *step, const struct report_key *key);
+const char *key_is_fixed(const struct scenario *scenario, const struct step *step,
+			 const struct report_key *key);
 
 #endif

@@ -237,19 +237,14 @@ int load_drain(struct loader *loader, struct step *step)
 
 static int read_snapshot(struct open_event *event)
 {
-	struct ring_ledger *ledger = perf_file_ledger(consumer_file(event->consumer));
 	uint8_t *copy;
-	size_t size;
+	size_t size, written;
 	int err = consumer_read_aux(event->consumer, &copy, &size, event->run->error);
 
 	if (err)
 		return err;
-	/* Before the first wrap, only the part behind the leading zeros is trace. */
-	if (ring_stats(ledger).wraps)
-		save_aux(event->run, copy, size);
-	else
-		save_aux(event->run, copy + size - ring_stats(ledger).head,
-			 ring_stats(ledger).head);
+	written = min_u64(consumer_snapshot_end(event->consumer), size);
+	save_aux(event->run, copy + size - written, written);
 	free(copy);
 	return 0;
 }

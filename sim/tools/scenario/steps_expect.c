@@ -90,8 +90,8 @@ static bool holds(uint64_t left, enum comparison comparison, uint64_t right)
 }
 
 /* Why the figure, which reports give as 0, does not exist yet. NULL if it does. */
-static const char *why_no_value(const struct run *run, const struct step *step, const struct report_key *key,
-				const struct count_stats *counts)
+static const char *why_no_value(const struct run *run, const struct step *step,
+				const struct report_key *key, const struct count_stats *counts)
 {
 	if (!key || key_is_fixed(run->scenario, step, key))
 		return NULL;
@@ -173,7 +173,8 @@ static void warn_of_expectation(const struct run *run, const struct step *step)
 		const char *why = key_is_fixed(run->scenario, step, keys[i]);
 
 		if (why)
-			error_format(&warning, "%s stays 0 whatever happens: %s", keys[i]->name, why);
+			error_format(&warning, "%s stays 0 whatever happens: %s", keys[i]->name,
+				     why);
 	}
 	if (!warning.text[0])
 		return;

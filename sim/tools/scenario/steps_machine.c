@@ -33,10 +33,12 @@ int load_poke(struct loader *loader, struct step *step)
 int run_poke(struct run *run, const struct step *step)
 {
 	for (uint64_t i = 0; i < step->value; i++) {
-		uint64_t *word = memory_at(os_machine(run->os)->memory, step->address + 8 * i);
+		struct memory *memory = os_machine(run->os)->memory;
+		uint64_t *word = memory_at(memory, step->address + 8 * i);
 
 		if (!word)
-			return error_set(run->error, -ENOMEM, "out of memory");
+			return error_set(run->error, -ENOMEM, "%s",
+					 memory_failure_text(memory_take_failure(memory)));
 		*word = step->words[i];
 	}
 	return 0;

@@ -78,10 +78,12 @@ static int read_image(struct executable *executable, char *line, struct error *e
 	if (err)
 		return err;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || read(fd, line, SCRIPT_LINE_BYTES) < 0)
-		err = error_set(error, -EACCES, "%s: cannot be read: %s", path, strerror(errno));
-	else
+	if (fd < 0 || read(fd, line, SCRIPT_LINE_BYTES) < 0) {
+		err = is_shortage(errno) ? -errno : -EACCES;
+		error_format(error, "%s: cannot be read: %s", path, host_failure(errno));
+	} else {
 		err = strncmp(line, "#!", 2) ? check_elf(path, fd, line, error) : 1;
+	}
 	if (fd >= 0)
 		close(fd);
 	executable->setuid = (status.st_mode & S_ISUID && status.st_uid != geteuid()) ||

@@ -1,6 +1,9 @@
 #include "sim/workload/program/instruction.h"
 
 #include <Zydis/Zydis.h>
+#include <stdio.h>
+
+#include "sim/base/util.h"
 
 static ZyanStatus decode(const uint8_t *bytes, size_t size, ZydisDecodedInstruction *decoded,
 			 ZydisDecodedOperand *operands)
@@ -76,6 +79,25 @@ struct instruction instruction_classify(uint64_t ip, const uint8_t *bytes, size_
 		.system_call = decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL,
 		.may_fault = may_fault(&decoded, operands),
 	};
+}
+
+bool instruction_name_extension(const uint8_t *bytes, size_t size, char *name, size_t name_size)
+{
+	static const ZydisISAExt everywhere[] = { ZYDIS_ISA_EXT_BASE, ZYDIS_ISA_EXT_LONGMODE,
+						  ZYDIS_ISA_EXT_X87,  ZYDIS_ISA_EXT_MMX,
+						  ZYDIS_ISA_EXT_SSE,  ZYDIS_ISA_EXT_SSE2,
+						  ZYDIS_ISA_EXT_PAUSE };
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+
+	if (!ZYAN_SUCCESS(decode(bytes, size, &decoded, operands)))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(everywhere); i++)
+		if (decoded.meta.isa_ext == everywhere[i])
+			return false;
+	snprintf(name, name_size, "%s (%s)", ZydisMnemonicGetString(decoded.mnemonic),
+		 ZydisISASetGetString(decoded.meta.isa_set));
+	return true;
 }
 
 static uint64_t register_value(const struct user_regs_struct *regs, ZydisRegister name)

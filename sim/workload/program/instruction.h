@@ -24,6 +24,9 @@ struct instruction {
 /* Bytes that do not decode count as one instruction that never retires. */
 struct instruction instruction_classify(uint64_t ip, const uint8_t *bytes, size_t size);
 
+/* Names an instruction and its extension. Returns false if every x86-64 has it, or none does. */
+bool instruction_name_extension(const uint8_t *bytes, size_t size, char *name, size_t name_size);
+
 /*
  * Finds the operand of the PTWRITE in @bytes, for a thread with @registers. Returns true with
  * its address in @value, or false with the content of its register.

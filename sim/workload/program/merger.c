@@ -55,6 +55,7 @@ static void release_channel(struct queue *queue, struct channel *channel)
 	channel->head = channel->tail = 0;
 	channel->unfinished = 0;
 	channel->keeper = 0;
+	channel->suspect.ip = 0;
 	channel->served = channel->asked;
 	queue_wake(&channel->served);
 	queue->owners[channel - queue->channels] = 0;
@@ -74,13 +75,21 @@ static void remove_thread(struct merger *merger, size_t index)
 int merger_init(struct merger *merger, struct queue *queue, uint32_t pid, struct error *error)
 {
 	merger->queue = queue;
+	merger->first_pid = pid;
 	return add_thread(merger, (struct thread_id){ pid, pid }, error);
 }
 
-/* A process that waits to be reaped counts as gone, where the kernel can tell. */
-static bool is_gone(const struct merger_thread *thread)
+/* The process whose end would leave the thread's own unreported. */
+static pid_t reporter_of(const struct merger_thread *thread)
 {
-	pid_t keeper = thread->channel->keeper, pid = keeper > 0 ? keeper : (pid_t)thread->id.pid;
+	pid_t keeper = thread->channel->keeper;
+
+	return keeper > 0 ? keeper : (pid_t)thread->id.pid;
+}
+
+/* A process that waits to be reaped counts as gone, where the kernel can tell. */
+static bool is_gone(pid_t pid)
+{
 	struct pollfd process = { .fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN };
 	bool gone;
 
@@ -93,11 +102,17 @@ static bool is_gone(const struct merger_thread *thread)
 
 void merger_begin_round(struct merger *merger, enum roll_call roll_call)
 {
+	bool gone = roll_call == ROLL_CALL_ALL_DEAD;
+	pid_t asked = 0;
+
 	for (size_t i = 0; i < merger->thread_count; i++) {
 		struct merger_thread *thread = merger->threads[i];
 
-		thread->dead = roll_call == ROLL_CALL_ALL_DEAD ||
-			       (roll_call == ROLL_CALL_ASK_KERNEL && is_gone(thread));
+		if (roll_call == ROLL_CALL_ASK_KERNEL && reporter_of(thread) != asked) {
+			asked = reporter_of(thread);
+			gone = is_gone(asked);
+		}
+		thread->dead = gone;
 		thread->asking = thread->channel->asked != thread->channel->served;
 	}
 	/* The heads come second, so that they cover all that ran before any of the above. */
@@ -147,7 +162,18 @@ static int stop(struct merger *merger, struct merger_thread *thread, struct work
 /* Yields a thread's last groups, or when called again, its exit. */
 static int finish(struct merger *merger, size_t index, struct workload_item *item)
 {
-	if (!stop(merger, merger->threads[index], item)) {
+	struct merger_thread *thread = merger->threads[index];
+	const struct suspect *suspect = &thread->channel->suspect;
+
+	if (suspect->ip && thread->id.pid == merger->first_pid)
+		merger->latest = *suspect;
+	if (stop(merger, thread, item)) {
+		const struct retire_group *last = &item->run.groups[item->run.count - 1];
+
+		if (suspect->ip == last->ip + retire_bytes(last->lengths, last->count) &&
+		    suspect->ip)
+			merger->fatal = *suspect;
+	} else {
 		item->kind = WORKLOAD_EXIT;
 		remove_thread(merger, index);
 	}
@@ -219,7 +245,7 @@ static bool ends(const struct request *request, const struct merger_thread *aske
 	if (request->kind == REQUEST_EXEC)
 		return thread->id.pid == asker->id.pid;
 	return request->kind == REQUEST_CALL && request->call.kind == CALL_WAITED &&
-	       (!waited || waited == thread->id.pid) && is_gone(thread) &&
+	       (!waited || waited == thread->id.pid) && is_gone(reporter_of(thread)) &&
 	       thread->channel->head == thread->tail;
 }
 

@@ -31,6 +31,9 @@ struct merger {
 	struct thread_id held_back; /* a thread that this round did not drain, or 0 */
 	struct request request;
 	struct code_file vdso;
+	/* The suspect at which a thread died, and the latest of the first process. */
+	struct suspect fatal, latest;
+	uint32_t first_pid;
 	struct retire_group batch[MERGER_BATCH + STITCHER_BURST];
 };
 

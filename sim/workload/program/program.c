@@ -1,6 +1,7 @@
 #include "sim/workload/program.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,7 @@ struct program {
 	int queue_fd;
 	pid_t supervisor; /* 0 once reaped */
 	pid_t first_pid;
-	bool stepping, warned_of_stack;
+	bool stepping, warned_of_stack, told_of_instruction;
 	bool over;     /* no process was left when this round began */
 	unsigned bell; /* the doorbell when this round began */
 	uint64_t next_roll_call, linger_deadline;
@@ -82,6 +83,35 @@ static void warn_of_misaligned_stack(struct program *program)
 	}
 }
 
+static void tell_of_instruction(struct program *program, const struct suspect *suspect)
+{
+	struct error notice;
+
+	if (!suspect->ip || program->told_of_instruction)
+		return;
+	program->told_of_instruction = true;
+	error_format(
+		&notice, "SIGILL ended a process: the emulator lacks %.*s, at %#" PRIx64 ". %s",
+		(int)sizeof(suspect->name) - 1, suspect->name, suspect->ip,
+		program->options.interception ? "Build the program without that extension"
+		: !strncmp(suspect->name, "ptwrite ", strlen("ptwrite "))
+			? "Set program.front_end=step, and a profile that has PTWRITE"
+			: "Build the program without that extension, or set program.front_end=step to run it on this host's processor");
+	notify(program, &notice);
+}
+
+/* A handler, such as a crash reporter, may have come between the instruction and the death. */
+static int end(struct program *program, struct workload_item *item)
+{
+	int status = program->queue->first_status;
+
+	tell_of_instruction(program, &program->merger.fatal);
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL && program->queue->handler_entered)
+		tell_of_instruction(program, &program->merger.latest);
+	*item = (struct workload_item){ .kind = WORKLOAD_END, .wait_status = status };
+	return 0;
+}
+
 static int begin_round(struct program *program, struct error *error)
 {
 	struct queue *queue = program->queue;
@@ -90,7 +120,8 @@ static int begin_round(struct program *program, struct error *error)
 
 	program->bell = queue->doorbell;
 	if (now >= program->next_roll_call) {
-		program->next_roll_call = now + POLL_MS;
+		/* Asking after a process takes microseconds. */
+		program->next_roll_call = now + POLL_MS + program->merger.thread_count / 8;
 		if (supervisor_gone(program) && !queue->done)
 			return error_set(error, -ECHILD,
 					 "the program's supervisor process was killed");
@@ -102,6 +133,7 @@ static int begin_round(struct program *program, struct error *error)
 	}
 	program->over = queue->done;
 	warn_of_misaligned_stack(program);
+	tell_of_instruction(program, &program->merger.fatal);
 	if (program->over && queue->failure)
 		return reported_failure(queue, error);
 	merger_begin_round(&program->merger, program->over ? ROLL_CALL_ALL_DEAD : roll_call);
@@ -127,12 +159,8 @@ static int program_next(struct workload *workload, struct workload_item *item, s
 	int result;
 
 	while (!(result = merger_next(&program->merger, item, error))) {
-		if (program->over && !program->merger.thread_count) {
-			*item = (struct workload_item){ .kind = WORKLOAD_END,
-							.wait_status =
-								program->queue->first_status };
-			return 0;
-		}
+		if (program->over && !program->merger.thread_count)
+			return end(program, item);
 		if (!deadline)
 			deadline = host_milliseconds() +
 				   (program->merger.gate.holds ? POLL_MS : PAUSE_MS);
@@ -169,7 +197,8 @@ static void stop(struct program *program)
 	if (!program->queue->done)
 		merger_kill(&program->merger);
 	munmap(program->queue, sizeof(*program->queue));
-	close(program->queue_fd);
+	if (program->queue_fd >= 0)
+		close(program->queue_fd);
 	program->queue = NULL;
 }
 
@@ -182,22 +211,18 @@ static void program_close(struct workload *workload)
 	free(program);
 }
 
-static int create_queue(struct program *program, struct error *error)
+static int create_queue(struct program *program, char *name, struct error *error)
 {
-	int fd = memfd_create("topasim-queue", MFD_CLOEXEC);
-	void *queue = MAP_FAILED;
+	int cause;
 
-	if (fd >= 0 && !ftruncate(fd, sizeof(struct queue)))
-		queue = mmap(NULL, sizeof(struct queue), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (queue == MAP_FAILED) {
-		error_format(error, "cannot make the instruction queue: %s", strerror(errno));
-		if (fd >= 0)
-			close(fd);
-		return -ENOMEM;
-	}
-	program->queue = queue;
-	program->queue_fd = fd;
-	return 0;
+	program->queue = queue_create(name, &program->queue_fd);
+	if (program->queue)
+		return 0;
+	cause = errno;
+	if (program->queue_fd >= 0)
+		close(program->queue_fd);
+	return error_set(error, -cause, "cannot make the instruction queue: %s",
+			 host_failure(cause));
 }
 
 /* Waits until the front end has announced the program's image, or has failed to. */
@@ -230,7 +255,8 @@ static int await_start(struct program *program, int qemu_log, struct error *erro
 static int start(struct program *program, struct qemu_paths *qemu, struct error *error)
 {
 	struct launch launch = { .options = &program->options, .qemu = qemu, .qemu_log = -1 };
-	int result = create_queue(program, error);
+	char unused[QUEUE_NAME_BYTES];
+	int result = create_queue(program, qemu ? qemu->queue : unused, error);
 
 	if (result)
 		return result;
@@ -240,8 +266,6 @@ static int start(struct program *program, struct qemu_paths *qemu, struct error 
 	if (program->options.interception)
 		program->queue->interception = *program->options.interception;
 	if (qemu) {
-		snprintf(qemu->queue, sizeof(qemu->queue), "/proc/%d/fd/%d", getpid(),
-			 program->queue_fd);
 		program->queue->qemu = qemu_read_traits(qemu->plugin);
 		launch.qemu_log = memfd_create("qemu-log", MFD_CLOEXEC);
 	}

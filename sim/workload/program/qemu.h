@@ -13,7 +13,7 @@
 struct qemu_paths {
 	char emulator[PATH_MAX];
 	char plugin[PATH_MAX];
-	char queue[48];
+	char queue[QUEUE_NAME_BYTES];
 };
 
 /* Finds the file @name beside @plugin, which may be a link. */

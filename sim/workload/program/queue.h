@@ -74,6 +74,12 @@ struct handover {
 	char executable[PATH_MAX]; /* with no links in it */
 };
 
+/* The last instruction at which qemu ended a block for no plain reason, as if it lacked it. */
+struct suspect {
+	uint64_t ip;
+	char name[48];
+};
+
 struct channel {
 	_Alignas(CACHE_LINE) atomic_uint head;
 	_Alignas(CACHE_LINE) atomic_uint tail;
@@ -83,6 +89,7 @@ struct channel {
 	/* The operand of a RECORD_CUT, should the thread die now. */
 	_Alignas(CACHE_LINE) _Atomic uint64_t unfinished;
 	struct handover handover;
+	struct suspect suspect;
 	uint64_t spawn_arguments[SPAWN_WORDS]; /* as a child that failed to exec left them */
 	struct request request;
 	_Alignas(PAGE_BYTES) struct record records[RING_RECORDS];
@@ -111,6 +118,16 @@ struct queue {
 	int failure; /* a negative errno if the program could not start or be followed */
 	struct error cause;
 };
+
+#define QUEUE_NAME_BYTES 48
+
+/*
+ * Makes a queue of zeros, and the @name by which other processes map it while this one holds it.
+ * *@fd is to be closed with it, unless -1. Both return NULL, with errno, on failure.
+ */
+struct queue *queue_create(char name[QUEUE_NAME_BYTES], int *fd);
+struct queue *queue_map(const char *name);
+bool queue_is_in_reach(const char *name);
 
 /* Sleeps while @word holds @value, for a limited time. Returns 0 or an errno. */
 int queue_wait(atomic_uint *word, unsigned value, long milliseconds);

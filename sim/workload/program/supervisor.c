@@ -20,6 +20,7 @@
 /* For the signal handler. Only a supervisor process ever sets them. */
 static struct queue *supervised;
 static pid_t simulator;
+static bool forwards;
 
 /* The simulator's signal state, which the program inherits. */
 struct inheritance {
@@ -78,13 +79,15 @@ static _Noreturn void leave(void)
 	_exit(0);
 }
 
-static void on_dismissal(int signal)
+static void on_dismissal(int signal, siginfo_t *info, void *context)
 {
 	int saved = errno;
 
-	(void)signal;
+	(void)context;
 	if (supervised->closing || getppid() != simulator)
 		leave();
+	if (forwards && info->si_code == SI_USER)
+		kill(simulator, signal);
 	errno = saved;
 }
 
@@ -162,7 +165,8 @@ static pid_t spawn(const struct launch *launch, const struct inheritance *inheri
 
 static void await_dismissal(void)
 {
-	struct sigaction action = { .sa_handler = on_dismissal, .sa_flags = SA_RESTART };
+	struct sigaction action = { .sa_sigaction = on_dismissal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART };
 	sigset_t dismissal;
 
 	sigaction(DISMISSAL, &action, NULL);
@@ -209,6 +213,7 @@ pid_t supervisor_start(const struct launch *launch, struct error *error)
 	if (!pid) {
 		supervised = launch->queue;
 		simulator = parent;
+		forwards = launch->options->forwards_sigusr2;
 		supervise(launch, &mask);
 	}
 	if (pid < 0) {

@@ -296,6 +296,23 @@ static void a_rewind_gives_up_what_is_unread(void **state)
 	bench_close(lax);
 }
 
+static void with_check_continue_calls_succeed_and_broken_rules_are_listed_in_order(void **state)
+{
+	struct bench *bench = bench_open("source=raw check.continue=on");
+
+	(void)state;
+	bench_build_table(bench, 2, PAGE_BYTES);
+	bench_declare(bench, 0);
+	assert_done(bench_consume(bench, 0, 1));
+	assert_finding(bench, "reader-tail", true, "past the head");
+	bench_start(bench);
+	assert_done(bench_feed(bench, 3 * PAGE_BYTES));
+	assert_finding(bench, "unread-overwritten", true, "over byte 0");
+	assert_int_equal(topasim_check(bench->sim), 2);
+	assert_int_equal(bench_figure(bench, "bytes.overwritten"), PAGE_BYTES);
+	bench_close(bench);
+}
+
 static void a_single_entry_driver_may_pad_its_region(void **state)
 {
 	struct bench *bench = bench_open("source=raw profile=broadwell");
@@ -329,6 +346,8 @@ int main(void)
 		cmocka_unit_test(a_reader_at_the_wrong_place_is_caught),
 		cmocka_unit_test(pointers_may_move_back_only_with_a_rewind),
 		cmocka_unit_test(a_rewind_gives_up_what_is_unread),
+		cmocka_unit_test(
+			with_check_continue_calls_succeed_and_broken_rules_are_listed_in_order),
 		cmocka_unit_test(a_single_entry_driver_may_pad_its_region),
 	};
 

@@ -83,6 +83,16 @@ static void bad_arguments_let_no_time_pass(void **state)
 	bench_close(bench);
 }
 
+static void a_count_that_no_buffer_can_have_is_refused(void **state)
+{
+	struct bench *bench = bench_open("source=raw");
+
+	(void)state;
+	assert_int_equal(topasim_feed(bench->sim, 0, "", SIZE_MAX), -EINVAL);
+	assert_contains(topasim_error(), "negative");
+	bench_close(bench);
+}
+
 static void a_bad_setting_is_named(void **state)
 {
 	struct topasim *sim = NULL;
@@ -290,6 +300,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_call_refuses_a_null_handle),
 		cmocka_unit_test(bad_arguments_let_no_time_pass),
+		cmocka_unit_test(a_count_that_no_buffer_can_have_is_refused),
 		cmocka_unit_test(a_bad_setting_is_named),
 		cmocka_unit_test(a_span_that_leaves_memory_stores_nothing),
 		cmocka_unit_test(a_ring_is_refused_whole_and_guards_its_pages),

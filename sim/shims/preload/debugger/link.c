@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "sim/workload/program/tracee.h"
@@ -27,15 +26,9 @@ struct queue *link_queue(void)
 static void map_queue(void)
 {
 	const char *path = getenv(QUEUE_VARIABLE);
-	int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-	void *mapped;
 
-	if (fd < 0)
-		return;
-	mapped = mmap(NULL, sizeof(*queue), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
-	if (mapped != MAP_FAILED)
-		queue = mapped;
+	if (path)
+		queue = queue_map(path);
 }
 
 bool link_enter(void)

@@ -156,6 +156,23 @@ static void announce_code(struct span code)
 	pthread_mutex_unlock(&process.code_lock);
 }
 
+/* qemu ends a block at an instruction that it lacks, and may have read only part of it. */
+static void note_suspect(uint64_t ip, const struct instruction *last)
+{
+	struct suspect *suspect = &thread.producer.channel->suspect;
+	size_t size = PAGE_BYTES - ip % PAGE_BYTES;
+	uint8_t bytes[LONGEST_INSTRUCTION];
+
+	if (last->flow != FLOW_EVENT && (last->flow != FLOW_NONE || size <= LONGEST_INSTRUCTION))
+		return;
+	if (guest_read(bytes, ip, sizeof(bytes)))
+		size = sizeof(bytes);
+	else if (size > sizeof(bytes) || !guest_read(bytes, ip, size))
+		return;
+	if (instruction_name_extension(bytes, size, suspect->name, sizeof(suspect->name)))
+		suspect->ip = ip;
+}
+
 void blocks_translate(struct qemu_plugin_tb *tb)
 {
 	struct instruction instructions[BLOCK_INSTRUCTIONS];
@@ -174,6 +191,8 @@ void blocks_translate(struct qemu_plugin_tb *tb)
 	block->older = newest;
 	newest = block;
 	announce_code((struct span){ ip, describe(block, ip, instructions, count) });
+	if (count < BLOCK_INSTRUCTIONS)
+		note_suspect(tb_address(tb, count - 1), &instructions[count - 1]);
 	count_progress(block, tb, instructions, count);
 	tb_call_on_entry(tb, is_handler(ip) ? enter_handler : enter_block, block);
 }

@@ -37,7 +37,7 @@ static bool list_is_readable(uint64_t address)
 /* A guest that has changed its user or its root may have lost sight of these. */
 static bool can_relaunch(void)
 {
-	return !faccessat(AT_FDCWD, process.paths.queue, R_OK | W_OK, AT_EACCESS) &&
+	return queue_is_in_reach(process.paths.queue) &&
 	       !faccessat(AT_FDCWD, process.paths.plugin, R_OK, AT_EACCESS);
 }
 

@@ -3,11 +3,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -166,14 +164,10 @@ static const char *argument(int argc, char **argv, const char *key)
 static bool connect_queue(const char *path)
 {
 	struct qemu_paths *paths = &process.paths;
-	int fd = open(path, O_RDWR | O_CLOEXEC);
 	Dl_info self;
 
-	if (fd < 0)
-		return false;
-	process.queue = mmap(NULL, sizeof(struct queue), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	close(fd);
-	if (process.queue == MAP_FAILED || !dladdr(&process, &self))
+	process.queue = queue_map(path);
+	if (!process.queue || !dladdr(&process, &self))
 		return false;
 	snprintf(paths->queue, sizeof(paths->queue), "%s", path);
 	snprintf(paths->plugin, sizeof(paths->plugin), "%s", self.dli_fname);

@@ -26,9 +26,9 @@ static void complete_report(struct boot_link *link)
 	report_take_failure(report, host.checker);
 	snprintf(link->rule, sizeof(link->rule), "%s", report->failed ? report->rule : "");
 	for (size_t i = 0; notes < MAX_NOTES && (note = checker_finding(host.checker, i)); i++)
-if (!note->fails)
-		error_format(&link->notes[notes++], "%s: %s%s%s", rules[note->rule].name,
-			     note->text, *note->driver ? "; " : "", note->driver);
+		if (!note->fails)
+			error_format(&link->notes[notes++], "%s: %s%s%s", rules[note->rule].name,
+				     note->text, *note->driver ? "; " : "", note->driver);
 }
 
 void end_run(enum boot_ending ending)
