@@ -33,7 +33,7 @@ all:
 help:
 	@echo 'make                    build $(BUILD)/topasim'
 	@echo 'make sim                run the tour; SCENARIO=name runs one scenario'
-	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop or counters'
+	@echo 'make waves              open a waveform in GTKWave; VIEW=wrap, pmi, stop, packets or counters'
 	@echo 'make linux              build the stock Linux driver; KERNEL=VERSION or a tree'
 	@echo 'make boot               boot a stock Linux kernel on the RTL; KERNEL=6.1, 6.12 or newest'
 	@echo 'make kernel             build a small kernel for that; KERNEL=TREE'

@@ -13,7 +13,7 @@ export SCENARIO
 all: $(if $(filter $(CURDIR)/%,$(abspath $(BUILD))),,bundled-links)
 bundled-links:
 	@mkdir -p $(BUILD)/tb $(BUILD)/waves
-	$(Q)ln -sfn "$$PWD/tb/scenarios" $(BUILD)/tb/scenarios && ln -sf "$$PWD"/waves/*.gtkw $(BUILD)/waves
+	$(Q)ln -sfn "$$PWD/tb/scenarios" $(BUILD)/tb/scenarios && ln -sf "$$PWD"/waves/*.gtkw "$$PWD/waves/focus.tcl" $(BUILD)/waves
 
 .PHONY: sim waves
 sim: all

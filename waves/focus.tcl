@@ -2,6 +2,7 @@
 # them in comments:
 #   [*] focus: SIGNAL VALUE BEFORE AFTER   where SIGNAL first takes VALUE, and the cycles around
 #   [*] note: SIGNAL VALUE TEXT            a marker where it first does so within those cycles
+#   [*] failure: CYCLE BEFORE AFTER        in place of those, in the view that a failure leaves
 set file [open [gtkwave::getSaveFileName]]
 set view [read $file]
 close $file
@@ -16,8 +17,12 @@ proc first_time {signal wanted from} {
 }
 
 set ps_per_cycle 1000
-regexp {\[\*\] focus: (\S+) (\S+) (\d+) (\d+)} $view -> signal wanted before after
-set time [first_time $signal $wanted 0]
+set time -1
+if {[regexp {\[\*\] failure: (\d+) (\d+) (\d+)} $view -> cycle before after]} {
+	set time [expr {$cycle * $ps_per_cycle}]
+} elseif {[regexp {\[\*\] focus: (\S+) (\S+) (\d+) (\d+)} $view -> signal wanted before after]} {
+	set time [first_time $signal $wanted 0]
+}
 if {$time >= 0} {
 	set start [expr {max(0, $time - $before * $ps_per_cycle)}]
 	gtkwave::setMarker $time

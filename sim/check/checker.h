@@ -138,13 +138,14 @@ struct ring_sample {
 struct ring_sample ring_sample(const struct ring_ledger *ring);
 /* Finds a physical address in an open ring. */
 bool ring_find_offset(const struct ring_ledger *ring, uint64_t address, uint64_t *offset);
-/* The ring that a CPU's output went to last, or NULL. */
+/* The ring that was added last, and the one that a CPU's output went to last. Either may be NULL.
+ */
+const struct ring_ledger *checker_newest_ring(const struct checker *checker);
 const struct ring_ledger *checker_ring_of_cpu(const struct checker *checker, unsigned cpu);
 
 struct check_sample {
-	struct check_stats so_far;	/* without the decode */
-	uint64_t fifo_peak;		/* since the last sample */
-	const struct ring_ledger *ring; /* that was added last, or NULL */
+	struct check_stats so_far; /* without the decode */
+	uint64_t fifo_peak;	   /* since the last sample */
 };
 
 /* A cheap look at the present, for plots. */
@@ -156,8 +157,6 @@ struct output_pointers {
 };
 
 struct output_pointers checker_pointers(const struct checker *checker, unsigned cpu);
-/* Where it stood when TraceEn last rose for a ring. */
-struct output_pointers ring_start_pointers(const struct ring_ledger *ring);
 
 /* The files that code is mapped from. They only make the decode faster. */
 

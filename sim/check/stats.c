@@ -50,7 +50,7 @@ struct check_stats checker_stats(struct checker *checker)
 
 struct check_sample checker_sample(struct checker *checker)
 {
-	struct check_sample sample = { .so_far = count_bytes(checker), .ring = checker->rings };
+	struct check_sample sample = { .so_far = count_bytes(checker) };
 
 	checker->fifo_peak = sample.so_far.fifo_peak;
 	for (unsigned i = 0; i < checker->sim->device_count; i++) {
@@ -89,9 +89,9 @@ const struct ring_ledger *checker_ring_of_cpu(const struct checker *checker, uns
 	return checker->scoreboards[cpu].ring;
 }
 
-struct output_pointers ring_start_pointers(const struct ring_ledger *ring)
+const struct ring_ledger *checker_newest_ring(const struct checker *checker)
 {
-	return ring->start_pointers;
+	return checker->rings;
 }
 
 struct output_pointers checker_pointers(const struct checker *checker, unsigned cpu)

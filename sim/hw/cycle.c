@@ -74,6 +74,7 @@ void cycle_run_timers(struct device *device)
 {
 	uint64_t next_edge = run_crystal(device);
 
+	device->inputs_changed = true;
 	device->next_due = min_u64(device->next_due, run_bus(device));
 	if (device->counts_cycles)
 		device->next_due = min_u64(device->next_due, (device->now | LONE_CYC_MASK) + 1);
@@ -111,6 +112,7 @@ void cycle_take_read(struct device *device)
 		word = device->host->read(device, ADDRESS_PHYSICAL, address, &latency);
 		notify(device, ENTRY_FETCH, .values = { address, word });
 	}
+	device->inputs_changed = true;
 	*ports->mem_reply_data_i = word;
 	*ports->mem_reply_tag_i = *ports->mem_read_tag_o;
 	device->bus.reply_due = device->now + latency;

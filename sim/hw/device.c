@@ -58,17 +58,6 @@ int device_init(struct device *device, struct simulation *sim, const struct devi
 	return 0;
 }
 
-int device_record_waves(struct device *device, const char *path, struct error *error)
-{
-	struct range window = device->sim->settings.wave_cycles;
-
-	device->waves = model_record_waves(device->model, path, window.low, window.high);
-	return device->waves ? 0
-			     : error_set(error, -EIO,
-					 "cannot write %s, or a temporary file beside it: %s", path,
-					 strerror(errno));
-}
-
 void device_give_up(struct device *device, const char *why)
 {
 	notify(device, STUCK, .text = why);
@@ -99,7 +88,7 @@ static void idle(struct device *device, uint64_t deadline)
 		notify(device, IDLE, .text = NULL);
 		device->now += min_u64(deadline - 1 - device->now, *device->ports.idle_limit_o);
 	}
-	cycle_run(device);
+	cycle_run_steadily(device);
 }
 
 static bool may_go_on(const struct device *device, uint64_t deadline, uint64_t pmis)
@@ -207,7 +196,7 @@ __attribute__((always_inline)) static inline bool retire(struct device *device,
 	device->cpl = group->next_cpl;
 	if (unlikely(group->flow == FLOW_MOV_CR3))
 		device->cr3 = group->data & ~CR3_KEEP_TLB;
-	cycle_run(device);
+	cycle_run_steadily(device);
 	*ports->retire_valid_i = 0;
 	return mispredicted;
 }
@@ -302,8 +291,7 @@ void device_access_msr(struct device *device, struct msr_access *access)
 
 	if (device->sim->halted)
 		return;
-	if (device->waves)
-		model_note_text(device->model, NOTE_MSR_NAME, msr_name(access->msr).text);
+	device_note(device, msr, access->msr);
 	if (in_rtl)
 		start_access(device, access);
 	else if (access->write)

@@ -9,6 +9,7 @@
 #include "sim/base/random.h"
 #include "sim/hw/model/model.h"
 #include "sim/hw/observer.h"
+#include "sim/hw/packets.h"
 #include "sim/hw/predictor.h"
 #include "sim/hw/settings.h"
 
@@ -55,6 +56,14 @@ struct bus {
 	struct random random;
 };
 
+/* What software is doing, for the waves. Change it with device_note(). */
+struct host_notes {
+	const char *function; /* must last as long as the device; may be NULL */
+	uint64_t aux_head, aux_tail;
+	uint32_t msr; /* that was accessed last */
+	bool in_pmi;
+};
+
 /* Others may read all but the last part. */
 struct device {
 	struct simulation *sim;
@@ -70,6 +79,7 @@ struct device {
 
 	struct model *model;
 	bool waves;
+	struct host_notes notes;
 	/* Prediction takes time, so it runs only while a counter is enabled or the host sets this.
 	 */
 	bool always_predicts;
@@ -82,6 +92,11 @@ struct device {
 	uint64_t next_due;     /* the same, but for edges of the crystal that bring no packet */
 	uint64_t unseen_edges; /* the bits of the crystal's count that those edges change */
 	struct bus bus;
+	struct range wave_cycles;
+	struct packet_reader packets;		       /* for the waves */
+	struct replay *replay;			       /* NULL unless the recent past is kept */
+	struct replay_cycle *replay_next, *replay_end; /* the first is NULL while none is logged */
+	bool inputs_changed; /* since the last cycle, other than the retire port and the time */
 	struct predictor predictor;
 };
 
@@ -94,6 +109,13 @@ void simulation_release(struct simulation *sim);
 uint64_t simulation_now(const struct simulation *sim);
 /* Writes the cycles that wave.cycles names to an FST file. */
 int device_record_waves(struct device *device, const char *path, struct error *error);
+int device_record_window(struct device *device, const char *path, struct range window,
+			 struct error *error);
+
+#define device_note(device, field, value) \
+	((device)->notes.field = (value), device_show_notes(device))
+void device_note_ring(struct device *device, uint64_t head, uint64_t tail);
+void device_show_notes(struct device *device);
 
 /* The core. CPUID is profile_cpuid(). */
 

@@ -38,6 +38,8 @@ const struct setting setting_table[] = {
 	  "Record a broken rule and go on. The run still fails" },
 	{ "wave.cycles", "0..1024G", RANGE(wave_cycles, 0, 1024 * GIB),
 	  "The cycles that a waveform or a log holds" },
+	{ "log.packets", "off", CHOICE(log_packets, switches),
+	  "The log has a line for each trace packet" },
 
 	{ "pmi.skid", "20", RANGE(pmi_skid, 0, GIB), "Cycles from a PMI request to its delivery" },
 	{ "mem.latency", "4", RANGE(mem_latency, 1, MIB), "Cycles from a read to its reply" },

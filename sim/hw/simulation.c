@@ -1,10 +1,14 @@
 #include "sim/base/util.h"
-#include "sim/hw/device.h"
+#include "sim/hw/replay.h"
 
 void simulation_release(struct simulation *sim)
 {
-	while (sim->device_count)
-		model_destroy(sim->devices[--sim->device_count]->model);
+	while (sim->device_count) {
+		struct device *device = sim->devices[--sim->device_count];
+
+		replay_free(device);
+		model_destroy(device->model);
+	}
 }
 
 uint64_t simulation_now(const struct simulation *sim)

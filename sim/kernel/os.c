@@ -133,10 +133,7 @@ static void inspect_file(struct os *os, struct perf_file *file, bool all_paused)
 		aux_check_set_writer(file->aux_check, os->running[expected]->tid);
 	aux_check_set_paused(file->aux_check, file->paused || all_paused);
 	aux_check_inspect(file->aux_check, expected);
-	if (shown->pmu.waves) {
-		model_note_value(shown->pmu.model, NOTE_AUX_HEAD, control->aux_head);
-		model_note_value(shown->pmu.model, NOTE_AUX_TAIL, control->aux_tail);
-	}
+	device_note_ring(&shown->pmu, control->aux_head, control->aux_tail);
 }
 
 void os_leave_driver(struct os *os)

@@ -80,7 +80,7 @@ static void take_pmi(struct cpu *cpu)
 	cpu->counts.pmis++;
 	cpu->counts.pmis_in_driver += cpu->stack.depth > 0;
 	cpu->in_pmi = true;
-	model_note_value(pmu->model, NOTE_IN_PMI, 1);
+	device_note(pmu, in_pmi, true);
 	run_stub(cpu, FLOW_EVENT, KERNEL_STUB_IP, CPL_KERNEL, 0);
 	cpu_spend(cpu, PMI_ENTRY_CYCLES);
 	if (cpu->pmi_handler)
@@ -88,7 +88,7 @@ static void take_pmi(struct cpu *cpu)
 	/* Other code is resumed by cpu_run(), once the kernel has nothing left to do. */
 	if (interrupted == KERNEL_STUB_IP)
 		run_stub(cpu, FLOW_FAR, KERNEL_STUB_IP, CPL_KERNEL, 0);
-	model_note_value(pmu->model, NOTE_IN_PMI, 0);
+	device_note(pmu, in_pmi, false);
 	notify(pmu, PMI_RETURN, .text = NULL);
 	cpu->in_pmi = false;
 }
@@ -195,7 +195,7 @@ bool cpu_access_msr(struct cpu *cpu, struct msr_access *access)
 	call_stack_note_access(&cpu->stack);
 	pmu->always_predicts |= access->msr == MSR_PERF_GLOBAL_CTRL && access->value;
 	if (access->msr == MSR_X2APIC_LVT_PMI) {
-		model_note_text(pmu->model, NOTE_MSR_NAME, "X2APIC_LVT_PMI");
+		device_note(pmu, msr, access->msr);
 		lvt_access(&cpu->lvt, access);
 		notify(pmu, MSR, .access = access);
 	} else {
@@ -223,7 +223,7 @@ bool cpu_wrmsr(struct cpu *cpu, uint32_t msr, uint64_t value)
 
 static void show_frame(struct cpu *cpu)
 {
-	model_note_text(cpu->pmu.model, NOTE_DRIVER_FUNCTION, call_stack_top(&cpu->stack));
+	device_note(&cpu->pmu, function, call_stack_top(&cpu->stack));
 	cpu_spend(cpu, 1);
 }
 

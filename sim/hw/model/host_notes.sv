@@ -8,6 +8,7 @@ module host_notes;
   logic in_pmi /*verilator public_flat_rw*/;
   logic [63:0] aux_head /*verilator public_flat_rw*/;
   logic [63:0] aux_tail /*verilator public_flat_rw*/;
+  logic [255:0] packets /*verilator public_flat_rw*/;  // text: the last to enter the FIFO
   /* verilator lint_on UNDRIVEN */
   /* verilator lint_on UNUSEDSIGNAL */
 endmodule

@@ -1,10 +1,11 @@
 #include "sim/hw/model/model.h"
 
+#include <algorithm>
 #include <cstring>
-#include <deque>
 #include <memory>
 #include <new>
 
+#include "Vtopa_pmu__Syms.h"
 #include "sim/hw/model/edge.h"
 #include "verilated.h"
 #include "verilated_fst_c.h"
@@ -15,7 +16,7 @@ namespace
 constexpr uint64_t TICKS_PER_CYCLE = 10; // the time precision is 100 ps
 constexpr size_t NOTE_TEXT_BYTES = 32;
 constexpr const char *NOTE_NAMES[NOTE_COUNT] = { "driver_function", "msr_name", "in_pmi",
-						 "aux_head", "aux_tail" };
+						 "aux_head",	    "aux_tail", "packets" };
 
 // Without threads(1), each context would start a thread pool.
 struct single_thread_context : VerilatedContext {
@@ -25,58 +26,15 @@ struct single_thread_context : VerilatedContext {
 		traceEverOn(true);
 	}
 };
-
-// What a model was given for one cycle.
-struct stimulus {
-	uint64_t cycle;
-#define PORT_VALUE(type, name) type name;
-	MODEL_PORTS(PORT_VALUE)
-#undef PORT_VALUE
-	char notes[NOTE_COUNT][NOTE_TEXT_BYTES];
-};
 } // namespace
 
 struct model {
 	single_thread_context context;
 	Vtopa_pmu top{ &context };
 	std::unique_ptr<VerilatedFstC> waves;
-	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0;
+	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0, held_until = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
-	// With delayed waves: the instance that records them, and the cycles that it has yet to
-	// run.
-	struct model *follower = nullptr;
-	std::deque<stimulus> backlog;
-	uint64_t delay = 0;
 };
-
-static stimulus stimulus_of(const struct model *model, uint64_t cycle)
-{
-	stimulus given;
-
-	given.cycle = cycle;
-#define READ_PORT(type, name) std::memcpy(&given.name, &model->top.name, sizeof(type));
-	MODEL_PORTS(READ_PORT)
-#undef READ_PORT
-	for (int note = 0; note < NOTE_COUNT; note++)
-		std::memcpy(given.notes[note], model->notes[note]->datap(),
-			    model->notes[note]->entSize());
-	return given;
-}
-
-static inline void clock_plainly(struct model *model, uint64_t cycle);
-
-static void follow(struct model *follower, const stimulus &given)
-{
-#define DRIVE_INPUT(type, name)              \
-	if (#name[sizeof(#name) - 2] == 'i') \
-		std::memcpy(&follower->top.name, &given.name, sizeof(type));
-	MODEL_PORTS(DRIVE_INPUT)
-#undef DRIVE_INPUT
-	for (int note = 0; note < NOTE_COUNT; note++)
-		std::memcpy(follower->notes[note]->datap(), given.notes[note],
-			    follower->notes[note]->entSize());
-	clock_plainly(follower, given.cycle);
-}
 
 struct model *model_create(struct model_ports *ports)
 {
@@ -92,28 +50,45 @@ struct model *model_create(struct model_ports *ports)
 	return model;
 }
 
-static void destroy_one(struct model *model)
+void model_destroy(struct model *model)
 {
+	if (!model)
+		return;
 	// A model unregisters its scopes from whichever context is current.
 	Verilated::threadContextp(&model->context);
 	model->top.final();
 	// With no sample at all, recent Verilators leave a broken file.
 	if (model->waves && !model->next_recorded)
 		model->waves->dump(model->top.tsc_i * TICKS_PER_CYCLE);
+	// What the last edge did, where the run ended inside the window.
+	if (model->next_recorded == model->top.tsc_i + 1) {
+		uint64_t end = std::min(model->held_until, model->last_recorded);
+
+		if (model->next_recorded <= model->last_recorded)
+			model->waves->dump(model->next_recorded * TICKS_PER_CYCLE);
+		if (model->next_recorded < end)
+			model->waves->dump(end * TICKS_PER_CYCLE);
+	}
 	if (model->waves)
 		model->waves->close();
 	delete model;
 }
 
-void model_destroy(struct model *model)
+// The symbol table holds every module's variables, and owns no memory that a cycle changes.
+size_t model_state_size(void)
 {
-	if (!model)
-		return;
-	for (const stimulus &given : model->backlog)
-		follow(model->follower, given);
-	if (model->follower)
-		destroy_one(model->follower);
-	destroy_one(model);
+	return sizeof(Vtopa_pmu__Syms);
+}
+
+void model_save(const struct model *model, void *state)
+{
+	std::memcpy(state, static_cast<const void *>(model->top.rootp->vlSymsp),
+		    model_state_size());
+}
+
+void model_restore(struct model *model, const void *state)
+{
+	std::memcpy(static_cast<void *>(model->top.rootp->vlSymsp), state, model_state_size());
 }
 
 static void clock_with_waves(struct model *model, uint64_t cycle)
@@ -131,7 +106,7 @@ static void clock_with_waves(struct model *model, uint64_t cycle)
 	raise_clock(model->top);
 }
 
-static inline void clock_plainly(struct model *model, uint64_t cycle)
+void model_clock(struct model *model, uint64_t cycle)
 {
 	if (VL_UNLIKELY(cycle >= model->first_recorded && cycle <= model->last_recorded)) {
 		clock_with_waves(model, cycle);
@@ -143,20 +118,6 @@ static inline void clock_plainly(struct model *model, uint64_t cycle)
 	}
 }
 
-static __attribute__((noinline)) void pass_to_follower(struct model *model, uint64_t cycle)
-{
-	model->backlog.push_back(stimulus_of(model, cycle));
-	for (; model->backlog.front().cycle + model->delay < cycle; model->backlog.pop_front())
-		follow(model->follower, model->backlog.front());
-}
-
-void model_clock(struct model *model, uint64_t cycle)
-{
-	if (VL_UNLIKELY(model->follower))
-		pass_to_follower(model, cycle);
-	clock_plainly(model, cycle);
-}
-
 static void find_notes(struct model *model)
 {
 	const VerilatedScope *scope = model->context.scopeFind("TOP.pmu_top.host");
@@ -165,6 +126,7 @@ static void find_notes(struct model *model)
 		model->notes[note] = scope->varFind(NOTE_NAMES[note]);
 	model_note_text(model, NOTE_DRIVER_FUNCTION, "");
 	model_note_text(model, NOTE_MSR_NAME, "");
+	model_note_text(model, NOTE_PACKETS, "");
 }
 
 bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last)
@@ -183,33 +145,9 @@ bool model_record_waves(struct model *model, const char *path, uint64_t first, u
 	return true;
 }
 
-bool model_delay_waves(struct model *model, const char *path, uint64_t cycles)
+void model_hold_waves(struct model *model, uint64_t cycle)
 {
-	struct model_ports unused;
-	struct model *follower = model_create(&unused);
-
-	if (!follower || !model_record_waves(follower, path, UINT64_MAX, 0)) {
-		model_destroy(follower);
-		return false;
-	}
-	find_notes(model);
-
-	stimulus reset = stimulus_of(model, 0);
-
-	reset.rst_ni = 0;
-	for (int cycle = 0; cycle < MODEL_RESET_CYCLES; cycle++)
-		follow(follower, reset);
-	model->follower = follower;
-	model->delay = cycles;
-	return true;
-}
-
-void model_choose_waves(struct model *model, uint64_t first, uint64_t last)
-{
-	if (!model->follower)
-		return;
-	model->follower->first_recorded = first;
-	model->follower->last_recorded = last;
+	model->held_until = cycle;
 }
 
 void model_note_text(struct model *model, enum model_note note, const char *text)

@@ -3,6 +3,7 @@
 #define SIM_HW_MODEL_MODEL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "sim/hw/model/ports.h"
 
@@ -21,6 +22,7 @@ enum model_note {
 	NOTE_IN_PMI,
 	NOTE_AUX_HEAD,
 	NOTE_AUX_TAIL,
+	NOTE_PACKETS,
 	NOTE_COUNT,
 };
 
@@ -32,15 +34,15 @@ void model_destroy(struct model *model);
 /* One rising edge. @cycle places it in the waveform, at one nanosecond a cycle. */
 void model_clock(struct model *model, uint64_t cycle);
 
+/* A checkpoint, ports included. It fits only the instance that made it, before any waves. */
+size_t model_state_size(void);
+void model_save(const struct model *model, void *state);
+void model_restore(struct model *model, const void *state);
+
 /* Writes the cycles from @first to @last to an FST file. False if it cannot be created. */
 bool model_record_waves(struct model *model, const char *path, uint64_t first, uint64_t last);
-/*
- * The same, for cycles that model_choose_waves() names up to @cycles after they have run. A second
- * instance follows that far behind. Call it just after reset.
- */
-bool model_delay_waves(struct model *model, const char *path, uint64_t cycles);
-/* Does nothing unless waves are delayed. */
-void model_choose_waves(struct model *model, uint64_t first, uint64_t last);
+/* If the run ends before @cycle, the waveform holds its last values until then. */
+void model_hold_waves(struct model *model, uint64_t cycle);
 /* Both do nothing unless waves are being recorded. */
 void model_note_text(struct model *model, enum model_note note, const char *text);
 void model_note_value(struct model *model, enum model_note note, uint64_t value);

@@ -79,9 +79,6 @@ enum boot_ending {
 	ENDING_UNSUPPORTED,
 };
 
-/* Of --wave-at. A run that fails before any other moment has its waves there too. */
-#define MOMENT_OF_FAILURE EVENT_KINDS
-
 struct boot_views {
 	bool log, plot;
 	char title[256];
@@ -103,8 +100,7 @@ struct boot_link {
 	struct report report;	/* but for its pointers */
 	char rule[64];
 	struct error notes[MAX_NOTES]; /* the checker's; the rest are empty */
-	uint64_t moments_seen;
-	bool found_moment, wrote_views;
+	struct view_outcome view_outcome;
 };
 
 #endif

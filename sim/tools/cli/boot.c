@@ -13,15 +13,14 @@
 #include "sim/tools/boot/files.h"
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/record.h"
-#include "sim/tools/cli/waves.h"
 #include "sim/tools/exec/folder.h"
 #include "sim/workload/program.h"
 
 struct boot {
 	struct boot_options options;
 	char *program;
-	struct output outputs[BOOT_FILES]; /* but for the console and the waves */
-	struct wave_files waves;
+	struct output json;
+	struct viewer viewer; /* only its files: the views are made inside the emulator */
 	struct folder folder; /* for GDB's socket */
 	struct guest guest;
 };
@@ -78,41 +77,41 @@ static int open_console(struct console *console, const char *name, struct error 
 
 static int open_files(struct boot *boot, struct error *error)
 {
-	const char *const *names = boot->options.files;
+	const struct boot_options *options = &boot->options;
+	const char *const *names = options->files;
 	int err = 0;
 
-	for (int file = 0; !err && file < BOOT_FILES; file++) {
-		if (names[file] && is_an_input(boot, names[file]))
-			err = error_set(error, -EINVAL,
-					"%s is needed for the run, and would be overwritten",
-					names[file]);
-		else if (names[file] && file != BOOT_CONSOLE && file != BOOT_WAVE)
-			err = output_open(&boot->outputs[file], names[file], error);
+	for (int i = 0; i < BOOT_FILES + VIEW_COUNT; i++) {
+		const char *name = i < BOOT_FILES ? names[i] : options->views.names[i - BOOT_FILES];
+
+		if (name && is_an_input(boot, name))
+			return error_set(error, -EINVAL,
+					 "%s is needed for the run, and would be overwritten",
+					 name);
 	}
+	if (names[BOOT_JSON])
+		err = output_open(&boot->json, names[BOOT_JSON], error);
+	if (!err)
+		err = viewer_open(&boot->viewer, &options->views, *options->command, ".failure",
+				  options->settings.cpus, error);
 	if (!err && names[BOOT_CONSOLE])
 		err = open_console(&boot->guest.console, names[BOOT_CONSOLE], error);
 	return err;
 }
 
-static int ask_for_views(struct boot *boot, struct error *error)
+static void ask_for_views(struct boot *boot)
 {
-	const struct boot_options *options = &boot->options;
-	FILE *log = boot->outputs[BOOT_LOG].stream, *plot = boot->outputs[BOOT_PLOT].stream;
+	const struct viewer *viewer = &boot->viewer;
+	FILE *log = viewer->log.stream, *plot = viewer->plot.stream;
 	struct guest *guest = &boot->guest;
-	int err;
 
-	guest->views = (struct boot_views){ .log = log, .plot = plot, .wave_at = options->wave_at };
+	guest->views =
+		(struct boot_views){ .log = log, .plot = plot, .wave_at = viewer->request.moment };
 	guest->log = log ? fileno(log) : -1;
 	guest->plot = plot ? fileno(plot) : -1;
-	snprintf(guest->views.title, sizeof(guest->views.title), "%s", *options->command);
-	if (!options->files[BOOT_WAVE])
-		return 0;
-	err = wave_files_open(&boot->waves, options->files[BOOT_WAVE], options->settings.cpus,
-			      error);
-	if (!err)
-		snprintf(guest->views.wave_folder, sizeof(guest->views.wave_folder), "%s",
-			 boot->waves.folder.path);
-	return err;
+	snprintf(guest->views.title, sizeof(guest->views.title), "%s", viewer->title);
+	snprintf(guest->views.wave_folder, sizeof(guest->views.wave_folder), "%s",
+		 viewer->waves.folder.path);
 }
 
 /* The folder is closed to other users, and so the socket is. */
@@ -153,41 +152,31 @@ static int prepare(struct boot *boot)
 	guest->timeout = boot->options.timeout;
 	guest->notice = print_notice;
 	if (describe_machine(boot, &error) || describe_job(boot, &error) ||
-	    open_files(boot, &error) || ask_for_views(boot, &error) ||
-	    (boot->options.gdb && invite_gdb(boot, &error)))
+	    open_files(boot, &error) || (boot->options.gdb && invite_gdb(boot, &error)))
 		return refuse(EXIT_CANNOT_RECORD, &error);
+	ask_for_views(boot);
 	return GO_ON;
 }
 
-static int commit_views(struct boot *boot, struct error *error)
+static int commit_views(struct boot *boot, const struct report *report, struct error *error)
 {
 	const struct boot_link *link = boot->guest.link;
-	struct moment moment = boot->options.wave_at;
-	int err = 0;
+	struct viewer *viewer = &boot->viewer;
+	int err;
 
 	/* The run ended while the machine was booting, or could not be ended in order. */
 	if (link->stage == STAGE_BOOT || link->ending == ENDING_UNKNOWN)
 		return 0;
-	if (!link->wrote_views)
-		return error_set(error, -EIO,
-				 "cannot write all of the log or the plot; is the disk full?");
-	if (boot->outputs[BOOT_PLOT].stream)
-		err = output_commit(&boot->outputs[BOOT_PLOT], error);
-	if (!err && moment.nth && !link->found_moment)
-		return moment.kind == MOMENT_OF_FAILURE
-			       ? 0
-			       : error_set(error, -ENOENT,
-					   "--wave-at: the run has %" PRIu64
-					   " such events, not %" PRIu64,
-					   link->moments_seen, moment.nth);
-	if (!err && boot->outputs[BOOT_LOG].stream)
-		err = output_commit(&boot->outputs[BOOT_LOG], error);
-	return err ? err : wave_files_commit(&boot->waves, error);
+	viewer->outcome = link->view_outcome;
+	err = viewer_commit(viewer, error);
+	if (!err && report->failed && *link->rule)
+		viewer_explain(viewer, report, stderr);
+	return err;
 }
 
 static int commit_files(struct boot *boot, const struct report *report, struct error *error)
 {
-	struct output *json = &boot->outputs[BOOT_JSON];
+	struct output *json = &boot->json;
 	FILE *console = boot->guest.console.copy;
 	int err = 0;
 
@@ -196,7 +185,7 @@ static int commit_files(struct boot *boot, const struct report *report, struct e
 	if (json->stream)
 		err = output_commit(json, error);
 	if (!err)
-		err = commit_views(boot, error);
+		err = commit_views(boot, report, error);
 	if (!err && console && (fflush(console) || ferror(console)))
 		err = error_set(error, -EIO, "cannot write all of %s",
 				boot->options.files[BOOT_CONSOLE]);
@@ -233,13 +222,12 @@ int command_boot(int argc, char **argv)
 	if (status == GO_ON)
 		status = run(&boot);
 	guest_release(&boot.guest);
-	for (int file = 0; file < BOOT_FILES; file++)
-		output_discard(&boot.outputs[file]);
+	output_discard(&boot.json);
 	if (boot.guest.console.copy && boot.guest.console.copy != stdout)
 		fclose(boot.guest.console.copy);
 	file_close(&boot.guest.gdb);
 	folder_remove(&boot.folder);
-	wave_files_close(&boot.waves);
+	viewer_close(&boot.viewer);
 	free(boot.guest.job.bytes);
 	free(boot.program);
 	free(boot.options.modules);

@@ -4,22 +4,20 @@
 
 #include "sim/base/output.h"
 #include "sim/tools/boot/guest.h"
+#include "sim/tools/cli/views.h"
 
 #define GO_ON (-1)
 
 enum boot_file {
 	BOOT_JSON,
 	BOOT_CONSOLE,
-	BOOT_PLOT,
-	BOOT_LOG,
-	BOOT_WAVE,
 	BOOT_FILES,
 };
 
 struct boot_options {
 	struct settings settings;
 	const char *kernel;
-	struct moment wave_at;
+	struct view_request views;
 	char **modules; /* ends in NULL; to free() */
 	char append[2 * KERNEL_ARGUMENTS_BYTES];
 	uint64_t memory, timeout;

@@ -22,21 +22,15 @@ static const char USAGE[] =
 	"      --gdb                   wait for GDB to attach to the kernel, at reset\n"
 	"      --set KEY=VALUE         change a setting ('topasim list settings'); may be repeated\n"
 	"      --json FILE             write the report's figures; - is the standard output\n"
-	"      --wave FILE             write an FST waveform\n"
-	"      --wave-at EVENT[:N]     only around the Nth pmi, wrap, stop, error, overflow or wakeup;\n"
-	"                              or failure, for the cycles before one\n"
-	"      --plot FILE             draw the ring over time, as SVG\n"
-	"      --log FILE              write a line for each event\n\n"
+	"      --out FOLDER            where a failure in the waveform leaves COMMAND.failure.gtkw\n" VIEW_USAGE
+	"\n"
 	"Exit status: the command's own; 125 if a check, the kernel or the simulator failed, 126 if\n"
 	"the command cannot be run, 127 if it was not found.\n";
 
 static const struct option OPTIONS[] = {
 	[BOOT_JSON] = { "json", required_argument, NULL, 'f' },
 	[BOOT_CONSOLE] = { "console", required_argument, NULL, 'f' },
-	[BOOT_PLOT] = { "plot", required_argument, NULL, 'f' },
-	[BOOT_LOG] = { "log", required_argument, NULL, 'f' },
-	[BOOT_WAVE] = { "wave", required_argument, NULL, 'f' },
-	{ "wave-at", required_argument, NULL, 'w' },
+	VIEW_OPTIONS,
 	{ "kernel", required_argument, NULL, 'k' },
 	{ "module", required_argument, NULL, 'M' },
 	{ "append", required_argument, NULL, 'a' },
@@ -101,11 +95,6 @@ static int take(struct boot_options *options, int option, int index, struct erro
 	case 'f':
 		options->files[index] = optarg;
 		return 0;
-	case 'w':
-		options->wave_at = (struct moment){ MOMENT_OF_FAILURE, 1 };
-		return strcasecmp(optarg, "failure")
-			       ? moment_parse(optarg, &options->wave_at, error)
-			       : 0;
 	case 'k':
 		options->kernel = optarg;
 		return 0;
@@ -125,7 +114,9 @@ static int take(struct boot_options *options, int option, int index, struct erro
 		options->gdb = true;
 		return 0;
 	default:
-		return assign(&options->settings, optarg, error);
+		return option >= OPTION_VIEW
+			       ? view_request_take(&options->views, option, optarg, error)
+			       : assign(&options->settings, optarg, error);
 	}
 }
 
@@ -136,14 +127,11 @@ static int check(const struct boot_options *options, struct error *error)
 	if (!*options->command)
 		return error_set(error, -EINVAL,
 				 "name a command to run, as in 'topasim boot -- perf list'");
-	if (options->wave_at.nth && !files[BOOT_WAVE] && !files[BOOT_LOG])
-		return error_set(error, -EINVAL, "--wave-at needs --wave FILE or --log FILE");
-	for (int file = 0; file < BOOT_FILES; file++)
-		for (int other = 0; files[file] && other < file; other++)
-			if (files[other] && same_file(files[file], files[other]))
-				return error_set(error, -EINVAL, "--%s and --%s name the same file",
-						 OPTIONS[other].name, OPTIONS[file].name);
-	return 0;
+	if (same_output(files[BOOT_JSON], files[BOOT_CONSOLE]) &&
+	    strcmp(files[BOOT_JSON], "-") != 0)
+		return error_set(error, -EINVAL, "--json and --console name the same file");
+	return view_request_check(&options->views, options->settings.cpus, files, BOOT_FILES,
+				  error);
 }
 
 int boot_options_read(struct boot_options *options, int argc, char **argv)

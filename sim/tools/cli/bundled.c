@@ -104,6 +104,6 @@ char *find_bundled_view(const char *name)
 {
 	char view[NAME_MAX], path[PATH_MAX];
 
-	snprintf(view, sizeof(view), "waves/%s.gtkw", name);
+	snprintf(view, sizeof(view), "waves/%s", name);
 	return find_data(path, "", view) ? strdup(path) : NULL;
 }

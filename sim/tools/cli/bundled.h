@@ -22,7 +22,7 @@ void bundled_free(struct bundled *bundled);
 /* The path, to free(), of a file or else a bundled scenario called @argument. NULL if neither. */
 char *find_scenario(const char *argument, struct error *error);
 
-/* The path, to free(), of a saved GTKWave view. NULL if it is not there. */
+/* The path, to free(), of a file in waves/. NULL if it is not there. */
 char *find_bundled_view(const char *name);
 
 #endif

@@ -9,6 +9,7 @@
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/record.h"
 #include "sim/tools/cli/table.h"
+#include "sim/tools/cli/views.h"
 #include "sim/tools/exec/server.h"
 
 #define GO_ON (-1)
@@ -16,14 +17,17 @@
 static const char USAGE[] =
 	"Usage: topasim exec [OPTION]... [--] COMMAND [ARGUMENT]...\n\n"
 	"Runs a command whose perf system calls reach the simulated PMU, and never the host's.\n\n"
-	"      --set KEY=VALUE  change a setting ('topasim list settings'); may be repeated\n"
-	"      --json FILE      write the report's figures; - is the standard output\n\n"
+	"      --set KEY=VALUE         change a setting ('topasim list settings'); may be repeated\n"
+	"      --json FILE             write the report's figures; - is the standard output\n"
+	"      --out FOLDER            where a failure leaves COMMAND.failure.*; the current one by default\n" VIEW_USAGE
+	"\n"
 	"Exit status: the command's own; 125 if a check or the simulator failed, 126 if the command\n"
 	"cannot be run, 127 if it was not found.\n";
 
 static const struct option OPTIONS[] = {
 	{ "set", required_argument, NULL, 's' },
 	{ "json", required_argument, NULL, 'j' },
+	VIEW_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -36,6 +40,8 @@ struct execution {
 	const char *json_name;
 	char **argv, *path;
 	struct output json;
+	struct view_request views;
+	struct viewer viewer;
 	struct os *os;
 	struct server *server; /* the os's */
 	struct report report;
@@ -90,6 +96,11 @@ static int read_options(struct execution *execution, int argc, char **argv)
 		}
 		if (option == 'j') {
 			execution->json_name = optarg;
+		} else if (option >= OPTION_VIEW) {
+			if (view_request_take(&execution->views, option, optarg, &error)) {
+				complain("%s", error.text);
+				return EXIT_CANNOT_RECORD;
+			}
 		} else if (option != 's') {
 			complain_of_option(option, argv, "exec");
 			return EXIT_CANNOT_RECORD;
@@ -119,12 +130,16 @@ static int prepare(struct execution *execution, struct error *error)
 	if (execution->settings.source == SOURCE_RAW)
 		return error_set(error, -EINVAL,
 				 "source=raw mutes the encoder, so nothing would be traced");
-	if (json && same_file(json, execution->path))
+	if (same_output(json, execution->path) ||
+	    view_request_writes(&execution->views, execution->path))
 		return error_set(error, -EINVAL, "%s is the command, and would be overwritten",
-				 json);
-	if (json)
+				 execution->path);
+	err = view_request_check(&execution->views, execution->settings.cpus, &json, 1, error);
+	if (!err && json)
 		err = output_open(&execution->json, json, error);
-	return err ? err : os_create(&execution->settings, &execution->os, error);
+	return err ? err
+		   : viewer_create_os(&execution->viewer, &execution->views, execution->argv[0],
+				      &execution->settings, &execution->os, error);
 }
 
 static int start(struct execution *execution)
@@ -164,6 +179,8 @@ static int run(struct execution *execution)
 	server_stop(execution->server);
 	execution->report.name = execution->argv[0];
 	report_complete(&execution->report, execution->os, NULL);
+	report_shut_down(&execution->report, execution->os);
+	viewer_stop(&execution->viewer, execution->os, &execution->report);
 	return GO_ON;
 }
 
@@ -180,6 +197,10 @@ static int conclude(struct execution *execution)
 	if (json->stream &&
 	    (!report_write_json(report, json->stream) || output_commit(json, &error)))
 		return refuse(EXIT_CANNOT_RECORD, &error);
+	if (viewer_commit(&execution->viewer, &error))
+		return refuse(EXIT_CANNOT_RECORD, &error);
+	if (report->failed)
+		viewer_explain(&execution->viewer, report, stderr);
 	return report->failed ? EXIT_CANNOT_RECORD : (int)report->stats.program_status;
 }
 
@@ -201,6 +222,7 @@ int command_exec(int argc, char **argv)
 	if (status == GO_ON)
 		status = conclude(&execution);
 	output_discard(&execution.json);
+	viewer_close(&execution.viewer);
 	free(execution.path);
 	return status;
 }

@@ -13,6 +13,7 @@
 struct recording {
 	struct record_request request;
 	struct output data, json;
+	struct viewer viewer;
 	struct os *os;
 	struct workload *workload; /* the os's */
 	struct recorder *recorder;
@@ -47,7 +48,9 @@ static int prepare(struct recording *recording, struct error *error)
 
 	if (!err && request->json)
 		err = output_open(&recording->json, request->json, error);
-	return err ? err : os_create(&request->settings, &recording->os, error);
+	return err ? err
+		   : viewer_create_os(&recording->viewer, &request->views, request->argv[0],
+				      &request->settings, &recording->os, error);
 }
 
 static int start_program(struct recording *recording, struct error *error)
@@ -123,11 +126,15 @@ static int trace_program(struct recording *recording, struct error *error)
 }
 
 /* Kills whatever still runs. */
-static void stop(struct recording *recording)
+static void stop(struct recording *recording, bool has_report)
 {
 	if (recording->os)
 		os_end_run(recording->os);
 	recorder_close(recording->recorder);
+	if (has_report) {
+		report_shut_down(&recording->report, recording->os);
+		viewer_stop(&recording->viewer, recording->os, &recording->report);
+	}
 	os_destroy(recording->os);
 }
 
@@ -147,11 +154,15 @@ static int conclude(struct recording *recording, struct error *error)
 			 recording->halted ? ", and the recording ends there" : "");
 		print_failure(stderr, report);
 	}
-	if (!recording->json.stream)
-		return 0;
-	if (!report_write_json(report, recording->json.stream))
+	if (recording->json.stream && !report_write_json(report, recording->json.stream))
 		return error_set(error, -ENOMEM, "out of memory");
-	return output_commit(&recording->json, error);
+	if (recording->json.stream)
+		err = output_commit(&recording->json, error);
+	if (!err)
+		err = viewer_commit(&recording->viewer, error);
+	if (!err && report->failed)
+		viewer_explain(&recording->viewer, report, stderr);
+	return err;
 }
 
 static int record(struct recording *recording)
@@ -167,7 +178,7 @@ static int record(struct recording *recording)
 	}
 	if (!err)
 		err = trace_program(recording, &error);
-	stop(recording);
+	stop(recording, !err);
 	if (!err)
 		err = conclude(recording, &error);
 	if (err)
@@ -188,6 +199,7 @@ int command_record(int argc, char **argv)
 		status = record(&recording);
 	output_discard(&recording.data);
 	output_discard(&recording.json);
+	viewer_close(&recording.viewer);
 	record_request_free(&recording.request);
 	return status;
 }

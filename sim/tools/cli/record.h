@@ -2,6 +2,7 @@
 #ifndef SIM_TOOLS_CLI_RECORD_H
 #define SIM_TOOLS_CLI_RECORD_H
 
+#include "sim/tools/cli/views.h"
 #include "sim/tools/client/recorder.h"
 #include "sim/tools/client/report.h"
 
@@ -19,6 +20,7 @@ struct record_request {
 	struct settings settings;
 	struct recorder_options recorder;
 	const char *output, *json;
+	struct view_request views;
 	bool quiet;
 	char **argv; /* the program's */
 

@@ -34,7 +34,9 @@ static const char USAGE[] =
 	"      --json FILE               write the report's figures; - is the standard output\n"
 	"      --set KEY=VALUE           change a setting ('topasim list settings'); may be repeated\n"
 	"      --reader-delay CYCLES     read the rings this long after each wakeup\n"
-	"      --keep-records            leave the data ring unread until the end\n\n"
+	"      --keep-records            leave the data ring unread until the end\n"
+	"      --out FOLDER              where a failure leaves PROGRAM.failure.*; the current one by default\n" VIEW_USAGE
+	"\n"
 	"Exit status: the program's own; 125 if the recording failed, 126 if the program cannot be\n"
 	"run, 127 if it was not found.\n";
 
@@ -59,6 +61,7 @@ static const struct option options[] = {
 	{ "set", required_argument, NULL, OPTION_SET },
 	{ "reader-delay", required_argument, NULL, OPTION_READER_DELAY },
 	{ "keep-records", no_argument, NULL, OPTION_KEEP_RECORDS },
+	VIEW_OPTIONS,
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -159,9 +162,11 @@ static int take_option(struct record_request *request, int option, struct deque 
 	case OPTION_READER_DELAY:
 		return parse_within(optarg, "--reader-delay", (struct range){ 0, MAX_DELAY },
 				    &recorder->reader_delay, error);
-	default:
+	case OPTION_KEEP_RECORDS:
 		recorder->keep_records = true;
 		return 0;
+	default:
+		return view_request_take(&request->views, option, optarg, error);
 	}
 }
 
@@ -211,13 +216,15 @@ static int check_files(const struct record_request *request, struct error *error
 	if (request->json && same_file(request->output, request->json))
 		return error_set(error, -EINVAL, "two outputs cannot both go to %s", request->json);
 	if (same_file(request->output, request->path) ||
-	    (request->json && same_file(request->json, request->path)))
+	    (request->json && same_file(request->json, request->path)) ||
+	    view_request_writes(&request->views, request->path))
 		return error_set(error, -EINVAL, "%s is the program, and would be overwritten",
 				 request->path);
 	if (plugin_is_at(&request->settings, request->output) ||
 	    (request->json && plugin_is_at(&request->settings, request->json)))
 		return error_set(error, -EINVAL, "an output would overwrite the driver's plug-in");
-	return 0;
+	return view_request_check(&request->views, request->settings.cpus,
+				  (const char *[]){ request->output, request->json }, 2, error);
 }
 
 static int settle_front_end(struct record_request *request, struct error *error)

@@ -12,8 +12,8 @@
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/folder.h"
 #include "sim/tools/cli/regress.h"
+#include "sim/tools/cli/rerun.h"
 #include "sim/tools/cli/table.h"
-#include "sim/tools/cli/waves.h"
 #include "sim/tools/regress/edits.h"
 #include "sim/tools/regress/shrink.h"
 
@@ -21,10 +21,9 @@ struct example {
 	const struct regression *regression;
 	uint64_t seed;
 	struct specimen specimen;
-	char path[PATH_MAX], wave_path[PATH_MAX];
-	struct range window;
-	struct wave_files waves;
-	bool repeated; /* the run for the waveform failed alike */
+	char path[PATH_MAX];
+	size_t steps_before;
+	bool shown;
 };
 
 static struct error describe_driver(const struct settings *settings)
@@ -57,22 +56,47 @@ static int save_scenario(const struct example *example, struct error *error)
 	return output_commit(&output, error);
 }
 
-/* The saved file runs, and not the text, so that the message names its lines. */
-static void run_saved(void *context, uint64_t index, struct verdict *verdict)
+static void print_example(const struct example *example, const struct report *report)
 {
-	struct example *example = context;
+	const struct specimen *specimen = &example->specimen;
+	FILE *console = example->regression->console;
+	size_t fixed = count_lines(specimen->preamble);
+
+	fprintf(console, "  seed %" PRIu64 ", shrunk from %zu steps to %zu:\n", example->seed,
+		fixed + example->steps_before, fixed + count_lines(specimen->steps));
+	print_failure(console, report);
+	print_repeat_command(console, NULL, 0, example->path);
+}
+
+static bool has_same_cause(const struct verdict *a, const struct verdict *b)
+{
+	return !strcmp(verdict_cause(a).text, verdict_cause(b).text);
+}
+
+/* In a process of its own. The saved file runs, and not the text, so that the message names its
+ * lines. */
+static void show_saved(void *context, uint64_t index, struct verdict *verdict)
+{
+	const struct example *example = context;
+	const struct regression *regression = example->regression;
+	const struct recipe *recipe = &regression->recipe;
 	struct scenario *scenario = NULL;
-	char window[64], *assignment = window;
 	struct error error;
 
 	(void)index;
-	snprintf(window, sizeof(window), "wave.cycles=%" PRIu64 "..%" PRIu64, example->window.low,
-		 example->window.high);
-	if (scenario_load(example->path, (struct overrides){ &assignment, 1, 0 }, &scenario,
-			  &error) ||
-	    scenario_run(scenario, &(struct run_options){ .waves = example->waves.paths },
-			 &verdict->report, &error))
+	if (scenario_load(example->path, (struct overrides){ 0 }, &scenario, &error) ||
+	    scenario_run(scenario, &(struct run_options){ 0 }, &verdict->report, &error))
 		verdict_fail(verdict, VERDICT_REFUSED, "%s", error.text);
+	if (has_same_cause(verdict, &example->specimen.verdict)) {
+		print_example(example, &verdict->report);
+		show_views_of_failure(
+			scenario, &verdict->report,
+			recipe_is_pinned(recipe, "wave.cycles")
+				? recipe->settings.wave_cycles
+				: cycles_of_failure(verdict->report.cycle, verdict->report.rule),
+			&(struct view_request){ .folder = regression->folder }, "",
+			regression->console);
+	}
 	scenario_free(scenario);
 }
 
@@ -81,42 +105,12 @@ static bool take_saved(void *context, uint64_t index, const struct verdict *verd
 	struct example *example = context;
 
 	(void)index;
-	example->repeated = !strcmp(verdict_cause(verdict).text,
-				    verdict_cause(&example->specimen.verdict).text);
-	if (example->repeated)
-		example->specimen.verdict = *verdict;
+	example->shown = has_same_cause(verdict, &example->specimen.verdict);
 	return true;
 }
 
-static int save_waves(struct example *example, struct error *error)
-{
-	const struct regression *regression = example->regression;
-	const struct recipe *recipe = &regression->recipe;
-	uint64_t cycle = example->specimen.verdict.report.cycle;
-	struct batch batch = { 1, run_saved, take_saved, example };
-	struct pool patient = { 1, POOL_SLEEP_FACTOR * regression->pool.timeout };
-	struct scenario *scenario;
-	int err = scenario_load(example->path, (struct overrides){ 0 }, &scenario, error);
-
-	if (err)
-		return err;
-	example->window = recipe_is_pinned(recipe, "wave.cycles")
-				  ? recipe->settings.wave_cycles
-				  : (struct range){ cycle - min_u64(cycle, CYCLES_BEFORE_FAILURE),
-						    cycle + CYCLES_BEFORE_FAILURE };
-	err = wave_files_open(&example->waves, example->wave_path,
-			      scenario_settings(scenario)->cpus, error);
-	if (!err)
-		err = pool_run(&patient, &batch, error);
-	if (!err && example->repeated)
-		err = wave_files_commit(&example->waves, error);
-	wave_files_close(&example->waves);
-	scenario_free(scenario);
-	return err;
-}
-
-/* A run that did not end in order leaves no waveform. */
-static bool can_have_waves(const struct verdict *verdict)
+/* A run that did not end in order leaves no views. */
+static bool can_have_views(const struct verdict *verdict)
 {
 	const char *rule = verdict->report.rule;
 
@@ -124,30 +118,18 @@ static bool can_have_waves(const struct verdict *verdict)
 	       rule != VERDICT_HOST;
 }
 
-static void print_example(const struct example *example, size_t steps_before)
+static void print_without_views(const struct example *example)
 {
-	const struct specimen *specimen = &example->specimen;
+	const struct verdict *verdict = &example->specimen.verdict;
 	FILE *console = example->regression->console;
-	size_t fixed = count_lines(specimen->preamble);
 
-	fprintf(console, "  seed %" PRIu64 ", shrunk from %zu steps to %zu:\n", example->seed,
-		fixed + steps_before, fixed + count_lines(specimen->steps));
-	print_failure(console, &specimen->verdict.report);
-	fputs("    repeat it with:", console);
-	print_shell_word(console, program_invocation_name);
-	fputs(example->path[0] == '-' ? " run --" : " run", console);
-	print_shell_word(console, example->path);
-	if (example->repeated) {
-		fputs("\n    waveform:", console);
-		print_shell_word(console, example->wave_path);
-	} else if (specimen->verdict.report.rule == VERDICT_REFUSED) {
-		fputs("\n    if the driver lacks this feature, leave it out with --without",
+	print_example(example, &verdict->report);
+	if (verdict->report.rule == VERDICT_REFUSED)
+		fputs("    if the driver lacks this feature, leave it out with --without\n",
 		      console);
-	} else if (can_have_waves(&specimen->verdict)) {
-		fputs("\n    no waveform: it did not fail again, so the driver is not deterministic",
+	else if (can_have_views(verdict))
+		fputs("    no waveform: it did not fail again, so the driver is not deterministic\n",
 		      console);
-	}
-	fputc('\n', console);
 }
 
 static int show_example(const struct regression *regression, uint64_t seed,
@@ -159,23 +141,22 @@ static int show_example(const struct regression *regression, uint64_t seed,
 		.specimen = { recipe_preamble(&regression->recipe),
 			      generate_steps(&regression->recipe, seed), *verdict },
 	};
-	size_t steps_before;
+	struct pool patient = { 1, POOL_SLEEP_FACTOR * regression->pool.timeout };
 	int err;
 
 	if (!example.specimen.steps)
 		return error_set(error, -ENOMEM, "out of memory");
-	steps_before = count_lines(example.specimen.steps);
+	example.steps_before = count_lines(example.specimen.steps);
 	snprintf(example.path, PATH_MAX, "%s/%s-%" PRIu64 ".scn", regression->folder,
-		 verdict_rule(verdict), seed);
-	snprintf(example.wave_path, PATH_MAX, "%s/%s-%" PRIu64 ".fst", regression->folder,
 		 verdict_rule(verdict), seed);
 	err = shrink(&example.specimen, &regression->pool, &(struct run_options){ 0 }, error);
 	if (!err)
 		err = save_scenario(&example, error);
-	if (!err && can_have_waves(verdict))
-		err = save_waves(&example, error);
-	if (!err)
-		print_example(&example, steps_before);
+	if (!err && can_have_views(verdict))
+		err = pool_run(&patient, &(struct batch){ 1, show_saved, take_saved, &example },
+			       error);
+	if (!err && !example.shown)
+		print_without_views(&example);
 	free(example.specimen.steps);
 	return err;
 }

@@ -12,7 +12,7 @@
 static const char USAGE[] =
 	"Usage: topasim regress [OPTION]... --seeds A..B\n\n"
 	"Makes a scenario of each seed and runs it. Failures are grouped by cause; the first of each\n"
-	"is shrunk, and saved with a waveform.\n\n"
+	"is shrunk, and saved with a plot, a log and a waveform.\n\n"
 	"  --seeds A..B       both ends included, or one seed\n"
 	"  --set KEY=VALUE    fix a setting for every seed ('topasim list settings'); may be repeated\n"
 	"  --without LIST     leave out snapshots, filters, terms, kernel, per-cpu, chunks, held-pmis,\n"

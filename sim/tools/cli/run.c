@@ -6,39 +6,32 @@
 #include <string.h>
 
 #include "sim/base/host_time.h"
+#include "sim/base/interrupt.h"
 #include "sim/base/output.h"
 #include "sim/base/util.h"
 #include "sim/tools/cli/bundled.h"
 #include "sim/tools/cli/cli.h"
-#include "sim/tools/cli/folder.h"
 #include "sim/tools/cli/junit.h"
+#include "sim/tools/cli/rerun.h"
 #include "sim/tools/cli/table.h"
-#include "sim/tools/cli/views.h"
-#include "sim/tools/cli/waves.h"
 #include "sim/tools/scenario/scenario.h"
 
 static const char USAGE[] =
 	"Usage: topasim run [OPTION]... SCENARIO...\n\n"
 	"Runs each scenario: a .scn file, or the name of a bundled one ('topasim list scenarios').\n\n"
-	"  --set KEY=VALUE  override a setting ('topasim list settings') or a parameter; may be repeated\n"
-	"  --json FILE      write one JSON object a line, one for each scenario\n"
-	"  --junit FILE     write JUnit XML\n"
-	"  --out FOLDER     where a failure leaves NAME.failure.fst; the current one by default\n\n"
-	"For one scenario:\n"
-	"  --wave FILE      write an FST waveform\n"
-	"  --wave-at EVENT[:N]  only around the Nth pmi, wrap, stop, error, overflow or wakeup\n"
-	"  --plot FILE      draw the ring over time, as SVG\n"
-	"  --log FILE       write a line for each MSR access, entry fetch, PMI, driver call and record\n"
-	"  --aux FILE       write the trace bytes that the reader received\n\n"
+	"      --set KEY=VALUE         override a setting ('topasim list settings') or a parameter;\n"
+	"                              may be repeated\n"
+	"      --json FILE             write one JSON object a line, one for each scenario\n"
+	"      --junit FILE            write JUnit XML\n"
+	"      --out FOLDER            where a failure leaves NAME.failure.*; the current one by default\n\n"
+	"For one scenario:\n" VIEW_USAGE
+	"      --aux FILE              write the trace bytes that the reader received\n\n"
 	"FILE may be - for the standard output.\n"
 	"Exit status: 0 all passed, 1 an expectation or a check failed, 2 bad usage or input.\n";
 
 enum file {
 	FILE_JSON,
 	FILE_JUNIT,
-	FILE_WAVE, /* from here on, for one scenario only */
-	FILE_PLOT,
-	FILE_LOG,
 	FILE_AUX,
 	FILE_COUNT,
 };
@@ -46,12 +39,8 @@ enum file {
 static const struct option options[] = {
 	[FILE_JSON] = { "json", required_argument, NULL, 'f' },
 	[FILE_JUNIT] = { "junit", required_argument, NULL, 'f' },
-	[FILE_WAVE] = { "wave", required_argument, NULL, 'f' },
 	[FILE_AUX] = { "aux", required_argument, NULL, 'f' },
-	[FILE_PLOT] = { "plot", required_argument, NULL, 'f' },
-	[FILE_LOG] = { "log", required_argument, NULL, 'f' },
-	[FILE_COUNT] = { "wave-at", required_argument, NULL, 'w' },
-	{ "out", required_argument, NULL, 'o' },
+	VIEW_OPTIONS,
 	{ "set", required_argument, NULL, 's' },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
@@ -62,8 +51,9 @@ struct command {
 	size_t assignment_count;
 	const char *names[FILE_COUNT];
 	struct output outputs[FILE_COUNT];
-	struct wave_files waves;
-	const char *wave_at, *failure_folder;
+	struct view_request views;
+	struct viewer viewer;
+	bool is_watched, knows_cycles; /* by the viewer; of --wave-at */
 	struct range wave_cycles;
 	char **arguments;
 	size_t count;
@@ -86,10 +76,11 @@ static int parse_options(struct command *command, int argc, char **argv)
 		}
 		if (option == 'f') {
 			command->names[index] = optarg;
-		} else if (option == 'w') {
-			command->wave_at = optarg;
-		} else if (option == 'o') {
-			command->failure_folder = optarg;
+		} else if (option >= OPTION_VIEW) {
+			if (view_request_take(&command->views, option, optarg, &error)) {
+				complain("%s", error.text);
+				return EXIT_BAD_INPUT;
+			}
 		} else if (option != 's') {
 			complain_of_option(option, argv, "run");
 			return EXIT_BAD_INPUT;
@@ -120,16 +111,12 @@ static int load(struct command *command, size_t index, struct error *error)
 	return err;
 }
 
-static int check_output(const struct command *command, enum file file, struct error *error)
+static int check_output(const struct command *command, const char *name, const char *option,
+			struct error *error)
 {
-	const char *name = command->names[file];
-
-	if (file >= FILE_WAVE && command->count > 1)
-		return error_set(error, -EINVAL, "--%s takes one scenario, not %zu",
-				 options[file].name, command->count);
-	for (enum file other = 0; other < file; other++)
-		if (same_output(name, command->names[other]))
-			return error_set(error, -EINVAL, "two outputs cannot both go to %s", name);
+	if (option && command->count > 1)
+		return error_set(error, -EINVAL, "--%s takes one scenario, not %zu", option,
+				 command->count);
 	for (size_t i = 0; i < command->count; i++)
 		if (scenario_reads(command->scenarios[i], name))
 			return error_set(error, -EINVAL, "%s is an input, and would be overwritten",
@@ -137,33 +124,58 @@ static int check_output(const struct command *command, enum file file, struct er
 	return 0;
 }
 
-/* --wave makes up a name for each further CPU. */
-static int check_wave_names(const struct command *command, struct error *error)
+static int open_reports(struct command *command, struct error *error)
 {
-	for (size_t cpu = 1; cpu < command->waves.count; cpu++) {
-		const char *name = command->waves.names[cpu];
-		bool taken = scenario_reads(command->scenarios[0], name);
+	int err = 0;
 
-		for (enum file file = 0; file < FILE_COUNT; file++)
-			taken |= command->names[file] && same_file(name, command->names[file]);
-		if (taken)
-			return error_set(
-				error, -EINVAL,
-				"%s is an input or another output, and --wave needs it for CPU %zu",
-				name, cpu);
+	for (enum file file = 0; !err && file < FILE_COUNT; file++) {
+		const char *name = command->names[file];
+
+		for (enum file other = 0; other < file; other++)
+			if (same_output(name, command->names[other]))
+				return error_set(error, -EINVAL, "two outputs cannot both go to %s",
+						 name);
+		if (same_output(name, "-"))
+			command->console = stderr;
+		if (name)
+			err = check_output(command, name, file == FILE_AUX ? "aux" : NULL, error);
+		if (name && !err)
+			err = output_open(&command->outputs[file], name, error);
 	}
-	return 0;
+	return err;
 }
 
-static int find_wave_cycles(struct command *command, struct error *error)
+static int open_views(struct command *command, struct error *error)
 {
-	struct moment moment;
-	int err;
+	const struct scenario *scenario = command->scenarios[0];
+	struct view_request request = command->views;
+	int err = view_request_check(&request, scenario_settings(scenario)->cpus, command->names,
+				     FILE_COUNT, error);
 
-	if (!command->names[FILE_WAVE] && !command->names[FILE_LOG])
-		return error_set(error, -EINVAL, "--wave-at needs --wave FILE or --log FILE");
-	err = moment_parse(command->wave_at, &moment, error);
-	return err ? err : moment_find(command->scenarios[0], moment, &command->wave_cycles, error);
+	command->is_watched = command->names[FILE_AUX];
+	for (enum view view = 0; !err && view < VIEW_COUNT; view++) {
+		if (request.names[view])
+			err = check_output(command, request.names[view],
+					   options[FILE_COUNT + view].name, error);
+		command->is_watched |= request.names[view] != NULL;
+	}
+	if (err || !command->is_watched)
+		return err;
+	if (view_request_writes(&request, "-"))
+		command->console = stderr;
+	command->knows_cycles = request.moment.nth && request.moment.kind != MOMENT_OF_FAILURE;
+	if (command->knows_cycles)
+		request.moment.nth = 0;
+	err = viewer_open(&command->viewer, &request, scenario_name(scenario), ".failure",
+			  scenario_settings(scenario)->cpus, error);
+	for (size_t cpu = 1; !err && cpu < command->viewer.waves.count; cpu++)
+		err = check_output(command, command->viewer.waves.names[cpu], NULL, error);
+	/* Without a waveform, a failure is run again for it and for the rest. */
+	if (!request.names[VIEW_WAVE])
+		memset(command->viewer.leaves, 0, sizeof(command->viewer.leaves));
+	if (!err && command->knows_cycles)
+		err = moment_find(scenario, command->views.moment, &command->wave_cycles, error);
+	return err;
 }
 
 static int prepare(struct command *command, struct error *error)
@@ -172,61 +184,55 @@ static int prepare(struct command *command, struct error *error)
 
 	for (size_t i = 0; !err && i < command->count; i++)
 		err = load(command, i, error);
-	for (enum file file = 0; !err && file < FILE_COUNT; file++) {
-		if (!command->names[file])
-			continue;
-		if (!strcmp(command->names[file], "-"))
-			command->console = stderr;
-		err = check_output(command, file, error);
-		if (!err && file == FILE_WAVE)
-			err = wave_files_open(&command->waves, command->names[file],
-					      scenario_settings(command->scenarios[0])->cpus,
-					      error);
-		else if (!err)
-			err = output_open(&command->outputs[file], command->names[file], error);
-	}
 	if (!err)
-		err = check_wave_names(command, error);
-	if (!err && command->failure_folder)
-		err = folder_check(command->failure_folder, error);
-	return err || !command->wave_at ? err : find_wave_cycles(command, error);
+		err = open_reports(command, error);
+	return err ? err : open_views(command, error);
 }
 
-/* Scenarios in different folders can share a name, and each needs a waveform of its own. */
+/* Scenarios in different folders can share a name, and each needs files of its own. */
 static void show_failure(const struct command *command, size_t index)
 {
+	const struct report *report = &command->results[index].report;
 	const char *name = scenario_name(command->scenarios[index]);
-	char number[32] = "", *path;
+	char suffix[48] = ".failure";
 	size_t nth = 1;
 
+	print_failure(command->console, report);
+	print_repeat_command(command->console, command->assignments, command->assignment_count,
+			     command->arguments[index]);
+	fflush(command->console);
 	for (size_t i = 0; i < index; i++)
 		nth += !strcmp(scenario_name(command->scenarios[i]), name);
 	if (nth > 1)
-		snprintf(number, sizeof(number), ".%zu", nth);
-	if (asprintf(&path, "%s/%s.failure%s.fst",
-		     command->failure_folder ? command->failure_folder : ".", name, number) < 0)
-		return;
-	leave_failure_waves(command->scenarios[index], &command->results[index].report, path,
-			    command->console);
-	free(path);
+		text_append(suffix, sizeof(suffix), ".%zu", nth);
+	if (!command->views.names[VIEW_WAVE])
+		show_views_of_failure(command->scenarios[index], report,
+				      cycles_of_failure(report->cycle, report->rule),
+				      &command->views, suffix, command->console);
 }
 
 static int run_one(struct command *command, size_t index, int name_width)
 {
 	struct run_options how = {
-		.wave_cycles = command->wave_at ? &command->wave_cycles : NULL,
+		.wave_cycles = command->knows_cycles ? &command->wave_cycles : NULL,
 		.console = command->console,
-		.waves = command->waves.paths,
 		.aux = command->outputs[FILE_AUX].stream,
 		.notice = print_notice,
 	};
+	const struct scenario *scenario = command->scenarios[index];
 	struct junit_case *result = &command->results[index];
 	double start = host_seconds();
 	struct error error;
 
-	result->broke =
-		run_with_views(command->scenarios[index], how, command->outputs[FILE_LOG].stream,
-			       command->outputs[FILE_PLOT].stream, &result->report, &error) != 0;
+	if (command->is_watched) {
+		interrupt_catch();
+		result->broke =
+			run_with_viewer(scenario, how, &command->viewer, &result->report, &error);
+	} else {
+		result->broke = scenario_run(scenario, &how, &result->report, &error);
+	}
+	if (interrupt_signal())
+		return EXIT_SUCCESS;
 	result->seconds = host_seconds() - start;
 	if (result->broke) {
 		result->report.failed = true;
@@ -239,33 +245,34 @@ static int run_one(struct command *command, size_t index, int name_width)
 		table_print_heading(command->console, name_width);
 	command->has_heading = true;
 	table_print_row(command->console, name_width, &result->report);
-	if (result->report.failed) {
-		print_failure(command->console, &result->report);
-		print_repeat_command(command->console, command->assignments,
-				     command->assignment_count, command->arguments[index]);
-		fflush(command->console);
-		if (!command->names[FILE_WAVE])
-			show_failure(command, index);
-	}
+	if (result->report.failed)
+		show_failure(command, index);
 	fflush(command->console);
 	return result->report.failed ? EXIT_FAILED_CHECK : EXIT_SUCCESS;
 }
 
+/* An interrupted run has no report, but its views and its bytes are whole as far as they go. */
 static int write_files(struct command *command, struct error *error)
 {
 	FILE *json = command->outputs[FILE_JSON].stream,
 	     *junit = command->outputs[FILE_JUNIT].stream;
+	const struct report *report = &command->results[0].report;
 	bool whole = !junit || junit_write(junit, command->results, command->count);
+	bool interrupted = interrupt_signal();
 	int err = 0;
 
 	for (size_t i = 0; json && i < command->count; i++)
 		whole &= report_write_json(&command->results[i].report, json);
 	if (!whole)
 		return error_set(error, -ENOMEM, "out of memory");
-	for (enum file file = 0; !err && file < FILE_COUNT; file++)
+	for (enum file file = interrupted ? FILE_AUX : 0; !err && file < FILE_COUNT; file++)
 		if (command->outputs[file].stream)
 			err = output_commit(&command->outputs[file], error);
-	return err ? err : wave_files_commit(&command->waves, error);
+	if (!err)
+		err = viewer_commit(&command->viewer, error);
+	if (!err && report->failed && !command->results[0].broke && !interrupted)
+		viewer_explain(&command->viewer, report, command->console);
+	return err;
 }
 
 static int run_all(struct command *command)
@@ -315,9 +322,10 @@ int command_run(int argc, char **argv)
 		scenario_free(command.scenarios[i]);
 	for (enum file file = 0; file < FILE_COUNT; file++)
 		output_discard(&command.outputs[file]);
-	wave_files_close(&command.waves);
+	viewer_close(&command.viewer);
 	free(command.assignments);
 	free(command.scenarios);
 	free(command.results);
+	interrupt_end_by(interrupt_release());
 	return status;
 }

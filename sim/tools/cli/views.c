@@ -5,148 +5,250 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/base/util.h"
-#include "sim/tools/cli/bundled.h"
+#include "sim/kernel/plugin/plugin.h"
 #include "sim/tools/cli/cli.h"
 #include "sim/tools/cli/folder.h"
-#include "sim/tools/cli/waves.h"
-#include "sim/tools/view/log.h"
-#include "sim/tools/view/plot.h"
 
-/* Moments */
+#define LONGEST_STEM 200
 
-struct search {
-	struct observer observer;
-	struct moment moment;
-	uint64_t seen, cycle;
-};
+static const struct {
+	const char *option, *extension;
+} kinds[VIEW_COUNT] = { { "wave", "fst" }, { "plot", "svg" }, { "log", "log" } };
 
-static void on_moment(void *context, const struct device *device, const struct sim_event *event)
+int view_request_take(struct view_request *request, int option, const char *value,
+		      struct error *error)
 {
-	struct search *search = context;
+	int err = 0;
 
-	(void)event;
-	if (!device->sim->halted && ++search->seen == search->moment.nth) {
-		search->cycle = device->now;
-		device->sim->halted = true;
-	}
+	if (option == OPTION_WAVE_AT)
+		err = moment_parse(value, &request->moment, error);
+	else if (option == OPTION_OUT)
+		request->folder = value;
+	else
+		request->names[option - OPTION_VIEW] = value;
+	return err ? error_set(error, err, "--wave-at: %s", error->text) : 0;
 }
 
-static void start_search(void *context, struct os *os)
+bool view_request_writes(const struct view_request *request, const char *path)
 {
-	struct search *search = context;
-
-	search->observer.context = search;
-	search->observer.on[search->moment.kind] = on_moment;
-	simulation_add_observer(&os_machine(os)->sim, &search->observer);
+	for (enum view view = 0; view < VIEW_COUNT; view++)
+		if (same_output(request->names[view], path))
+			return true;
+	return false;
 }
 
-int moment_find(const struct scenario *scenario, struct moment moment, struct range *cycles,
-		struct error *error)
+/* --wave makes up a name for each further CPU. */
+static int check_wave_name(const struct view_request *request, size_t cpu,
+			   const char *const *others, size_t count, struct error *error)
 {
-	struct search search = { .moment = moment };
-	struct report report;
-	int err = scenario_run(scenario,
-			       &(struct run_options){ .prepare = start_search, .context = &search },
-			       &report, error);
+	char *name = wave_name_for_cpu(request->names[VIEW_WAVE], cpu);
+	bool taken = view_request_writes(request, name);
+	int err = name ? 0 : error_set(error, -ENOMEM, "out of memory");
 
-	if (err)
-		return err;
-	if (search.seen < moment.nth)
-		return error_set(error, -ENOENT,
-				 "--wave-at: %s has %" PRIu64 " such events, not %" PRIu64,
-				 scenario_name(scenario), search.seen, moment.nth);
-	*cycles = (struct range){ search.cycle - min_u64(search.cycle, CYCLES_AROUND_MOMENT),
-				  search.cycle + CYCLES_AROUND_MOMENT };
-	return 0;
-}
-
-/* The log and the plot */
-
-struct views {
-	struct event_log log;
-	struct history *history;
-};
-
-static void start_views(void *context, struct os *os)
-{
-	struct views *views = context;
-
-	if (views->log.stream)
-		log_start(&views->log, &os_machine(os)->sim, views->log.stream);
-	if (views->history)
-		history_start(views->history, &os_machine(os)->sim, os_checker(os), 0);
-}
-
-static void end_views(void *context, struct os *os)
-{
-	struct views *views = context;
-
-	if (views->log.stream)
-		simulation_remove_observer(&os_machine(os)->sim, &views->log.observer);
-	if (views->history)
-		history_finish(views->history);
-}
-
-int run_with_views(const struct scenario *scenario, struct run_options options, FILE *log,
-		   FILE *plot, struct report *report, struct error *error)
-{
-	struct views views = { { .stream = log }, plot ? malloc(sizeof(*views.history)) : NULL };
-	int err;
-
-	*report = (struct report){ .name = scenario_name(scenario) };
-	if (plot && !views.history)
-		return error_set(error, -ENOMEM, "out of memory");
-	if (log || plot) {
-		options.prepare = start_views;
-		options.conclude = end_views;
-		options.context = &views;
-	}
-	err = scenario_run(scenario, &options, report, error);
-	if (!err && plot && !plot_write(plot, views.history, scenario_name(scenario)))
-		err = error_set(error, -ENOMEM, "out of memory");
-	free(views.history);
+	for (size_t i = 0; i < count; i++)
+		taken |= same_output(name, others[i]);
+	if (taken)
+		err = error_set(error, -EINVAL,
+				"%s is another output, and --wave needs it for CPU %zu", name, cpu);
+	free(name);
 	return err;
 }
 
-/* Failures */
-
-static int record_failure(const struct scenario *scenario, const struct report *report,
-			  struct wave_files *waves, const char *name, struct error *error)
+int view_request_check(const struct view_request *request, size_t cpus, const char *const *others,
+		       size_t count, struct error *error)
 {
-	struct range cycles = { report->cycle - min_u64(report->cycle, CYCLES_BEFORE_FAILURE),
-				report->cycle };
-	struct report again;
-	int err = wave_files_open(waves, name, scenario_settings(scenario)->cpus, error);
+	const char *const *names = request->names;
+	int err = 0;
 
-	if (!err)
-		err = scenario_run(
-			scenario,
-			&(struct run_options){ .waves = waves->paths, .wave_cycles = &cycles },
-			&again, error);
-	if (!err && (!again.failed || again.cycle != report->cycle))
-		return error_set(error, -EAGAIN,
-				 "a second run went differently, as one with several threads can");
-	return err ? err : wave_files_commit(waves, error);
+	if (request->moment.nth && !names[VIEW_WAVE] && !names[VIEW_LOG])
+		return error_set(error, -EINVAL, "--wave-at needs --wave FILE or --log FILE");
+	for (enum view view = 0; view < VIEW_COUNT; view++)
+		for (size_t i = 0; i < view + count; i++)
+			if (same_output(names[view], i < view ? names[i] : others[i - view]))
+				return error_set(error, -EINVAL, "two outputs cannot both go to %s",
+						 names[view]);
+	for (size_t cpu = 1; !err && names[VIEW_WAVE] && cpu < cpus; cpu++)
+		err = check_wave_name(request, cpu, others, count, error);
+	return err || !request->folder ? err : folder_check(request->folder, error);
 }
 
-void leave_failure_waves(const struct scenario *scenario, const struct report *report,
-			 const char *name, FILE *console)
+static int open_view(struct viewer *viewer, enum view view, const char *name, size_t cpus,
+		     struct error *error)
 {
-	struct wave_files waves = { 0 };
-	char *view = find_bundled_view("pmi");
-	struct error error;
+	if (view == VIEW_WAVE)
+		return wave_files_open(&viewer->waves, name, cpus, error);
+	return output_open(view == VIEW_PLOT ? &viewer->plot : &viewer->log, name, error);
+}
 
-	if (folder_make_for(name, &error) ||
-	    record_failure(scenario, report, &waves, name, &error)) {
-		fprintf(console, "    no waveform: %s\n", error.text);
-	} else {
-		fputs("    see it with: gtkwave", console);
-		print_shell_word(console, waves.names[report->cpu]);
-		if (view)
-			print_shell_word(console, view);
+int viewer_open(struct viewer *viewer, const struct view_request *request, const char *title,
+		const char *suffix, size_t cpus, struct error *error)
+{
+	int err = 0;
+
+	*viewer = (struct viewer){ .request = *request, .title = title };
+	if (asprintf(&viewer->stem, "%s/%.*s%s", request->folder ? request->folder : ".",
+		     LONGEST_STEM, basename(title), suffix) < 0) {
+		viewer->stem = NULL;
+		return error_set(error, -ENOMEM, "out of memory");
+	}
+	for (enum view view = 0; !err && view < VIEW_COUNT; view++) {
+		viewer->leaves[view] = !request->names[view];
+		if (request->names[view])
+			err = open_view(viewer, view, request->names[view], cpus, error);
+	}
+	return err;
+}
+
+static int open_to_leave(struct viewer *viewer, enum view view, size_t cpus, struct error *error)
+{
+	char **name = &viewer->left[view];
+	int err;
+
+	if (asprintf(name, "%s.%s", viewer->stem, kinds[view].extension) < 0) {
+		*name = NULL;
+		return error_set(error, -ENOMEM, "out of memory");
+	}
+	err = folder_make_for(*name, error);
+	return err ? err : open_view(viewer, view, *name, cpus, error);
+}
+
+int viewer_record_ahead(struct viewer *viewer, size_t cpus, struct error *error)
+{
+	viewer->leaves[VIEW_WAVE] = false;
+	return open_to_leave(viewer, VIEW_WAVE, cpus, error);
+}
+
+void viewer_start(struct viewer *viewer, struct os *os)
+{
+	struct simulation *sim = &os_machine(os)->sim;
+	bool replays = viewer->waves.count && viewer->request.moment.nth;
+	const struct view_options options = { .log = viewer->log.stream,
+					      .moment = viewer->request.moment,
+					      .keeps_waves = replays || viewer->leaves[VIEW_WAVE],
+					      .waves_of_moment = replays };
+
+	for (unsigned i = 0; !replays && i < viewer->waves.count; i++)
+		if (device_record_waves(sim->devices[i], viewer->waves.paths[i],
+					&viewer->outcome.trouble))
+			return;
+	viewer->views = views_start(sim, os_checker(os), &options);
+	if (viewer->views)
+		views_start_plot(viewer->views, 0);
+	else
+		error_format(&viewer->outcome.trouble, "out of memory");
+}
+
+int viewer_create_os(struct viewer *viewer, const struct view_request *request, const char *title,
+		     const struct settings *settings, struct os **os, struct error *error)
+{
+	int err;
+
+	for (enum view view = 0; view < VIEW_COUNT; view++)
+		if (request->names[view] && plugin_is_at(settings, request->names[view]))
+			return error_set(error, -EINVAL,
+					 "an output would overwrite the driver's plug-in");
+	err = viewer_open(viewer, request, title, ".failure", settings->cpus, error);
+	if (!err)
+		err = os_create(settings, os, error);
+	if (err)
+		return err;
+	viewer_start(viewer, *os);
+	return viewer->views ? 0 : error_set(error, -EIO, "%s", viewer->outcome.trouble.text);
+}
+
+static int leave(struct viewer *viewer, enum view view, size_t cpus, struct error *error)
+{
+	int err = open_to_leave(viewer, view, cpus, error);
+
+	if (!err && view == VIEW_WAVE)
+		err = views_write_waves(viewer->views, viewer->waves.paths, error);
+	if (!err && view == VIEW_LOG)
+		views_write_last_events(viewer->views, viewer->log.stream);
+	return err;
+}
+
+static void drop_left(struct viewer *viewer, enum view view)
+{
+	free(viewer->left[view]);
+	viewer->left[view] = NULL;
+}
+
+void viewer_stop(struct viewer *viewer, struct os *os, const struct report *report)
+{
+	const struct view_request *request = &viewer->request;
+	struct view_outcome *outcome = &viewer->outcome;
+
+	if (!viewer->views)
+		return;
+	*outcome = views_stop(viewer->views, report);
+	for (enum view view = 0; report->failed && view < VIEW_COUNT; view++)
+		if (viewer->leaves[view] &&
+		    leave(viewer, view, os_machine(os)->cpu_count, &viewer->shortfall))
+			drop_left(viewer, view);
+	if (viewer->plot.stream)
+		views_write_plot(viewer->views, viewer->title, viewer->plot.stream);
+	if (request->moment.nth && request->names[VIEW_WAVE] && outcome->has_window)
+		views_write_waves(viewer->views, viewer->waves.paths, &outcome->trouble);
+}
+
+static int commit_view(struct viewer *viewer, enum view view, struct error *error)
+{
+	if (view == VIEW_WAVE)
+		return wave_files_commit(&viewer->waves, error);
+	return output_commit(view == VIEW_PLOT ? &viewer->plot : &viewer->log, error);
+}
+
+int viewer_commit(struct viewer *viewer, struct error *error)
+{
+	const struct view_request *request = &viewer->request;
+	const struct view_outcome *outcome = &viewer->outcome;
+	bool has_window = outcome->has_window;
+	int err = 0;
+
+	if (*outcome->trouble.text)
+		return error_set(error, -EIO, "%s", outcome->trouble.text);
+	if (!outcome->watched)
+		return 0;
+	for (enum view view = 0; !err && view < VIEW_COUNT; view++) {
+		if (viewer->left[view] && commit_view(viewer, view, &viewer->shortfall))
+			drop_left(viewer, view);
+		if (request->names[view] && (has_window || view == VIEW_PLOT))
+			err = commit_view(viewer, view, error);
+	}
+	if (err || has_window || request->moment.kind == MOMENT_OF_FAILURE)
+		return err;
+	return error_set(error, -ENOENT,
+			 "--wave-at: the run has %" PRIu64 " such events, not %" PRIu64,
+			 outcome->moments_seen, request->moment.nth);
+}
+
+void viewer_explain(const struct viewer *viewer, const struct report *report, FILE *console)
+{
+	const char *waves = viewer->left[VIEW_WAVE] ? viewer->left[VIEW_WAVE]
+						    : viewer->request.names[VIEW_WAVE];
+
+	for (enum view view = VIEW_PLOT; view < VIEW_COUNT; view++) {
+		if (!viewer->left[view])
+			continue;
+		fprintf(console, "    %s:", kinds[view].option);
+		print_shell_word(console, viewer->left[view]);
 		fputc('\n', console);
 	}
-	wave_files_close(&waves);
-	free(view);
+	if (*viewer->shortfall.text)
+		fprintf(console, "    not every view was left: %s\n", viewer->shortfall.text);
+	if (waves)
+		gtkwave_offer(viewer->waves.names[report->cpu], viewer->stem, report,
+			      viewer->outcome.wave_cycles, console);
+}
+
+void viewer_close(struct viewer *viewer)
+{
+	views_free(viewer->views);
+	output_discard(&viewer->plot);
+	output_discard(&viewer->log);
+	wave_files_close(&viewer->waves);
+	for (enum view view = 0; view < VIEW_COUNT; view++)
+		free(viewer->left[view]);
+	free(viewer->stem);
+	*viewer = (struct viewer){ 0 };
 }

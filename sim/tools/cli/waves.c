@@ -10,7 +10,7 @@
 /* The FST writer maps files that grow with the design, and gets SIGBUS if they cannot. */
 #define FST_SCRATCH_BYTES 262144
 
-static char *name_for_cpu(const char *name, size_t cpu)
+char *wave_name_for_cpu(const char *name, size_t cpu)
 {
 	const char *dot = strrchr(name, '.');
 	size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - name) : strlen(name);
@@ -37,7 +37,7 @@ int wave_files_open(struct wave_files *waves, const char *name, size_t cpus, str
 	while (!err && waves->count < cpus) {
 		size_t cpu = waves->count++;
 
-		waves->names[cpu] = name_for_cpu(name, cpu);
+		waves->names[cpu] = wave_name_for_cpu(name, cpu);
 		if (asprintf(&waves->scratch[cpu], "%s/%zu.fst", waves->folder.path, cpu) < 0)
 			waves->scratch[cpu] = NULL;
 		if (!waves->names[cpu] || !waves->scratch[cpu])

@@ -8,7 +8,6 @@
 #include "sim/base/output.h"
 #include "sim/hw/settings.h"
 #include "sim/tools/exec/folder.h"
-#include "sim/tools/view/moment.h"
 
 /* All zero is none. */
 struct wave_files {
@@ -19,6 +18,8 @@ struct wave_files {
 	struct output outputs[MAX_CPUS];
 };
 
+/* To free(). NULL when memory runs out. */
+char *wave_name_for_cpu(const char *name, size_t cpu);
 /* After a failure too, the files must be closed. */
 int wave_files_open(struct wave_files *waves, const char *name, size_t cpus, struct error *error);
 int wave_files_commit(struct wave_files *waves, struct error *error);

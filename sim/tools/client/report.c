@@ -155,6 +155,16 @@ static void add_later_failures(struct report *report, const struct checker *chec
 			append_finding(report, "\nthen: ", finding);
 }
 
+void report_shut_down(struct report *report, struct os *os)
+{
+	if (!report->failed) {
+		os_shut_down(os);
+		report_take_failure(report, os_checker(os));
+	}
+	if (report->failed)
+		os_describe_driver(os, report->failure, sizeof(report->failure));
+}
+
 void report_take_failure(struct report *report, const struct checker *checker)
 {
 	const struct finding *finding = checker_failure(checker);

@@ -57,6 +57,8 @@ static inline const char *report_rule(const struct report *report)
 void report_take_failure(struct report *report, const struct checker *checker);
 /* Gathers the figures, and takes over the checker's failure if it has one. */
 void report_complete(struct report *report, struct os *os, const struct ring_ledger *ring);
+/* The last word: unless the run has failed, removes the driver, which can still break a rule. */
+void report_shut_down(struct report *report, struct os *os);
 /* Writes one line. Returns false when memory runs out; the stream keeps its own errors. */
 bool report_write_json(const struct report *report, FILE *stream);
 

@@ -146,6 +146,14 @@ static void pass_on_notes(const struct run *run)
 	}
 }
 
+static void conclude(const struct run *run, int err)
+{
+	if (!err)
+		report_shut_down(run->report, run->os);
+	if (run->options->conclude)
+		run->options->conclude(run->options->context, run->os);
+}
+
 int scenario_run(const struct scenario *scenario, const struct run_options *options,
 		 struct report *report, struct error *error)
 {
@@ -158,6 +166,7 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 		.feed = random_stream(scenario->settings.seed, "feed", 0),
 	};
 	struct settings settings = scenario->settings;
+	bool ended_early;
 	int err;
 
 	if (options->wave_cycles)
@@ -168,9 +177,6 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	*report = (struct report){ .name = scenario->name,
 				   .seed = settings.seed,
 				   .host_failed = is_shortage(-err) };
-	for (unsigned i = 0; !err && options->waves && i < settings.cpus; i++)
-		err = device_record_waves(&os_machine(run.os)->cpus[i].pmu, options->waves[i],
-					  error);
 	if (!err && options->prepare)
 		options->prepare(options->context, run.os);
 	if (!err) {
@@ -181,19 +187,16 @@ int scenario_run(const struct scenario *scenario, const struct run_options *opti
 	if (!err)
 		pass_on_notes(&run);
 
+	ended_early = err || report->failed;
+	if (run.os && ended_early)
+		conclude(&run, err);
 	if (run.os)
 		os_end_run(run.os);
 	for (size_t i = 0; run.events && i < scenario->plans.count; i++)
 		consumer_close(run.events[i].consumer);
 	free(run.events);
-	if (!err && !report->failed) {
-		os_shut_down(run.os);
-		report_take_failure(report, os_checker(run.os));
-	}
-	if (!err && report->failed)
-		os_describe_driver(run.os, report->failure, sizeof(report->failure));
-	if (!err && options->conclude)
-		options->conclude(options->context, run.os);
+	if (!ended_early)
+		conclude(&run, err);
 	os_destroy(run.os);
 	return err;
 }

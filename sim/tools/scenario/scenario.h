@@ -38,7 +38,6 @@ bool scenario_reads(const struct scenario *scenario, const char *path);
 bool scenario_describe_step(size_t index, const char **name, const char **usage);
 
 struct run_options {
-	char *const *waves;		 /* an FST file for each CPU, or NULL */
 	FILE *aux;			 /* gets every byte that a reader receives; may be NULL */
 	const struct range *wave_cycles; /* in place of the setting; may be NULL */
 	FILE *console;			 /* for `dump`; may be NULL */

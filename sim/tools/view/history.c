@@ -1,6 +1,6 @@
 #include "sim/tools/view/history.h"
 
-#include "sim/check/scoreboard/tables.h"
+#include "sim/base/util.h"
 
 static struct column merge(struct column earlier, struct column later)
 {
@@ -33,28 +33,13 @@ static unsigned new_losses(const struct check_stats *before, const struct check_
 	       (unsigned)(now->rings.lost != before->rings.lost) << LOSS_RECORDS;
 }
 
-static uint64_t find_marker(const struct history *history, const struct ring_sample *sample,
-			    uint64_t marker)
-{
-	struct output_pointers at = checker_pointers(history->checker, sample->cpu);
-	struct span region =
-		tables_find_marker(history->sim->devices[sample->cpu], at, marker, sample->size);
-
-	return region.end > at.offset ? sample->position + region.end - at.offset : 0;
-}
-
 /* Brings the open column up to the present. */
 static void observe(struct history *history)
 {
 	struct check_sample sample = checker_sample(history->checker);
-	struct ring_sample ring = ring_sample(sample.ring);
+	struct ring_sample ring = ring_sample(checker_newest_ring(history->checker));
 	struct column *open = &history->open;
 
-	if (history->markers_moved && ring.tracing) {
-		open->int_at = find_marker(history, &ring, ENTRY_INT);
-		open->stop_at = find_marker(history, &ring, ENTRY_STOP);
-		history->markers_moved = false;
-	}
 	open->position = ring.position;
 	open->head = ring.head;
 	open->consumed = ring.consumed;
@@ -82,77 +67,58 @@ static void close_column(struct history *history)
 		halve(whole);
 }
 
-static uint64_t open_column_end(const struct history *history)
+uint64_t history_next_due(const struct history *history)
 {
 	return history->whole.origin + (history->whole.count + 1) * history->whole.cycles_each;
 }
 
-static void advance_to(struct history *history, uint64_t now)
+void history_advance(struct history *history, uint64_t now)
 {
 	observe(history);
-	while (open_column_end(history) <= now)
+	while (history_next_due(history) <= now)
 		close_column(history);
 }
 
-static void on_event(void *context, const struct device *device, const struct sim_event *event)
+void history_event(struct history *history, const struct sim_event *event)
 {
-	struct history *history = context;
+	struct column *open = &history->open;
 
-	switch (event->kind) {
-	case EVENT_ALARM:
-		advance_to(history, device->now);
-		history->observer.alarm = open_column_end(history);
-		break;
-	case EVENT_PMI_TAKEN:
+	if (event->kind == EVENT_PMI_TAKEN) {
 		history->pmis++;
-		history->open.has_pmi = true;
-		history->open.pmi_latency_peak =
-			max_u64(history->open.pmi_latency_peak, event->values[0]);
-		break;
-	case EVENT_STOP:
+		open->has_pmi = true;
+		open->pmi_latency_peak = max_u64(open->pmi_latency_peak, event->values[0]);
+	} else if (event->kind == EVENT_STOP) {
 		history->stops++;
 		history->stopped = true;
-		history->open.losses |= 1U << LOSS_STOP;
-		break;
-	case EVENT_MSR:
-		if (event->access->write && event->access->msr == MSR_RTIT_CTL &&
-		    event->access->value & CTL_TRACE_EN) {
-			history->markers_moved = true;
-			history->stopped = false;
-		}
-		break;
-	case EVENT_READ:
-		observe(history);
-		break;
-	default:
-		break;
+		open->losses |= 1U << LOSS_STOP;
+	} else if (event->kind == EVENT_READ &&
+		   event->ring == checker_newest_ring(history->checker)) {
+		struct ring_sample ring = ring_sample(event->ring);
+
+		open->unread_peak = max_u64(open->unread_peak, ring.position - ring.consumed);
 	}
 }
 
-void history_start(struct history *history, struct simulation *sim, struct checker *checker,
-		   uint64_t origin)
+void history_tracing_starts(struct history *history, const struct ring_ledger *ring,
+			    uint64_t int_at, uint64_t stop_at)
 {
-	*history = (struct history){
-		.checker = checker,
-		.sim = sim,
-		.observer = { .on = { [EVENT_ALARM] = on_event,
-				      [EVENT_PMI_TAKEN] = on_event,
-				      [EVENT_STOP] = on_event,
-				      [EVENT_MSR] = on_event,
-				      [EVENT_READ] = on_event },
-			      .context = history,
-			      .alarm = origin + 1 },
-		.whole = { .origin = origin, .cycles_each = 1 },
-		.fifo_depth = sim->settings.fifo_depth,
-	};
-	simulation_add_observer(sim, &history->observer);
+	history->stopped = false;
+	if (ring != checker_newest_ring(history->checker))
+		return;
+	history->open.int_at = int_at;
+	history->open.stop_at = stop_at;
 }
 
-void history_finish(struct history *history)
+void history_start(struct history *history, struct checker *checker, uint64_t fifo_depth,
+		   uint64_t origin)
 {
-	simulation_remove_observer(history->sim, &history->observer);
-	advance_to(history, simulation_now(history->sim));
+	*history = (struct history){ .checker = checker,
+				     .whole = { .origin = origin, .cycles_each = 1 },
+				     .fifo_depth = fifo_depth };
+}
+
+void history_finish(struct history *history, uint64_t now)
+{
+	history_advance(history, now);
 	close_column(history);
-	history->sim = NULL;
-	history->checker = NULL;
 }

@@ -38,21 +38,24 @@ struct series {
 
 struct history {
 	struct checker *checker;
-	struct simulation *sim;
-	struct observer observer;
 	struct series whole;
 	struct series close_up; /* the first laps; empty if the run had no more */
 	struct column open;	/* the one being filled */
 	struct check_stats totals;
 	struct ring_sample ring; /* that was opened last */
 	uint64_t pmis, stops, fifo_depth;
-	bool markers_moved, stopped;
+	bool stopped;
 };
 
 /* Its time counts from the cycle @origin. */
-void history_start(struct history *history, struct simulation *sim, struct checker *checker,
+void history_start(struct history *history, struct checker *checker, uint64_t fifo_depth,
 		   uint64_t origin);
-/* After this, the history no longer refers to the simulation. */
-void history_finish(struct history *history);
+/* The cycle at which it next wants history_advance(). */
+uint64_t history_next_due(const struct history *history);
+void history_advance(struct history *history, uint64_t now);
+void history_event(struct history *history, const struct sim_event *event);
+void history_tracing_starts(struct history *history, const struct ring_ledger *ring,
+			    uint64_t int_at, uint64_t stop_at);
+void history_finish(struct history *history, uint64_t now);
 
 #endif

@@ -1,124 +1,128 @@
 #include "sim/tools/view/log.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "sim/base/util.h"
-#include "sim/hw/msr.h"
-#include "sim/tools/view/tables.h"
+#include "sim/check/checker.h"
 
-static const char *const record_names[] = {
-	[PERF_RECORD_MMAP] = "MMAP",	     [PERF_RECORD_LOST] = "LOST",
-	[PERF_RECORD_COMM] = "COMM",	     [PERF_RECORD_EXIT] = "EXIT",
-	[PERF_RECORD_THROTTLE] = "THROTTLE", [PERF_RECORD_UNTHROTTLE] = "UNTHROTTLE",
-	[PERF_RECORD_FORK] = "FORK",	     [PERF_RECORD_SAMPLE] = "SAMPLE",
-	[PERF_RECORD_MMAP2] = "MMAP2",	     [PERF_RECORD_ITRACE_START] = "ITRACE_START",
-	[PERF_RECORD_SWITCH] = "SWITCH",     [PERF_RECORD_LOST_SAMPLES] = "LOST_SAMPLES",
-};
+#define LINE_START "%10" PRIu64 " cpu%u "
 
-static void print_record(FILE *stream, uint64_t type, uint64_t size)
+static void write_entry(FILE *stream, struct range window, const struct log_entry *entry)
 {
-	if (type < COUNT_OF(record_names) && record_names[type])
-		fprintf(stream, "record %s", record_names[type]);
-	else
-		fprintf(stream, "record of type %" PRIu64, type);
-	fprintf(stream, ", %" PRIu64 " bytes", size);
+	if (entry->cycle >= window.low && entry->cycle <= window.high)
+		fprintf(stream, LINE_START "%*s%s\n", entry->cycle, entry->cpu, 2 * entry->depth,
+			"", log_describe(entry).text);
 }
 
-static void print_access(FILE *stream, const struct msr_access *access)
+void log_add(struct event_log *log, const struct device *device, struct log_entry entry)
 {
-	fprintf(stream, "%s %s", access->write ? "wrmsr" : "rdmsr", msr_name(access->msr).text);
-	if (access->write || !access->fault)
-		fprintf(stream, " %s 0x%" PRIx64, access->write ? "<-" : "->", access->value);
-	fputs(access->fault ? " #GP" : "", stream);
-}
+	struct log_entry *slot = &log->kept[log->count % KEPT_LOG_ENTRIES];
 
-static void print_text(FILE *stream, const struct sim_event *event)
-{
-	const uint64_t *values = event->values;
-
-	switch (event->kind) {
-	case EVENT_STEP:
-		fprintf(stream, "== line %" PRIu64 ": %s", values[0], event->text);
-		break;
-	case EVENT_CALL:
-		fprintf(stream, "%s()", event->text);
-		break;
-	case EVENT_MSR:
-		print_access(stream, event->access);
-		break;
-	case EVENT_ENTRY_FETCH:
-		fprintf(stream, "fetch entry 0x%" PRIx64 ": %s", values[0],
-			entry_describe(values[1]).text);
-		break;
-	case EVENT_PMI_REQUEST:
-		fputs(values[0] ? "PMI requested, and lost: the LVT entry is masked"
-				: "PMI requested",
-		      stream);
-		break;
-	case EVENT_PMI_TAKEN:
-		fprintf(stream, "PMI taken after %" PRIu64 " cycles, at 0x%" PRIx64, values[0],
-			values[1]);
-		break;
-	case EVENT_PMI_RETURN:
-		fputs("PMI handler returns", stream);
-		break;
-	case EVENT_WRAP:
-		fprintf(stream, "wrap %" PRIu64 ": output is back at the ring's start", values[0]);
-		break;
-	case EVENT_STOP:
-	case EVENT_ERROR:
-		fprintf(stream, "%s: output halts, and the FIFO drops %" PRIu64 " bytes",
-			event->kind == EVENT_STOP ? "STOP" : "operational error", values[0]);
-		break;
-	case EVENT_OVERFLOW:
-		fputs("OVF: the encoder has lost packets", stream);
-		break;
-	case EVENT_AUX_RECORD:
-		fprintf(stream, "record AUX, %" PRIu64 " bytes from %" PRIu64 "%s%s", values[1],
-			values[0], values[2] & PERF_AUX_FLAG_TRUNCATED ? " TRUNCATED" : "",
-			values[2] & PERF_AUX_FLAG_OVERWRITE ? " OVERWRITE" : "");
-		break;
-	case EVENT_RECORD:
-		print_record(stream, values[0], values[1]);
-		break;
-	case EVENT_WAKEUP:
-		fputs("reader woken", stream);
-		break;
-	case EVENT_READ:
-		fprintf(stream, "reader takes %" PRIu64 " bytes from %" PRIu64, values[1],
-			values[0]);
-		break;
-	default:
-		break;
-	}
-}
-
-static void on_event(void *context, const struct device *device, const struct sim_event *event)
-{
-	struct range window = device->sim->settings.wave_cycles;
-	struct event_log *log = context;
-	unsigned *depth = &log->depth[device->index];
-
-	if (event->kind == EVENT_RETURN) {
-		--*depth;
+	entry.cycle = device->now;
+	entry.cpu = (uint8_t)device->index;
+	entry.depth = (uint8_t)min_u64(log->depth[device->index], UINT8_MAX);
+	if (log->stream)
+		write_entry(log->stream, log->window, &entry);
+	if (log->frozen) {
+		free(entry.copy);
 		return;
 	}
-	if (!device->sim->halted && device->now >= window.low && device->now <= window.high) {
-		fprintf(log->stream, "%10" PRIu64 " cpu%u %*s", device->now, device->index,
-			2 * (int)*depth, "");
-		print_text(log->stream, event);
-		fputc('\n', log->stream);
-	}
-	*depth += event->kind == EVENT_CALL;
+	if (slot->copy)
+		free(slot->copy);
+	*slot = entry;
+	log->count++;
 }
 
-void log_start(struct event_log *log, struct simulation *sim, FILE *stream)
+__attribute__((format(printf, 3, 4))) static void
+add_text(struct event_log *log, const struct device *device, const char *format, ...)
 {
-	*log = (struct event_log){ .observer.context = log, .stream = stream };
-	log->observer.on[EVENT_MSR] = log->observer.on[EVENT_ENTRY_FETCH] = on_event;
-	/* All that the host and the checker report. */
-	for (int kind = EVENT_PMI_REQUEST; kind < EVENT_KINDS; kind++)
-		log->observer.on[kind] = on_event;
-	simulation_add_observer(sim, &log->observer);
+	struct log_entry entry = { .kind = LOG_TEXT };
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&entry.copy, format, args) < 0)
+		entry.copy = NULL;
+	va_end(args);
+	log_add(log, device, entry);
+}
+
+static void add_packets(struct event_log *log, const struct device *device, const uint64_t *values)
+{
+	struct packet_reader *reader = &log->packets[device->index];
+	struct packet_text packet;
+
+	packet_reader_add(reader, values[0], values[1]);
+	while (packet_reader_take(reader, &packet))
+		add_text(log, device, "packet %s%s%s", packet.name, *packet.payload ? " " : "",
+			 packet.payload);
+}
+
+void log_event(struct event_log *log, const struct device *device, const struct sim_event *event)
+{
+	const uint64_t *values = event->values;
+	struct log_entry entry = { .kind = (uint8_t)event->kind,
+				   .values = { values[0], values[1], values[2] } };
+
+	switch (event->kind) {
+	case EVENT_RETURN:
+		log->depth[device->index] -= log->depth[device->index] > 0;
+		break;
+	case EVENT_FIFO:
+		add_packets(log, device, values);
+		break;
+	case EVENT_MESSAGE:
+		add_text(log, device, "driver's log: %s", event->text);
+		break;
+	case EVENT_FINDING:
+		add_text(log, device, "%s: %s: %s", values[0] ? "broken" : "note",
+			 rules[event->finding->rule].name, event->finding->text);
+		break;
+	case EVENT_MSR:
+		log_add(log, device,
+			(struct log_entry){ .kind = EVENT_MSR,
+					    .values = { event->access->msr, event->access->write,
+							event->access->fault,
+							event->access->value } });
+		break;
+	case EVENT_STEP:
+	case EVENT_CALL:
+		entry.text = event->text;
+		log_add(log, device, entry);
+		log->depth[device->index] += event->kind == EVENT_CALL;
+		break;
+	default:
+		log_add(log, device, entry);
+		break;
+	}
+}
+
+void log_free(struct event_log *log)
+{
+	for (size_t i = 0; i < min_u64(log->count, KEPT_LOG_ENTRIES); i++)
+		free(log->kept[i].copy);
+}
+
+const struct log_entry *log_kept(const struct event_log *log, uint64_t age)
+{
+	return age < min_u64(log->count, KEPT_LOG_ENTRIES)
+		       ? &log->kept[(log->count - 1 - age) % KEPT_LOG_ENTRIES]
+		       : NULL;
+}
+
+void log_write_kept(const struct event_log *log, FILE *stream, struct range window, uint64_t count)
+{
+	for (uint64_t age = min_u64(count, min_u64(log->count, KEPT_LOG_ENTRIES)); age-- > 0;)
+		write_entry(stream, window, log_kept(log, age));
+}
+
+void log_write_failure(FILE *stream, uint64_t cycle, unsigned cpu, const char *failure)
+{
+	size_t first = strcspn(failure, "\n");
+
+	for (const char *line = failure + first; *line++; line += strcspn(line, "\n"))
+		fprintf(stream, LINE_START "== %.*s\n", cycle, cpu, (int)strcspn(line, "\n"), line);
+	fprintf(stream, LINE_START "== FAILED: %.*s\n", cycle, cpu, (int)first, failure);
 }

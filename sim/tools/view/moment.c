@@ -1,5 +1,6 @@
 #include "sim/tools/view/moment.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,8 +11,10 @@ static const struct {
 	const char *name;
 	enum event_kind kind;
 } moments[] = {
-	{ "pmi", EVENT_PMI_TAKEN }, { "wrap", EVENT_WRAP },	    { "stop", EVENT_STOP },
-	{ "error", EVENT_ERROR },   { "overflow", EVENT_OVERFLOW }, { "wakeup", EVENT_WAKEUP },
+	{ "pmi", EVENT_PMI_TAKEN },	  { "wrap", EVENT_WRAP },
+	{ "stop", EVENT_STOP },		  { "error", EVENT_ERROR },
+	{ "overflow", EVENT_OVERFLOW },	  { "wakeup", EVENT_WAKEUP },
+	{ "failure", MOMENT_OF_FAILURE },
 };
 
 int moment_parse(const char *text, struct moment *moment, struct error *error)
@@ -25,6 +28,8 @@ int moment_parse(const char *text, struct moment *moment, struct error *error)
 	if (found < 0)
 		return found;
 	*moment = (struct moment){ moments[found].kind, 1 };
+	if (text[length] && moment->kind == MOMENT_OF_FAILURE)
+		return error_set(error, -EINVAL, "'failure' is the first one, and takes no number");
 	return text[length] ? parse_within(text + length + 1, "the event's number",
 					   (struct range){ 1, 1024 * GIB }, &moment->nth, error)
 			    : 0;

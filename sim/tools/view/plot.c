@@ -2,15 +2,10 @@
 
 #include <inttypes.h>
 
-#include "sim/base/utf8.h"
 #include "sim/base/util.h"
 #include "sim/tools/view/svg.h"
 
-#define WIDTH	     1000
 #define HEIGHT	     690
-#define LEFT	     70.0
-#define RIGHT	     740.0
-#define KEY	     (RIGHT + 16)
 #define LINE_HEIGHT  15.0
 #define SMALL_HEIGHT 44.0
 
@@ -51,12 +46,11 @@ static void draw_frame(const struct panel *panel, const char *heading, const cha
 static void draw_time_axis(const struct panel *panel)
 {
 	static const char *const units[] = { "", " k", " M", " G", " T" };
-	uint64_t span = panel->series->count * panel->series->cycles_each, step = 1, scale = 1;
+	uint64_t span = panel->series->count * panel->series->cycles_each, scale = 1;
+	uint64_t step = svg_tick_step(span, 8);
 	double bottom = panel->top + panel->height;
 	size_t unit = 0;
 
-	for (unsigned i = 0; span / step > 8; i++)
-		step = i % 3 == 1 ? step * 5 / 2 : step * 2;
 	for (; step / scale >= 1000 && unit + 1 < COUNT_OF(units); unit++)
 		scale *= 1000;
 	for (uint64_t cycle = 0; cycle <= span; cycle += step) {
@@ -252,7 +246,7 @@ static void draw_loss(const struct panel *panel, enum loss loss, const char *sty
 	}
 }
 
-static void draw_losses(const struct panel *panel, const struct history *history)
+static void draw_losses(const struct panel *panel, const struct history *history, bool failed)
 {
 	const struct check_stats *totals = &history->totals;
 	const struct {
@@ -274,7 +268,9 @@ static void draw_losses(const struct panel *panel, const struct history *history
 	draw_frame(panel, "Losses, by cause", NULL);
 	if (!seen)
 		svg_text(panel->stream, "middle quiet", (LEFT + RIGHT) / 2,
-			 panel->top + panel->height / 2 + 4, "Nothing was lost.");
+			 panel->top + panel->height / 2 + 4,
+			 failed ? "No loss of these kinds was counted before the failure."
+				: "Nothing was lost.");
 	for (enum loss loss = 0; loss < LOSS_KINDS; loss++) {
 		double y = panel->top + 2 + LINE_HEIGHT * (double)loss;
 
@@ -286,16 +282,37 @@ static void draw_losses(const struct panel *panel, const struct history *history
 	draw_time_axis(panel);
 }
 
-bool plot_write(FILE *stream, const struct history *history, const char *title)
+static void draw_whole_run(struct panel panel, const struct history *history, bool failed)
+{
+	panel.top += SMALL_HEIGHT + 36;
+	draw_pmis(&panel, history->pmis);
+	panel.top += SMALL_HEIGHT + 36;
+	draw_level(&panel, "Bytes waiting in the FIFO", FIELD(fifo_peak), history->fifo_depth);
+	panel.top += SMALL_HEIGHT + 36;
+	panel.height = LINE_HEIGHT * (double)LOSS_KINDS;
+	draw_losses(&panel, history, failed);
+}
+
+void plot_failed_run(FILE *stream, const struct history *history, double top, uint64_t cycle)
+{
+	const struct series *whole = &history->whole;
+	struct panel panel = { stream, whole, top, SMALL_HEIGHT };
+	double x = x_at(&panel, (double)(cycle - min_u64(cycle, whole->origin)) /
+					(double)whole->cycles_each);
+
+	draw_level(&panel, "The whole run, with the failure in red: unread bytes in the ring",
+		   FIELD(unread_peak), history->ring.size);
+	svg_line(stream, "wrong-line", x, top, x, top + SMALL_HEIGHT);
+	draw_whole_run(panel, history, true);
+}
+
+void plot_write(FILE *stream, const struct history *history, const char *title)
 {
 	const struct series *whole = &history->whole, *close_up = &history->close_up;
 	struct panel panel = { stream, close_up->count ? close_up : whole, 62, 210 };
-	bool named;
 
-	svg_begin(stream, WIDTH, HEIGHT);
-	fprintf(stream, "<text class=\"title\" x=\"%.1f\" y=\"26\">", LEFT);
-	named = xml_write_text(stream, title);
-	fputs("</text>\n", stream);
+	svg_begin(stream, PLOT_WIDTH, HEIGHT);
+	svg_text(stream, "title", LEFT, 26, "%s", title);
 	draw_ring(&panel, history);
 
 	panel = (struct panel){ stream, whole, 328, SMALL_HEIGHT };
@@ -310,13 +327,6 @@ bool plot_write(FILE *stream, const struct history *history, const char *title)
 					      (double)whole->cycles_each) -
 				 LEFT,
 			 panel.height);
-	panel.top += SMALL_HEIGHT + 36;
-	draw_pmis(&panel, history->pmis);
-	panel.top += SMALL_HEIGHT + 36;
-	draw_level(&panel, "Bytes waiting in the FIFO", FIELD(fifo_peak), history->fifo_depth);
-	panel.top += SMALL_HEIGHT + 36;
-	panel.height = LINE_HEIGHT * (double)LOSS_KINDS;
-	draw_losses(&panel, history);
+	draw_whole_run(panel, history, false);
 	svg_end(stream);
-	return named;
 }

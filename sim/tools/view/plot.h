@@ -6,7 +6,17 @@
 
 #include "sim/tools/view/history.h"
 
-/* @title is shown as text. Returns false when memory runs out; the stream keeps its own errors. */
-bool plot_write(FILE *stream, const struct history *history, const char *title);
+#define PLOT_WIDTH 1000
+/* The edges of each panel, and the left of the key beside it. */
+#define LEFT  70.0
+#define RIGHT 740.0
+#define KEY   (RIGHT + 16)
+
+#define FAILED_RUN_HEIGHT 362
+
+/* The stream keeps its own errors. */
+void plot_write(FILE *stream, const struct history *history, const char *title);
+/* Only the panels of the whole run, from @top down, with a failure at @cycle. */
+void plot_failed_run(FILE *stream, const struct history *history, double top, uint64_t cycle);
 
 #endif

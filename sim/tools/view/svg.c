@@ -18,7 +18,13 @@ static const char STYLE_SHEET[] =
 	".full{fill:#d55e00}.off{fill:#888}.error{fill:#000}.overflow{fill:#cc79a7}\n"
 	".overwritten{fill:#0072b2}.records{fill:#009e73}\n"
 	".small{font-size:11px}.lossless{fill:#e3f3ec}.lossy{fill:#fbe9df}.failed{fill:#444}.light{fill:#fff}\n"
-	".threshold{stroke:#000;stroke-width:2.5}\n";
+	".threshold{stroke:#000;stroke-width:2.5}\n"
+	".wrong{fill:#c8102e}.bold{font-weight:bold}.large{font-size:15px}\n"
+	".wrong-line{fill:none;stroke:#c8102e;stroke-width:2.5}.proper{fill:#00704f}\n"
+	".proper-line{fill:none;stroke:#00704f;stroke-width:2;stroke-dasharray:6 3}\n"
+	".limit{fill:none;stroke:#8a4fbf;stroke-width:2}.boundary{stroke:#555}.thin{stroke:#bbb;stroke-dasharray:2 3}\n"
+	".published{fill:#7fb8de}.code{font-family:monospace;font-size:11px;white-space:pre}\n"
+	".halo{paint-order:stroke;stroke:#fff;stroke-width:3px}\n";
 
 void svg_begin(FILE *stream, int width, int height)
 {
@@ -45,6 +51,12 @@ void svg_line(FILE *stream, const char *style, double x1, double y1, double x2, 
 	fprintf(stream, "<path class=\"%s\" d=\"M%.1f %.1fL%.1f %.1f\"/>\n", style, x1, y1, x2, y2);
 }
 
+void svg_circle(FILE *stream, const char *style, double x, double y, double radius)
+{
+	fprintf(stream, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"/>\n", style, x, y,
+		radius);
+}
+
 void svg_text(FILE *stream, const char *style, double x, double y, const char *format, ...)
 {
 	char text[1024];
@@ -57,6 +69,15 @@ void svg_text(FILE *stream, const char *style, double x, double y, const char *f
 	if (!xml_write_text(stream, text))
 		fputs("(out of memory)", stream);
 	fputs("</text>\n", stream);
+}
+
+uint64_t svg_tick_step(uint64_t span, uint64_t most)
+{
+	uint64_t step = 1;
+
+	for (unsigned i = 0; span / step > most; i++)
+		step = i % 3 == 1 ? step * 5 / 2 : step * 2;
+	return step;
 }
 
 struct pen pen_begin(FILE *stream, const char *style)

@@ -120,10 +120,10 @@ bool rings_finish(struct error *note);
 /* views.c */
 
 /* Before any device has run a cycle. */
-void views_start(void);
+void watch_start(void);
 /* The plot leaves out the time before tracing first begins. */
-void views_start_plot(uint64_t cycle);
-void views_finish(bool failed);
+void watch_tracing_starts(uint64_t cycle);
+void watch_finish(bool failed);
 
 /* calls.c */
 

@@ -114,7 +114,7 @@ static void write_msr(struct vcpu *vcpu, struct msr_access *access, const struct
 			     !vcpu->device.tracing;
 
 	if (retires_first) {
-		views_start_plot(vcpu->device.now);
+		watch_tracing_starts(vcpu->device.now);
 		retire_wrmsr(vcpu, place);
 	}
 	device_access_msr(&vcpu->device, access);

@@ -24,6 +24,9 @@ static const char *const probe_names[KERNEL_PROBES] = {
 enum {
 	HANDLE_EVENT,
 	HANDLE_BUFFER,
+	HANDLE_HEAD,
+	HANDLE_SIZE,
+	HANDLE_WAKEUP,
 	PERF_EVENT_PARENT,
 	PERF_EVENT_BUFFER,
 	PERF_EVENT_IRQ_WORK,
@@ -49,6 +52,9 @@ enum {
 static struct member members[MEMBERS] = {
 	[HANDLE_EVENT] = { "perf_output_handle", "event", 0, 0 },
 	[HANDLE_BUFFER] = { "perf_output_handle", "rb", 0, 0 },
+	[HANDLE_HEAD] = { "perf_output_handle", "head", 0, 0 },
+	[HANDLE_SIZE] = { "perf_output_handle", "size", 0, 0 },
+	[HANDLE_WAKEUP] = { "perf_output_handle", "wakeup", 0, 0 },
 	[PERF_EVENT_PARENT] = { "perf_event", "parent", 0, 0 },
 	[PERF_EVENT_BUFFER] = { "perf_event", "rb", 0, 0 },
 	[PERF_EVENT_IRQ_WORK] = { "perf_event", "pending_irq", 0, 0 },
@@ -110,7 +116,6 @@ static void take_tail(struct kernel_ring *ring)
 static void inspect(struct kernel_ring *ring)
 {
 	bool is_open = field(AUX_WRITERS, ring->buffer);
-	const struct device *device = &host.running->device;
 
 	take_tail(ring);
 	if (field(DATA_WRITERS, ring->buffer) ||
@@ -120,8 +125,7 @@ static void inspect(struct kernel_ring *ring)
 	aux_check_set_paused(ring->check,
 			     field(DATA_PAUSED, ring->buffer) || field(DATA_LOST, ring->buffer));
 	aux_check_inspect(ring->check, is_open ? RING_ANYWHERE : RING_NOWHERE);
-	model_note_value(device->model, NOTE_AUX_HEAD, ring->control->aux_head);
-	model_note_value(device->model, NOTE_AUX_TAIL, ring->control->aux_tail);
+	device_note_ring(&host.running->device, ring->control->aux_head, ring->control->aux_tail);
 }
 
 /* Finding a ring */
@@ -229,6 +233,11 @@ static void on_msr(void *context, const struct device *device, const struct sim_
 	tracer->pmis_at_enable = device->pmis_raised;
 	take_tail(tracer->ring);
 	aux_check_enabled(tracer->ring->check);
+	/* The kernel offers one byte less than is free. */
+	notify(device, TRANSACTION,
+	       .values = { field(HANDLE_HEAD, tracer->handle),
+			   tracer->ring->snapshot ? 0 : field(HANDLE_SIZE, tracer->handle) + 1,
+			   field(HANDLE_WAKEUP, tracer->handle) });
 }
 
 static void on_msr_done(void *context, const struct device *device, const struct sim_event *event)

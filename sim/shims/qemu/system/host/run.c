@@ -37,7 +37,7 @@ void end_run(enum boot_ending ending)
 	if (host.checker && !host.is_ending) {
 		host.is_ending = true;
 		complete_report(host.link);
-		views_finish(ending != ENDING_EXITED || host.link->report.failed);
+		watch_finish(ending != ENDING_EXITED || host.link->report.failed);
 	}
 	simulation_release(&host.sim);
 	host.link->ending = ending;
@@ -98,7 +98,7 @@ static void start(const struct emulator *emulator)
 	if (!host.checker)
 		refuse_run("out of memory");
 	rings_start();
-	views_start();
+	watch_start();
 	if (host.link->stage == STAGE_RESUME) {
 		emulator->restore(link_path(FILE_DEVICES).text);
 		kallsyms_load();

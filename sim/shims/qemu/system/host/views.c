@@ -1,33 +1,27 @@
-/*
- * The waves, the log and the plot. A command cannot be run a second time to look into it, since it
- * has changed files and taken input. So for --wave-at the last cycles are kept at hand.
- */
+/* The waves, the log and the plot, into the files that `topasim boot` has opened. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sim/base/util.h"
 #include "sim/shims/qemu/system/host/host.h"
-#include "sim/tools/view/log.h"
-#include "sim/tools/view/plot.h"
+#include "sim/tools/view/views.h"
 
 static struct {
-	struct observer notes, search;
-	struct event_log log;
-	struct history *history;
-	bool is_chosen;
-	struct range window;
+	struct views *views;
+	FILE *log;
+	char *wave_paths[MAX_CPUS];
+	struct observer notes;
 	/* Each CPU's interrupted IP: NEVER outside the PMI handler, and 0 until it is known. */
 	uint64_t interrupted[MAX_CPUS];
-} views;
-
-/* Waves */
+} watch;
 
 static void note_software(void *context, const struct device *device, const struct sim_event *event)
 {
-	uint64_t *interrupted = &views.interrupted[device->index];
+	uint64_t *interrupted = &watch.interrupted[device->index];
 	const struct retire_group *group = event->group;
+	struct device *noted = host.sim.devices[device->index];
 	const char *function;
+	bool in_pmi;
 
 	(void)context;
 	if (event->kind == EVENT_PMI_TAKEN) {
@@ -40,44 +34,28 @@ static void note_software(void *context, const struct device *device, const stru
 				  (group->flow == FLOW_FAR && group->next_ip == *interrupted)))
 		*interrupted = NEVER;
 	function = group->cpl == CPL_KERNEL ? kallsyms_function_at(group->ip, NULL) : NULL;
-	model_note_text(device->model, NOTE_DRIVER_FUNCTION, function ? function : "");
-	model_note_value(device->model, NOTE_IN_PMI, *interrupted && *interrupted != NEVER);
+	in_pmi = *interrupted && *interrupted != NEVER;
+	if (function == device->notes.function && in_pmi == device->notes.in_pmi)
+		return;
+	noted->notes.function = function;
+	device_note(noted, in_pmi, in_pmi);
 }
 
-static void start_waves(struct device *device, const struct boot_views *wanted)
+static void start_waves(const struct boot_views *wanted)
 {
-	char path[PATH_MAX + 16];
 	struct error error;
 
-	snprintf(path, sizeof(path), "%s/%u.fst", wanted->wave_folder, device->index);
-	views.interrupted[device->index] = NEVER;
-	if (!wanted->wave_at.nth) {
-		if (device_record_waves(device, path, &error))
+	for (unsigned i = 0; i < host.sim.device_count; i++) {
+		watch.interrupted[i] = NEVER;
+		if (asprintf(&watch.wave_paths[i], "%s/%u.fst", wanted->wave_folder, i) < 0)
+			refuse_run("out of memory");
+		if (!wanted->wave_at.nth &&
+		    device_record_waves(host.sim.devices[i], watch.wave_paths[i], &error))
 			refuse_run("%s", error.text);
-		return;
 	}
-	device->waves = model_delay_waves(device->model, path, 2 * CYCLES_BEFORE_FAILURE);
-	if (!device->waves)
-		refuse_run("cannot write %s: %s", path, strerror(errno));
+	watch.notes.on[EVENT_RETIRE] = watch.notes.on[EVENT_PMI_TAKEN] = note_software;
+	simulation_add_observer(&host.sim, &watch.notes);
 }
-
-static void choose_window(uint64_t cycle, uint64_t before, uint64_t after)
-{
-	views.is_chosen = true;
-	views.window = (struct range){ cycle - min_u64(cycle, before), cycle + after };
-	host.sim.settings.wave_cycles = views.window;
-	for (unsigned i = 0; i < host.sim.device_count; i++)
-		model_choose_waves(host.sim.devices[i]->model, views.window.low, views.window.high);
-}
-
-static void count_moment(void *context, const struct device *device, const struct sim_event *event)
-{
-	(void)context, (void)event;
-	if (++host.link->moments_seen == host.link->views.wave_at.nth)
-		choose_window(device->now, CYCLES_AROUND_MOMENT, CYCLES_AROUND_MOMENT);
-}
-
-/* The log and the plot */
 
 static FILE *open_view(enum link_file file)
 {
@@ -88,92 +66,61 @@ static FILE *open_view(enum link_file file)
 	return stream;
 }
 
-/* Each line starts with its cycle. */
-static bool copy_window(FILE *whole, FILE *part)
+static void close_view(FILE *stream, struct error *trouble)
 {
-	char line[256];
-
-	if (fflush(whole) || ferror(whole))
-		return false;
-	rewind(whole);
-	while (views.is_chosen && fgets(line, sizeof(line), whole)) {
-		uint64_t cycle = strtoull(line, NULL, 10);
-
-		if (cycle >= views.window.low && cycle <= views.window.high)
-			fputs(line, part);
-	}
-	return true;
+	if (ferror(stream) | fclose(stream))
+		error_format(trouble, "cannot write all of the log or the plot; is the disk full?");
 }
 
-static bool close_view(FILE *stream, bool whole)
-{
-	whole &= !ferror(stream);
-	return !fclose(stream) && whole;
-}
-
-static bool finish_log(void)
-{
-	FILE *part;
-
-	if (!host.link->views.wave_at.nth)
-		return close_view(views.log.stream, true);
-	part = open_view(FILE_LOG);
-	return close_view(part, copy_window(views.log.stream, part));
-}
-
-void views_start_plot(uint64_t cycle)
-{
-	if (!host.link->views.plot || views.history)
-		return;
-	views.history = malloc(sizeof(*views.history));
-	if (!views.history)
-		refuse_run("out of memory");
-	history_start(views.history, &host.sim, host.checker, cycle);
-}
-
-static bool finish_plot(void)
-{
-	FILE *stream = open_view(FILE_PLOT);
-
-	views_start_plot(simulation_now(&host.sim));
-	history_finish(views.history);
-	return close_view(stream, plot_write(stream, views.history, host.link->views.title));
-}
-
-void views_start(void)
+void watch_start(void)
 {
 	const struct boot_views *wanted = &host.link->views;
+	bool replays = *wanted->wave_folder && wanted->wave_at.nth;
 
-	if (*wanted->wave_folder) {
-		for (unsigned i = 0; i < host.sim.device_count; i++)
-			start_waves(host.sim.devices[i], wanted);
-		views.notes.on[EVENT_RETIRE] = views.notes.on[EVENT_PMI_TAKEN] = note_software;
-		simulation_add_observer(&host.sim, &views.notes);
-	}
-	if (wanted->wave_at.nth)
-		host.sim.settings.wave_cycles = (struct range){ 0, NEVER };
-	if (wanted->wave_at.nth && wanted->wave_at.kind != MOMENT_OF_FAILURE) {
-		views.search.on[wanted->wave_at.kind] = count_moment;
-		simulation_add_observer(&host.sim, &views.search);
-	}
-	if (wanted->log) {
-		FILE *stream = wanted->wave_at.nth ? tmpfile() : open_view(FILE_LOG);
-
-		if (!stream)
-			refuse_run("cannot make a temporary file for the log: %s", strerror(errno));
-		log_start(&views.log, &host.sim, stream);
-	}
+	if (!*wanted->wave_folder && !wanted->log && !wanted->plot)
+		return;
+	if (*wanted->wave_folder)
+		start_waves(wanted);
+	watch.log = wanted->log ? open_view(FILE_LOG) : NULL;
+	watch.views =
+		views_start(&host.sim, host.checker,
+			    &(struct view_options){ watch.log, wanted->wave_at, replays, replays });
+	if (!watch.views)
+		refuse_run("out of memory");
 }
 
-void views_finish(bool failed)
+void watch_tracing_starts(uint64_t cycle)
+{
+	if (watch.views)
+		views_start_plot(watch.views, cycle);
+}
+
+void watch_finish(bool failed)
 {
 	struct boot_link *link = host.link;
-	const struct finding *failure = checker_failure(host.checker);
+	struct view_outcome *outcome = &link->view_outcome;
+	struct report report = link->report;
 
-	if (link->views.wave_at.nth && !views.is_chosen && failed)
-		choose_window(failure ? failure->cycle : simulation_now(&host.sim),
-			      CYCLES_BEFORE_FAILURE, 0);
-	link->found_moment = views.is_chosen;
-	link->wrote_views =
-		(!link->views.log || finish_log()) && (!link->views.plot || finish_plot());
+	if (!watch.views)
+		return;
+	/* Only the program outside, which has the console, can say more. */
+	if (failed && !report.failed) {
+		report = (struct report){ .failed = true,
+					  .rule = "kernel",
+					  .cycle = simulation_now(&host.sim) };
+		snprintf(report.failure, sizeof(report.failure),
+			 "the guest did not get to the command's end%s%s",
+			 *link->explanation ? ": " : "", link->explanation);
+	}
+	*outcome = views_stop(watch.views, &report);
+	if (watch.log)
+		close_view(watch.log, &outcome->trouble);
+	if (link->views.plot) {
+		FILE *plot = open_view(FILE_PLOT);
+
+		views_write_plot(watch.views, link->views.title, plot);
+		close_view(plot, &outcome->trouble);
+	}
+	if (*link->views.wave_folder && link->views.wave_at.nth && outcome->has_window)
+		views_write_waves(watch.views, watch.wave_paths, &outcome->trouble);
 }
