@@ -45,6 +45,7 @@ help:
 	@echo 'make test-emulator      run the tests of the qemu plugin; QEMU_SUITE=trixie-backports'
 	@echo 'make regress            run random scenarios; SEEDS=1..10000 SHARD=1/1 SET=driver=linux'
 	@echo 'make formal             prove the RTL, and check each proof on a seeded bug'
+	@echo 'make axi                test topa_axi, simulate its gates, and place and route it; AXI_SEEDS=1..10000'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
 	@echo 'make coverage           measure what the tests reach, and write an HTML report'
 	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=1 MUTANT_COUNT=1000'
@@ -61,8 +62,9 @@ help:
 	@echo 'DEPS=no never installs a package. V=1 shows the commands.'
 
 deps:
-	@.ci/deps $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth,\
-		$(patsubst format,lint,$(patsubst lint-%,lint,$(MAKECMDGOALS:test-emulator=test)))),build)
+	@.ci/deps $(or $(filter test formal coverage mutants fuzz lint systemc waves pictures synth axi,\
+		$(patsubst axi-%,axi,$(patsubst format,lint,$(patsubst lint-%,lint,\
+		$(MAKECMDGOALS:test-emulator=test))))),build)
 
 $(BUILD)/obj/%.o: %.c $(call made_with,C_COMPILER C_FLAGS) | deps
 	@echo '  CC       $<'

@@ -7,8 +7,8 @@ $(BUILD)/yosys-accepts: $(RTL_SOURCES) $(call made_with,RTL_SOURCES) | deps
 	@echo '  YOSYS    pmu_top'
 	@mkdir -p $(@D)
 	$(Q)yosys -q -p 'read_verilog -sv $(RTL_SOURCES); hierarchy -check -top pmu_top; proc -norom' \
-		-p 'select -assert-none t:$$dlatch pmu_clock_gate %d; opt_clean; memory_dff' \
-		-p 'select -assert-none t:$$memrd* r:CLK_ENABLE=0 %i; flatten; check -assert'
+		-p 'select -assert-none t:$$dlatch pmu_clock_gate %d; opt_dff; opt_clean; memory_dff' \
+		-p 'select -assert-none t:$$memrd* r:CLK_ENABLE=0 %i; opt_clean; flatten; check -assert'
 	@touch $@
 
 test-checks: $(BUILD)/yosys-accepts

@@ -1,7 +1,9 @@
 pmu_pkg.sv
 trace/pt_pkg.sv
+output/topa_pkg.sv
 counters/pmc_pkg.sv
 cells/pmu_clock_gate.sv
+cells/pmu_ram.sv
 pmu_contract.sv
 pmu_msr_port.sv
 pmu_retire.sv
@@ -18,6 +20,7 @@ trace/pt_packetizer.sv
 trace/pt_encoder.sv
 output/pt_fifo.sv
 output/topa_walker.sv
+output/topa_region.sv
 output/pt_writer.sv
 output/pt_output.sv
 trace/pt_unit.sv

@@ -220,7 +220,7 @@ module topa_pmu #(
     .tsc_o     (tsc)
   );
 
-  pt_unit #(.NumRanges(NumRanges), .FifoBytes(FifoBytes)) u_pt (
+  pt_unit #(.NumRanges(NumRanges), .FifoBytes(FifoBytes), .AddrBits(AddrBits)) u_pt (
     .clk_i, .rst_ni,
     .caps_i            (caps_q),
     .legal_i           (legal_q),

@@ -139,14 +139,4 @@ package pt_pkg;
     logic [6:0]  bits;
   } tnt_t;
 
-  // The next region of a ToPA walk.
-  typedef struct packed {
-    logic        bad;     // the walk ends here with an operational error
-    logic        linked;  // it lies behind an END, at entry 0 of another table
-    logic        stop;
-    logic        intr;
-    logic [3:0]  size;
-    logic [39:0] frame;
-  } region_t;
-
 endpackage

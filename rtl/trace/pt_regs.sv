@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // RTIT_CTL, RTIT_STATUS and RTIT_CR3_MATCH, and the decision to fault for every trace MSR
-// (MSR-7 to MSR-13). The output pointers live in pt_writer, the ranges in pt_ranges, and
+// (MSR-7 to MSR-13). The output pointers live in pt_output, the ranges in pt_ranges, and
 // PacketByteCnt and PendPSB in pt_psb_counter.
 module pt_regs (
   input  logic              clk_i,

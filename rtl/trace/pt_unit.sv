@@ -2,7 +2,8 @@
 // Processor Trace, whole: registers, encoder and output engine.
 module pt_unit #(
   parameter int unsigned NumRanges = 4,
-  parameter int unsigned FifoBytes = 4096
+  parameter int unsigned FifoBytes = 4096,
+  parameter int unsigned AddrBits  = 52
 ) (
   input  logic              clk_i,
   input  logic              rst_ni,
@@ -187,31 +188,54 @@ module pt_unit #(
     .tag_o       (probe_tag_o)
   );
 
-  pt_output #(.FifoBytes(FifoBytes)) u_output (
-    .clk_i, .rst_ni, .options_i, .msr_wdata_i,
-    .phys_bits_i      (caps_i.phys_bits),
-    .multi_entry_i    (caps_i.multi_entry),
-    .topa_i           (mode.topa),
-    .phase_i          (phase),
-    .trigger_en_i     (trigger_en),
-    .write_base_i     (write_base),
-    .write_mask_ptrs_i(write_mask_ptrs),
-    .base_o           (base),
-    .index_o          (index),
-    .offset_o         (offset),
-    .open_o           (output_open),
-    .flushed_o        (output_flushed),
-    .idle_o           (output_idle),
-    .dropping_o       (dropping),
-    .int_o            (int_filled),
-    .stopped_o        (stopped),
-    .error_o          (error),
-    .count_i          (options_i.raw_source ? feed_count_q : packet_count),
-    .data_i           (options_i.raw_source ? feed_data_q : packet_data),
-    .room_o           (room),
-    .entering_count_o (probe_count_o),
-    .entering_data_o  (probe_data_o),
-    .read_valid_o, .read_ready_i, .read_addr_o, .reply_valid_i, .reply_data_i,
-    .write_valid_o, .write_ready_i, .write_addr_o, .write_data_o, .write_strobe_o
+  topa_pkg::options_t output_options;
+  logic [AddrBits-1:7] output_base;
+  logic [AddrBits-1:0] read_addr, write_addr;
+  logic output_start, output_flush, output_running;
+  topa_pkg::effects_t unused_effects;
+
+  assign output_options = {caps_i.phys_bits, caps_i.multi_entry, 17'(options_i.fifo_bytes),
+                           options_i.early_pmi, options_i.prefetch, options_i.pad_flush,
+                           options_i.rest_on_end, options_i.stop_on_last};
+  // With Stopped or Error still set, an enable starts nothing (MSR-16).
+  assign output_start = phase == pt_pkg::TRACE_OFF && trigger_en;
+  assign output_flush = phase == pt_pkg::TRACE_FLUSH;
+  assign dropping = !output_running;
+  assign base = 52'({output_base, 7'd0});
+  assign read_addr_o = 52'(read_addr);
+  assign write_addr_o = 52'(write_addr);
+
+  pt_output #(.AddrBits(AddrBits), .FifoBytes(FifoBytes)) u_output (
+    .clk_i, .rst_ni,
+    .options_i       (output_options),
+    .set_base_i      (write_base),
+    .base_i          (msr_wdata_i[AddrBits-1:7]),
+    .base_o          (output_base),
+    .set_index_i     (write_mask_ptrs),
+    .index_i         (msr_wdata_i[31:7]),
+    .index_o         (index),
+    .set_offset_i    (write_mask_ptrs),
+    .offset_i        (msr_wdata_i[63:32]),
+    .offset_o        (offset),
+    .start_i         (output_start),
+    .topa_i          (mode.topa),
+    .open_o          (output_open),
+    .flush_i         (output_flush),
+    .done_o          (output_flushed),
+    .running_o       (output_running),
+    .idle_o          (output_idle),
+    .int_o           (int_filled),
+    .stopped_o       (stopped),
+    .error_o         (error),
+    .count_i         (options_i.raw_source ? feed_count_q : packet_count),
+    .data_i          (options_i.raw_source ? feed_data_q : packet_data),
+    .space_o         (room),
+    .entering_count_o(probe_count_o),
+    .entering_data_o (probe_data_o),
+    .read_addr_o     (read_addr),
+    .write_addr_o    (write_addr),
+    .write_effects_o (unused_effects),
+    .read_valid_o, .read_ready_i, .reply_valid_i, .reply_data_i,
+    .write_valid_o, .write_ready_i, .write_data_o, .write_strobe_o
   );
 endmodule

@@ -1,6 +1,6 @@
 // A rule for Yosys's techmap.
 //
-// The FIFO's 512 words become one word of any index, and the others read as anything. That
+// The words of a large RAM become one word of any index, and the others read as anything. That
 // allows more than the real memory does, so a proof about this holds for that.
 (* techmap_celltype = "$mem_v2" *)
 module one_word_memory (RD_CLK, RD_EN, RD_ARST, RD_SRST, RD_ADDR, RD_DATA, WR_CLK, WR_EN, WR_ADDR,
@@ -17,7 +17,7 @@ module one_word_memory (RD_CLK, RD_EN, RD_ARST, RD_SRST, RD_ADDR, RD_DATA, WR_CL
   input [WIDTH-1:0] WR_EN, WR_DATA;
   output [WIDTH-1:0] RD_DATA;
 
-  wire _TECHMAP_FAIL_ = SIZE != 512 || RD_PORTS != 1 || RD_CLK_ENABLE || WR_PORTS != 1;
+  wire _TECHMAP_FAIL_ = SIZE < 64 || RD_PORTS != 1 || RD_CLK_ENABLE || WR_PORTS != 1;
   wire [1023:0] _TECHMAP_DO_ = "proc";
   wire [WIDTH-1:0] anything;
   reg [WIDTH-1:0] kept_q;

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Prints the Verilog that connects a model's probes to the inside of topa_pmu.
+# Prints the Verilog that connects a model's probes to the inside of its top.
 # Usage: probes.sh yosys|verilator MODEL
 set -euo pipefail
 
 tool=$1
 here=$(dirname "$0")
+engine=u_pt.u_output
+[ "$2" != axi ] || engine=u_output
 
 # Yosys has no hierarchical names, but joins a `hierconn` wire to its namesake when it flattens.
 connect() {
@@ -19,6 +21,7 @@ connect() {
 # shellcheck disable=SC2046 # no path has a space
 sed -n 's/^(\* probe = "\(.*\)" \*) .* \(\w*\);$/\2 \1/p' $(sed -n "s,.*include \"\(.*probes.svh\)\",$here/\1,p" "$here/$2/proofs.sv") |
 	while read -r wire path; do
+		path=${path/#ENGINE/$engine}
 		if [[ $path =~ (.*)\[([0-9]+)\]$ ]]; then
 			array=${BASH_REMATCH[1]} words=${BASH_REMATCH[2]}
 			width="(\$bits($wire)/$words)"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs one job of `make formal`, from the top of the tree, and keeps its files in FOLDER.
-# Usage: prove.sh FOLDER output|encoder|counters|bug-NAME
+# Usage: prove.sh FOLDER output|encoder|counters|axi|bug-NAME
 #
 # An assertion's label starts with its proof's name, or with `lemma` if it only helps the
 # induction, or with `a` if it is in the RTL. A `given` is always assumed, a `guide` only in a search,
@@ -33,9 +33,11 @@ declare -A embedded=(
 	[counters]='u_(bank|global|assist)|u_pmc.checks'
 )
 declare -A abstractions=(
-	[output]="techmap -map $here/abstractions.v *pt_fifo*"
+	[output]="techmap -map $here/abstractions.v *pmu_ram*"
+	[axi]="techmap -map $here/abstractions.v *pmu_ram*"
 	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q c:stack_q'
 )
+declare -A file_list=([axi]=rtl/topa_axi.f)
 declare -A trusted=([output]='^packets_')
 
 # Later versions of Yosys have one kind of cell for all properties, and ask.awk knows the plain ones.
@@ -48,10 +50,10 @@ build() {
 	find "$out/rtl" -name '*.sv' -exec sed -i 's/always_ff @(posedge clk_i)\(.* begin : \(checks\|straps\)\)/always_comb\1/' {} +
 	$here/probes.sh yosys "$model" >"$out/connections.svh"
 	cat >"$out/model.ys" <<-EOF
-		read_verilog -sv -formal -defer $(sed "/^cells/d; s,^,$out/rtl/," rtl/files.f | tr '\n' ' ')
-		read_verilog -sv -formal -I$here -I$out $here/common/pmu_clock_gate.sv $here/$model/proofs.sv
+		read_verilog -sv -formal -defer $(sed "/clock_gate/d; s,^,$out/rtl/," "${file_list[$model]-rtl/files.f}" | tr '\n' ' ')
+		read_verilog -sv -formal -I. -I$here -I$out $here/common/pmu_clock_gate.sv $here/$model/proofs.sv
 		hierarchy -top proofs
-		delete ${left_out[$model]}
+		${left_out[$model]+delete ${left_out[$model]}}
 		hierarchy -top proofs
 		proc -norom -noopt
 		$lower_properties
@@ -68,7 +70,7 @@ build() {
 		opt_clean
 		write_blif -cname -noalias $out/model.blif
 	EOF
-	yosys -q -q -t -e 'implicitly|out of bounds|Widening' -l "$out/yosys.log" -s "$out/model.ys" ||
+	yosys -q -q -t -e 'implicitly|out of bounds|Widening|Resizing' -l "$out/yosys.log" -s "$out/model.ys" ||
 		fail "Yosys failed"
 }
 
@@ -129,7 +131,7 @@ find_bug() {
 }
 
 case $job in
-output | encoder | counters) run=prove_model ;;
+output | encoder | counters | axi) run=prove_model ;;
 bug-*) run=find_bug ;;
 *) fail "no such job" ;;
 esac

@@ -2,6 +2,7 @@
 `define BIN(name, condition) name: cover property (@(posedge clk_i) rst_ni && (condition));
 
 // Places in topa_pmu.
+`define REGION u_pt.u_output.u_region
 `define WRITER u_pt.u_output.u_writer
 `define WALKER u_pt.u_output.u_walker
 `define FIFO u_pt.u_output.u_fifo

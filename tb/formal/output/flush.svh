@@ -56,7 +56,7 @@ always_comb if (rst_ni) begin
         : !filled ? writer == OutWrite && !on_link
         : from_stop_q ? writer == OutStopped && !on_link : writer != OutWaitEntry || stepped);
     lemma_link: assert (!on_link
-        || link_base == from_base_q && link_index == 25'(from_index_q + 25'd1));
+        || {link_base_bits, 7'd0} == from_base_q && link_index == 25'(from_index_q + 25'd1));
   end
   cover_pointers: cover (flushed && wrote_q && filled && !from_stop_q && mode.topa);
 

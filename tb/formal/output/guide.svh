@@ -10,7 +10,7 @@ always_comb if (rst_ni) begin
   guide_pace: assume (msr_valid || msr_open_q && !msr_done || pointers_set_q && core_held);
   guide_reads: assume (read_ready && reply_valid == (table_owed_q || pebs_owed_q));
   guide_straps: assume (options.fifo_bytes == 13'd32 && options.prefetch == 3'd1
-      && options.early_pmi == '0 && caps.phys_bits == 6'd52 && caps.multi_entry);
+      && options.early_pmi == '0 && engine.phys_bits == 6'd52 && engine.multi_entry);
   guide_tables: assume (base[51:13] == '0 && index[24:2] == '0 && watched_table[39:1] == '0
       && watched_index[24:2] == '0 && reply_data[63:14] == '0);
 end

@@ -1,0 +1,15 @@
+output/topa_pkg.sv
+bus/topa_axi_pkg.sv
+cells/pmu_clock_gate.sv
+cells/pmu_ram.sv
+output/pt_fifo.sv
+output/topa_walker.sv
+output/topa_region.sv
+output/pt_writer.sv
+output/pt_output.sv
+bus/topa_axis_input.sv
+bus/topa_axi_bursts.sv
+bus/topa_axil_port.sv
+bus/topa_axi_regs.sv
+bus/topa_axi_sequencer.sv
+topa_axi.sv
