@@ -25,8 +25,8 @@ if {[regexp {\[\*\] failure: (\d+) (\d+) (\d+)} $view -> cycle before after]} {
 }
 if {$time >= 0} {
 	set start [expr {max(0, $time - $before * $ps_per_cycle)}]
-	gtkwave::setMarker $time
 	gtkwave::setZoomRangeTimes $start [expr {$time + $after * $ps_per_cycle}]
+	gtkwave::setMarker $time
 
 	set letters {A B C D E F G H}
 	foreach {line signal wanted text} [regexp -all -inline -line {\[\*\] note: (\S+) (\S+) (.*)} $view] {

@@ -3,7 +3,7 @@
 #define SIM_HW_CYCLE_H
 
 #include "sim/base/util.h"
-#include "sim/hw/replay.h"
+#include "sim/hw/rewind.h"
 
 void cycle_init(struct device *device);
 void cycle_run_timers(struct device *device);
@@ -36,8 +36,8 @@ static inline void cycle_run_steadily(struct device *device)
 		cycle_take_read(device);
 	if (unlikely(*ports->pmi_o))
 		cycle_raise_pmi(device);
-	if (device->replay_next)
-		replay_log_cycle(device);
+	if (device->rewind_next)
+		rewind_note_cycle(device);
 	model_clock(device->model, device->now++);
 }
 

@@ -94,8 +94,8 @@ struct device {
 	struct bus bus;
 	struct range wave_cycles;
 	struct packet_reader packets;		       /* for the waves */
-	struct replay *replay;			       /* NULL unless the recent past is kept */
-	struct replay_cycle *replay_next, *replay_end; /* the first is NULL while none is logged */
+	struct rewind_log *past;		       /* NULL unless the recent past is kept */
+	struct rewind_cycle *rewind_next, *rewind_end; /* the first is NULL while none is logged */
 	bool inputs_changed; /* since the last cycle, other than the retire port and the time */
 	struct predictor predictor;
 };

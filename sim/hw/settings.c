@@ -40,6 +40,8 @@ const struct setting setting_table[] = {
 	  "The cycles that a waveform or a log holds" },
 	{ "log.packets", "off", CHOICE(log_packets, switches),
 	  "The log has a line for each trace packet" },
+	{ "failure.views", "on", CHOICE(failure_views, switches),
+	  "A failure leaves a plot, a log and a waveform without being asked" },
 
 	{ "pmi.skid", "20", RANGE(pmi_skid, 0, GIB), "Cycles from a PMI request to its delivery" },
 	{ "mem.latency", "4", RANGE(mem_latency, 1, MIB), "Cycles from a read to its reply" },

@@ -27,7 +27,7 @@ struct settings {
 	uint64_t flush_pad, fifo_depth;
 
 	struct range wave_cycles, sched_slice;
-	uint64_t log_packets;
+	uint64_t log_packets, failure_views;
 	uint64_t sched_tick, sample_throttle, sample_max_freq;
 	uint64_t sched_rest, mlock_limit;
 

@@ -1,12 +1,12 @@
 #include "sim/base/util.h"
-#include "sim/hw/replay.h"
+#include "sim/hw/rewind.h"
 
 void simulation_release(struct simulation *sim)
 {
 	while (sim->device_count) {
 		struct device *device = sim->devices[--sim->device_count];
 
-		replay_free(device);
+		rewind_free(device);
 		model_destroy(device->model);
 	}
 }

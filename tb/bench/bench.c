@@ -90,6 +90,31 @@ static void report_exec(void)
 	       direct.instructions / 1e6);
 }
 
+/* The rounds alternate, and the best of each counts. */
+static void report_readiness(const char *label, const char *command, const char *arguments)
+{
+	double seconds[2] = { 1e9, 1e9 };
+	char line[512];
+
+	for (int round = 0; round < 2 * ROUNDS; round++) {
+		double took;
+
+		snprintf(line, sizeof(line),
+			 "HOME=\"$PWD\" topasim %s --json report.json --set failure.views=%s %s",
+			 command, round % 2 ? "on" : "off", arguments);
+		took = measure_command(line).cpu_seconds;
+		seconds[round % 2] = took < seconds[round % 2] ? took : seconds[round % 2];
+	}
+	printf(LABEL "%6.3f times the CPU time\n", label, seconds[1] / seconds[0]);
+}
+
+static void report_views(void)
+{
+	report_readiness("topasim record of gzip, ready for a failure", "record", LONG_GZIP);
+	report_readiness("perf record of gzip under exec, ready for one", "exec",
+			 "perf record -o perf.data -e intel_pt//u " LONG_GZIP);
+}
+
 static void report_scaling(const char *label, struct measurement base, const char *scenario)
 {
 	struct measurement run = measure_scenario(scenario);
@@ -123,10 +148,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*report)(void);
 	} parts[] = {
-		{ "speed", report_speed },
-		{ "growth", report_growth },
-		{ "decode", report_decode },
-		{ "boot", report_boot },
+		{ "speed", report_speed }, { "growth", report_growth }, { "decode", report_decode },
+		{ "views", report_views }, { "boot", report_boot },
 	};
 	bool found = false;
 
@@ -137,6 +160,6 @@ int main(int argc, char **argv)
 		}
 	}
 	if (!found)
-		give_up("PART is speed, growth, decode or boot");
+		give_up("PART is speed, growth, decode, views or boot");
 	return EXIT_SUCCESS;
 }

@@ -10,7 +10,7 @@ TICK_COST := $(SANITIZED)/tick_cost
 # Every C object comes ahead of the ordinary library, which so supplies only the model.
 SANITIZED_SIM := $(patsubst %.c,$(SANITIZED)/%.o,$(DRIVER_SOURCES) $(SIM_SOURCES)) $(SIM_LIBRARY)
 SANITIZED_SIM_TESTS := $(patsubst %,$(SANITIZED)/tb/%,$(addprefix system/test_,scenarios input \
-	broken_driver broken_hardware broken_reader views) unit/regress/test_shrink)
+	broken_driver broken_hardware broken_reader views sweep) unit/regress/test_shrink)
 SANITIZED_SEEDS ?= 1001..1200
 # A status of its own, so that no test can take a report for the failure that it expects.
 SANITIZED_ENV := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1

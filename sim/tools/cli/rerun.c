@@ -102,9 +102,12 @@ void show_views_of_failure(const struct scenario *scenario, const struct report 
 {
 	struct viewer viewer;
 	struct error error;
-	int err = viewer_open(&viewer, &(struct view_request){ .folder = request->folder },
-			      scenario_name(scenario), suffix, 0, &error);
+	int err;
 
+	if (!scenario_settings(scenario)->failure_views)
+		return;
+	err = viewer_open(&viewer, &(struct view_request){ .folder = request->folder },
+			  scenario_name(scenario), suffix, 0, &error);
 	for (enum view view = 0; view < VIEW_COUNT; view++)
 		viewer.leaves[view] = !request->names[view];
 	if (err || repeat_failure(scenario, report, cycles, &viewer, &error))

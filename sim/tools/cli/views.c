@@ -118,16 +118,16 @@ int viewer_record_ahead(struct viewer *viewer, size_t cpus, struct error *error)
 	return open_to_leave(viewer, VIEW_WAVE, cpus, error);
 }
 
-void viewer_start(struct viewer *viewer, struct os *os)
+static void start_views(struct viewer *viewer, struct os *os)
 {
 	struct simulation *sim = &os_machine(os)->sim;
-	bool replays = viewer->waves.count && viewer->request.moment.nth;
+	bool rewinds = viewer->waves.count && viewer->request.moment.nth;
 	const struct view_options options = { .log = viewer->log.stream,
 					      .moment = viewer->request.moment,
-					      .keeps_waves = replays || viewer->leaves[VIEW_WAVE],
-					      .waves_of_moment = replays };
+					      .keeps_waves = rewinds || viewer->leaves[VIEW_WAVE],
+					      .waves_of_moment = rewinds };
 
-	for (unsigned i = 0; !replays && i < viewer->waves.count; i++)
+	for (unsigned i = 0; !rewinds && i < viewer->waves.count; i++)
 		if (device_record_waves(sim->devices[i], viewer->waves.paths[i],
 					&viewer->outcome.trouble))
 			return;
@@ -136,6 +136,18 @@ void viewer_start(struct viewer *viewer, struct os *os)
 		views_start_plot(viewer->views, 0);
 	else
 		error_format(&viewer->outcome.trouble, "out of memory");
+}
+
+void viewer_start(struct viewer *viewer, struct os *os)
+{
+	bool is_wanted = false;
+
+	for (enum view view = 0; view < VIEW_COUNT; view++) {
+		viewer->leaves[view] &= os_machine(os)->sim.settings.failure_views;
+		is_wanted |= viewer->leaves[view] || viewer->request.names[view];
+	}
+	if (is_wanted || viewer->waves.count)
+		start_views(viewer, os);
 }
 
 int viewer_create_os(struct viewer *viewer, const struct view_request *request, const char *title,
@@ -153,7 +165,9 @@ int viewer_create_os(struct viewer *viewer, const struct view_request *request, 
 	if (err)
 		return err;
 	viewer_start(viewer, *os);
-	return viewer->views ? 0 : error_set(error, -EIO, "%s", viewer->outcome.trouble.text);
+	return *viewer->outcome.trouble.text
+		       ? error_set(error, -EIO, "%s", viewer->outcome.trouble.text)
+		       : 0;
 }
 
 static int leave(struct viewer *viewer, enum view view, size_t cpus, struct error *error)

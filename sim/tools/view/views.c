@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "sim/hw/msr.h"
-#include "sim/hw/replay.h"
+#include "sim/hw/rewind.h"
 #include "sim/tools/view/failure.h"
 #include "sim/tools/view/plot.h"
 
@@ -13,8 +13,8 @@
 /* Cycles between points of the timeline that no event calls for, at least. */
 #define POINT_SPACING 8
 
-_Static_assert(REPLAY_CYCLES > CYCLES_BEFORE_FAILURE + CYCLES_AFTER_FINDING &&
-		       REPLAY_CYCLES > 2 * CYCLES_AROUND_MOMENT,
+_Static_assert(REWIND_CYCLES > CYCLES_BEFORE_FAILURE + CYCLES_AFTER_FINDING &&
+		       REWIND_CYCLES > 2 * CYCLES_AROUND_MOMENT,
 	       "what is kept holds a window");
 
 /* One observer serves all, since each one costs time at every instruction. */
@@ -37,7 +37,7 @@ struct views {
 static void keep_waves_until(struct views *views, uint64_t cycle)
 {
 	for (unsigned i = 0; i < views->sim->device_count; i++)
-		replay_keep_until(views->sim->devices[i], cycle);
+		rewind_keep_until(views->sim->devices[i], cycle);
 }
 
 static void choose_window(struct views *views, struct range window)
@@ -222,7 +222,7 @@ struct views *views_start(struct simulation *sim, struct checker *checker,
 	event_handler **on;
 
 	for (unsigned i = 0; views && options->keeps_waves && i < sim->device_count; i++) {
-		if (replay_start(sim->devices[i])) {
+		if (rewind_start(sim->devices[i])) {
 			free(views);
 			return NULL;
 		}
@@ -288,7 +288,7 @@ int views_write_waves(struct views *views, char *const *paths, struct error *err
 	int err = 0;
 
 	for (unsigned i = 0; !err && i < views->sim->device_count; i++)
-		err = replay_write_waves(views->sim->devices[i], paths[i], wave_window(views),
+		err = rewind_write_waves(views->sim->devices[i], paths[i], wave_window(views),
 					 error);
 	return err;
 }

@@ -75,7 +75,7 @@ static void close_view(FILE *stream, struct error *trouble)
 void watch_start(void)
 {
 	const struct boot_views *wanted = &host.link->views;
-	bool replays = *wanted->wave_folder && wanted->wave_at.nth;
+	bool rewinds = *wanted->wave_folder && wanted->wave_at.nth;
 
 	if (!*wanted->wave_folder && !wanted->log && !wanted->plot)
 		return;
@@ -84,7 +84,7 @@ void watch_start(void)
 	watch.log = wanted->log ? open_view(FILE_LOG) : NULL;
 	watch.views =
 		views_start(&host.sim, host.checker,
-			    &(struct view_options){ watch.log, wanted->wave_at, replays, replays });
+			    &(struct view_options){ watch.log, wanted->wave_at, rewinds, rewinds });
 	if (!watch.views)
 		refuse_run("out of memory");
 }

@@ -1,4 +1,4 @@
-#include "sim/hw/replay.h"
+#include "sim/hw/rewind.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -25,11 +25,11 @@ struct inputs {
 struct segment {
 	void *checkpoint;
 	size_t cycle_count, input_count;
-	struct replay_cycle cycles[REPLAY_CYCLES];
-	struct inputs inputs[REPLAY_CYCLES];
+	struct rewind_cycle cycles[REWIND_CYCLES];
+	struct inputs inputs[REWIND_CYCLES];
 };
 
-struct replay {
+struct rewind_log {
 	struct segment *older, *newer;
 	uint64_t until;
 	struct port_values last_outputs; /* once no more is kept */
@@ -76,90 +76,90 @@ static struct segment *segment_create(void)
 	return segment;
 }
 
-int replay_start(struct device *device)
+int rewind_start(struct device *device)
 {
-	struct replay *replay = device->replay = malloc(sizeof(*replay));
+	struct rewind_log *past = device->past = malloc(sizeof(*past));
 
-	if (!replay)
+	if (!past)
 		return -ENOMEM;
-	*replay = (struct replay){ segment_create(), segment_create(), NEVER, { 0 } };
-	if (!replay->older || !replay->newer)
+	*past = (struct rewind_log){ segment_create(), segment_create(), NEVER, { 0 } };
+	if (!past->older || !past->newer)
 		return -ENOMEM;
-	device->replay_next = device->replay_end = replay->newer->cycles;
+	device->rewind_next = device->rewind_end = past->newer->cycles;
 	return 0;
 }
 
-void replay_free(struct device *device)
+void rewind_free(struct device *device)
 {
-	if (!device->replay)
+	if (!device->past)
 		return;
-	free(device->replay->older);
-	free(device->replay->newer);
-	free(device->replay);
+	free(device->past->older);
+	free(device->past->newer);
+	free(device->past);
 }
 
-void replay_keep_until(struct device *device, uint64_t cycle)
+void rewind_keep_until(struct device *device, uint64_t cycle)
 {
-	if (device->replay && device->replay->until == NEVER)
-		device->replay->until = cycle;
+	if (device->past && device->past->until == NEVER)
+		device->past->until = cycle;
 }
 
 static void end_segment(struct device *device)
 {
-	struct segment *segment = device->replay->newer;
+	struct segment *segment = device->past->newer;
 
-	segment->cycle_count = (size_t)(device->replay_next - segment->cycles);
-	read_outputs(&device->replay->last_outputs, &device->ports);
-	device->replay_next = NULL;
+	segment->cycle_count = (size_t)(device->rewind_next - segment->cycles);
+	read_outputs(&device->past->last_outputs, &device->ports);
+	device->rewind_next = NULL;
 }
 
 static void start_segment(struct device *device)
 {
-	struct replay *replay = device->replay;
-	struct segment *segment = replay->older;
+	struct rewind_log *past = device->past;
+	struct segment *segment = past->older;
 
-	replay->older = replay->newer;
-	replay->newer = segment;
+	past->older = past->newer;
+	past->newer = segment;
 	model_save(device->model, segment->checkpoint);
 	segment->input_count = 0;
-	device->replay_next = segment->cycles;
-	device->replay_end = segment->cycles + REPLAY_CYCLES;
+	device->rewind_next = segment->cycles;
+	device->rewind_end = segment->cycles + REWIND_CYCLES;
 }
 
-uint64_t replay_catch_up(struct device *device)
+uint64_t rewind_catch_up(struct device *device)
 {
-	struct replay *replay = device->replay;
+	struct rewind_log *past = device->past;
 	struct inputs *inputs;
 
-	if (device->replay_next == device->replay_end) {
+	if (device->rewind_next == device->rewind_end) {
 		end_segment(device);
-		if (device->now > replay->until)
+		if (device->now > past->until)
 			return 0;
 		start_segment(device);
 	}
-	inputs = &replay->newer->inputs[replay->newer->input_count++];
+	inputs = &past->newer->inputs[past->newer->input_count++];
 	read_inputs(&inputs->ports, &device->ports);
 	inputs->notes = device->notes;
 	device->inputs_changed = false;
-	return REPLAY_HAS_INPUTS;
+	return REWIND_HAS_INPUTS;
 }
 
-static void replay_segment(struct device *device, const struct segment *segment)
+static void run_again(struct device *device, const struct segment *segment)
 {
 	const struct model_ports *ports = &device->ports;
 	const struct inputs *inputs = segment->inputs;
 
 	for (size_t i = 0; i < segment->cycle_count; i++) {
-		const struct replay_cycle *entry = &segment->cycles[i];
-		uint64_t cycle = entry->cycle_and_flags & ~(REPLAY_RETIRES | REPLAY_HAS_INPUTS);
+		const struct rewind_cycle *entry = &segment->cycles[i];
+		uint64_t cycle = entry->cycle_and_flags & ~(REWIND_RETIRES | REWIND_HAS_INPUTS);
 
-		if (entry->cycle_and_flags & REPLAY_HAS_INPUTS) {
+		if (entry->cycle_and_flags & REWIND_HAS_INPUTS) {
 			drive_inputs(ports, &inputs->ports);
 			device->notes = inputs++->notes;
 			device_show_notes(device);
 		}
 		*ports->tsc_i = cycle;
-		*ports->retire_valid_i = (entry->cycle_and_flags & REPLAY_RETIRES) != 0;
+		*ports->retire_valid_i = (entry->cycle_and_flags & REWIND_RETIRES) != 0;
 		*ports->retire_i = entry->retire;
 		*ports->probe_tag_i = entry->tag;
 		if (*ports->probe_count_o)
@@ -168,13 +168,13 @@ static void replay_segment(struct device *device, const struct segment *segment)
 	}
 }
 
-int replay_write_waves(struct device *device, const char *path, struct range window,
+int rewind_write_waves(struct device *device, const char *path, struct range window,
 		       struct error *error)
 {
-	struct replay *replay = device->replay;
-	const struct segment *first = replay->older->cycle_count ? replay->older : replay->newer;
+	struct rewind_log *past = device->past;
+	const struct segment *first = past->older->cycle_count ? past->older : past->newer;
 	struct host_notes last_notes = device->notes;
-	bool reaches_end = device->replay_next;
+	bool reaches_end = device->rewind_next;
 	struct port_values outputs;
 	int err;
 
@@ -185,15 +185,15 @@ int replay_write_waves(struct device *device, const char *path, struct range win
 	err = device_record_window(device, path, window, error);
 	if (err)
 		return err;
-	replay_segment(device, replay->older);
-	replay_segment(device, replay->newer);
+	run_again(device, past->older);
+	run_again(device, past->newer);
 	if (reaches_end) {
 		device->notes = last_notes;
 		device_show_notes(device);
 	}
 	read_outputs(&outputs, &device->ports);
 	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the padding is zeros. */
-	if (memcmp(&outputs, &replay->last_outputs, sizeof(outputs)) != 0)
+	if (memcmp(&outputs, &past->last_outputs, sizeof(outputs)) != 0)
 		return error_set(error, -EIO,
 				 "the last cycles of CPU %u went differently when run again",
 				 device->index);

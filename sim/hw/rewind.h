@@ -2,53 +2,53 @@
  * A device's recent past, for the waves of a run that cannot be repeated: checkpoints of the RTL,
  * and what it was given in each cycle since.
  */
-#ifndef SIM_HW_REPLAY_H
-#define SIM_HW_REPLAY_H
+#ifndef SIM_HW_REWIND_H
+#define SIM_HW_REWIND_H
 
 #include "sim/base/util.h"
 #include "sim/hw/device.h"
 
 /* At least so many of the cycles that ran last are kept. Idle ones that were skipped take none. */
-#define REPLAY_CYCLES 5120
+#define REWIND_CYCLES 5120
 
 /* Returns 0 or -ENOMEM. The device frees what it keeps. */
-int replay_start(struct device *device);
+int rewind_start(struct device *device);
 /* Keeps the cycles that lead up to @cycle, in place of the last ones. Only the first call counts.
  */
-void replay_keep_until(struct device *device, uint64_t cycle);
+void rewind_keep_until(struct device *device, uint64_t cycle);
 /* Runs what was kept again, with waves of those cycles that are in @window. No time may follow. */
-int replay_write_waves(struct device *device, const char *path, struct range window,
+int rewind_write_waves(struct device *device, const char *path, struct range window,
 		       struct error *error);
-void replay_free(struct device *device);
+void rewind_free(struct device *device);
 
 /* Private to the device */
 
-#define REPLAY_RETIRES	  (UINT64_C(1) << 63)
-#define REPLAY_HAS_INPUTS (UINT64_C(1) << 62)
+#define REWIND_RETIRES	  (UINT64_C(1) << 63)
+#define REWIND_HAS_INPUTS (UINT64_C(1) << 62)
 
 /* The inputs that change in most cycles. */
-struct replay_cycle {
+struct rewind_cycle {
 	uint64_t cycle_and_flags;
 	struct retire_port retire;
 	uint32_t tag;
 };
 
 /* Starts a segment, or keeps the other inputs. Returns the flags for this cycle. */
-uint64_t replay_catch_up(struct device *device);
+uint64_t rewind_catch_up(struct device *device);
 
-/* Just before the edge, while device->replay_next is set. */
-static inline void replay_log_cycle(struct device *device)
+/* Just before the edge, while device->rewind_next is set. */
+static inline void rewind_note_cycle(struct device *device)
 {
 	const struct model_ports *ports = &device->ports;
-	struct replay_cycle *entry;
+	struct rewind_cycle *entry;
 	uint64_t flags = 0;
 
-	if (unlikely(device->inputs_changed || device->replay_next == device->replay_end)) {
-		flags = replay_catch_up(device);
-		if (!device->replay_next)
+	if (unlikely(device->inputs_changed || device->rewind_next == device->rewind_end)) {
+		flags = rewind_catch_up(device);
+		if (!device->rewind_next)
 			return;
 	}
-	entry = device->replay_next++;
+	entry = device->rewind_next++;
 	entry->cycle_and_flags = device->now | flags | (uint64_t)*ports->retire_valid_i << 63;
 	entry->retire = *ports->retire_i;
 	entry->tag = (uint32_t)device->groups;
