@@ -16,7 +16,7 @@ void cycle_show_packets(struct device *device);
  * For a caller that has changed no input since the last cycle but the retire port, and changes none
  * after it. Handshakes complete on the edge, so the outputs are looked at before it.
  */
-static inline void cycle_run_steadily(struct device *device)
+__attribute__((always_inline)) static inline void cycle_run_steadily(struct device *device)
 {
 	const struct model_ports *ports = &device->ports;
 

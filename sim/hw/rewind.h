@@ -37,7 +37,7 @@ struct rewind_cycle {
 uint64_t rewind_catch_up(struct device *device);
 
 /* Just before the edge, while device->rewind_next is set. */
-static inline void rewind_note_cycle(struct device *device)
+__attribute__((always_inline)) static inline void rewind_note_cycle(struct device *device)
 {
 	const struct model_ports *ports = &device->ports;
 	struct rewind_cycle *entry;

@@ -54,9 +54,7 @@ static void pages_that_are_never_freed_fail_the_run(void **state)
 
 	(void)state;
 	copy_tree();
-	shell_ok(
-		"sed -i 's/^\tfree_page((unsigned long)topa);//' " PT_C
-		" && " MAKE);
+	shell_ok("sed -i 's/^\tfree_page((unsigned long)topa);//' " PT_C " && " MAKE);
 	outcome = shell(RUN "wrap");
 	assert_int_equal(outcome.status, 1);
 	assert_contains(outcome.out, "driver-leak");
