@@ -3,14 +3,27 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "sim/base/host_time.h"
 #include "sim/base/util.h"
+
+#define INSISTING_SECONDS 1.0
 
 static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught;
+static volatile double caught_at;
 static bool *volatile watched;
 
 static void on_signal(int signal)
 {
+	double now = host_seconds();
+
+	/* timeout(1) sends two at once, but a later one is from a user who will wait no longer. */
+	if (caught && now > caught_at + INSISTING_SECONDS) {
+		sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+		raise(signal);
+	}
+	if (!caught)
+		caught_at = now;
 	caught = signal;
 	if (watched)
 		*watched = true;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Signals that are ignored stay so. */
+/* Signals that are ignored stay so. One that comes a while after the first ends the process. */
 void interrupt_catch(void);
 /* The signal that came since then, or 0. */
 int interrupt_signal(void);

@@ -58,6 +58,13 @@ static void start_search(void *context, struct os *os)
 	search->observer.context = search;
 	search->observer.on[search->moment.kind] = on_moment;
 	simulation_add_observer(&os_machine(os)->sim, &search->observer);
+	interrupt_sets(&os_machine(os)->sim.halted);
+}
+
+static void end_search(void *context, struct os *os)
+{
+	(void)context, (void)os;
+	interrupt_sets(NULL);
 }
 
 int moment_find(const struct scenario *scenario, struct moment moment, struct range *cycles,
@@ -66,9 +73,13 @@ int moment_find(const struct scenario *scenario, struct moment moment, struct ra
 	struct search search = { .moment = moment };
 	struct report report;
 	int err = scenario_run(scenario,
-			       &(struct run_options){ .prepare = start_search, .context = &search },
+			       &(struct run_options){ .prepare = start_search,
+						      .conclude = end_search,
+						      .context = &search },
 			       &report, error);
 
+	if (interrupt_signal())
+		return error_set(error, -EINTR, "--wave-at: interrupted before the event came");
 	if (err)
 		return err;
 	if (search.seen < moment.nth)

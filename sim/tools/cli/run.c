@@ -170,6 +170,7 @@ static int open_views(struct command *command, struct error *error)
 			  scenario_settings(scenario)->cpus, error);
 	for (size_t cpu = 1; !err && cpu < command->viewer.waves.count; cpu++)
 		err = check_output(command, command->viewer.waves.names[cpu], NULL, error);
+	interrupt_catch();
 	/* Without a waveform, a failure is run again for it and for the rest. */
 	if (!request.names[VIEW_WAVE])
 		memset(command->viewer.leaves, 0, sizeof(command->viewer.leaves));
@@ -205,10 +206,14 @@ static void show_failure(const struct command *command, size_t index)
 		nth += !strcmp(scenario_name(command->scenarios[i]), name);
 	if (nth > 1)
 		text_append(suffix, sizeof(suffix), ".%zu", nth);
-	if (!command->views.names[VIEW_WAVE])
-		show_views_of_failure(command->scenarios[index], report,
-				      cycles_of_failure(report->cycle, report->rule),
-				      &command->views, suffix, command->console);
+	if (command->views.names[VIEW_WAVE])
+		return;
+	interrupt_catch();
+	show_views_of_failure(command->scenarios[index], report,
+			      cycles_of_failure(report->cycle, report->rule), &command->views,
+			      suffix, command->console);
+	if (!command->is_watched)
+		interrupt_end_by(interrupt_release());
 }
 
 static int run_one(struct command *command, size_t index, int name_width)
@@ -225,7 +230,6 @@ static int run_one(struct command *command, size_t index, int name_width)
 	struct error error;
 
 	if (command->is_watched) {
-		interrupt_catch();
 		result->broke =
 			run_with_viewer(scenario, how, &command->viewer, &result->report, &error);
 	} else {

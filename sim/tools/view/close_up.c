@@ -1,5 +1,6 @@
 /* The last transactions before a failure: positions in the ring's stream, over time. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "sim/base/util.h"
@@ -84,6 +85,9 @@ static void choose_positions(struct close_up *panel)
 	*range = (struct range){ NEVER, 0 };
 	for (size_t i = 0; i < panel->count; i++)
 		include(range, panel->points[i]->position);
+	if (panel->timeline->ring.head > range->high)
+		include(range, min_u64(panel->timeline->ring.head,
+				       range->high + 2 * panel->timeline->ring.size));
 	if (story->has_place) {
 		include(range, story->expected);
 		include(range, min_u64(story->found, range->high + 2 * panel->timeline->ring.size));
@@ -125,7 +129,7 @@ static void draw_boundaries(const struct close_up *panel)
 	uint64_t size = timeline->ring.size, low = panel->positions.low,
 		 span = panel->positions.high - low;
 	uint64_t first = timeline_offset(timeline, low);
-	bool labelled = false;
+	double top_label = panel->top + HEIGHT, bottom_label = panel->top;
 
 	for (size_t i = 0; i < timeline->regions.count; i++) {
 		const struct region *region = deque_at(&timeline->regions, i);
@@ -139,19 +143,22 @@ static void draw_boundaries(const struct close_up *panel)
 			svg_line(panel->stream, "grid", LEFT, y, RIGHT, y);
 			if (gap < 14 && region->offset)
 				continue;
-			labelled = true;
+			top_label = fmin(top_label, y);
+			bottom_label = fmax(bottom_label, y);
 			svg_text(panel->stream, "small right", LEFT - 5, y + 4, "%" PRIu64, at);
 			svg_text(panel->stream, "small quiet", RIGHT + 4, y + 4, "0x%" PRIx64,
 				 region->offset);
 		}
 	}
-	if (labelled) {
+	if (top_label <= bottom_label)
 		svg_text(panel->stream, "small quiet", RIGHT + 4, panel->top - 8,
 			 "A region starts at offset");
-		return;
-	}
-	svg_text(panel->stream, "small right", LEFT - 5, panel->top + 9, "%" PRIu64, low + span);
-	svg_text(panel->stream, "small right", LEFT - 5, panel->top + HEIGHT, "%" PRIu64, low);
+	if (top_label > panel->top + HEIGHT / 3)
+		svg_text(panel->stream, "small right", LEFT - 5, panel->top + 9, "%" PRIu64,
+			 low + span);
+	if (bottom_label < panel->top + 2 * HEIGHT / 3)
+		svg_text(panel->stream, "small right", LEFT - 5, panel->top + HEIGHT, "%" PRIu64,
+			 low);
 }
 
 static uint64_t value_of(const struct close_up *panel, const struct point *point, enum line line)
