@@ -44,7 +44,7 @@ struct model *model_create(struct model_ports *ports)
 		return nullptr;
 #define BIND_PORT(type, name)                                   \
 	static_assert(sizeof(type) == sizeof(model->top.name)); \
-	ports->name = reinterpret_cast<type *>(&model->top.name);
+	ports->name = reinterpret_cast<decltype(ports->name)>(&model->top.name);
 	MODEL_PORTS(BIND_PORT)
 #undef BIND_PORT
 	return model;

@@ -49,12 +49,14 @@ static inline int order_base_2(unsigned long value)
 
 /* Bounds */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @x and @y are declared here. */
 #define SHIM_CHOOSE(a, operator, b, x, y) \
 	({                                \
 		__auto_type x = (a);      \
 		__auto_type y = (b);      \
 		x operator y ? x : y;     \
 	})
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define SHIM_PASTE(a, b)	a##b
 #define SHIM_NAME(stem, number) SHIM_PASTE(stem, number)
 #define SHIM_UNIQUE		SHIM_NAME(operand_, __COUNTER__)

@@ -45,7 +45,7 @@ static const struct suited_view *view_for(const char *rule)
 static void write_focus(FILE *stream, const struct report *report, uint64_t before, uint64_t after)
 {
 	uint64_t time = report->cycle * PS_PER_CYCLE, lead = before * PS_PER_CYCLE;
-	double span = (double)(lead + after * PS_PER_CYCLE / 2) + 1;
+	double span = (double)lead + (double)after * PS_PER_CYCLE / 2 + 1;
 
 	fprintf(stream, "[*] failure: %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", report->cycle, before,
 		after);

@@ -10,7 +10,7 @@
 
 #define SHOWN_STARTS 3
 /* An earlier transaction is left out if it would squeeze the later ones by more than this. */
-#define MOST_SQUEEZE 40
+#define MOST_SQUEEZE 8
 #define FAILURE_X    (LEFT + 0.58 * (RIGHT - LEFT))
 #define KEY_LEFT     (RIGHT + 84)
 #define EVENT_ROWS   3
