@@ -159,7 +159,7 @@ module topa_axi_bursts #(
     a_word_continues_its_burst: assert (!(takes && extends_burst)
         || addr_i == {addr_q[AddrBits-1:3+BeatBits], BeatBits'(addr_q[3+:BeatBits] + len_d), 3'd0});
     a_only_a_gathered_burst_ends: assert (!ended_q || gathering_q);
-    a_gathering_has_a_free_slot: assert (unsent <= outstanding && 32'(unsent) <= 3);
+    a_gathering_has_a_free_slot: assert (unsent <= outstanding && unsent >> 2 == '0);
     a_outstanding_is_bounded: assert (32'(outstanding) <= MaxOutstanding);
     a_idle_bus_is_at_beat_0: assert (wvalid_o || beat_q == '0);
     a_burst_stays_in_its_block: assert (!awvalid_o

@@ -48,7 +48,8 @@ static unsigned draw_chance(struct bench *bench, unsigned most)
 
 static struct range draw_latency(struct bench *bench)
 {
-	uint64_t high = random_below(&bench->random, 2U << random_below(&bench->random, 7));
+	uint64_t high =
+		random_below(&bench->random, LONGEST_LATENCY >> random_below(&bench->random, 7));
 
 	return (struct range){ random_below(&bench->random, high + 1), high };
 }

@@ -13,6 +13,8 @@
 #include "tb/axi/topa_axi.h"
 #include "tb/system/testing.h"
 
+#define LONGEST_LATENCY 128 /* of drawn traffic */
+
 #define RESP_OKAY   0
 #define RESP_SLVERR 2
 

@@ -59,7 +59,7 @@ static void reset_leaves_the_documented_values(void **state)
 {
 	struct bench *bench = *state;
 
-	assert_int_equal(bench_read(bench, TOPA_REG_ID), 0x546f5041);
+	assert_int_equal(bench_read(bench, TOPA_REG_ID), TOPA_ID);
 	assert_int_equal(bench_read(bench, TOPA_REG_PARAMS),
 			 1U << 24 | (unsigned)__builtin_ctz(axi_parameters.fifo_bytes) << 8 |
 				 axi_parameters.addr_bits);
@@ -108,6 +108,51 @@ static void a_byte_without_a_strobe_keeps_its_value(void **state)
 	assert_int_equal(bench_read(bench, TOPA_REG_OFFSET), 0x11bbcc44);
 	assert_int_equal(bench_try_write(bench, TOPA_REG_CTL, 0xffff01ff, 0x2), RESP_OKAY);
 	assert_int_equal(bench_read(bench, TOPA_REG_CTL), TOPA_CTL_TOPA);
+}
+
+static void a_read_and_a_write_overlap_and_neither_waits_for_the_others_response(void **state)
+{
+	struct bench *bench = *state;
+	struct axi_ports *ports = &bench->ports;
+
+	for (uint32_t read_at = 0; read_at < 12; read_at++) {
+		ports->s_axil_araddr_i = TOPA_REG_ID;
+		ports->s_axil_awaddr_i = TOPA_REG_OFFSET;
+		ports->s_axil_wdata_i = read_at;
+		ports->s_axil_wstrb_i = 0x1;
+		for (uint32_t cycle = 0; cycle < 20; cycle++) {
+			bool read_taken = ports->s_axil_arready_o;
+			bool write_taken = ports->s_axil_awready_o;
+
+			ports->s_axil_arvalid_i |= cycle == read_at;
+			ports->s_axil_wvalid_i = ports->s_axil_awvalid_i |= cycle == 5;
+			bench_run(bench, 1);
+			ports->s_axil_arvalid_i &= !read_taken;
+			ports->s_axil_awvalid_i &= !write_taken;
+		}
+		assert_true(ports->s_axil_rvalid_o && ports->s_axil_bvalid_o);
+		assert_int_equal(ports->s_axil_rdata_o, TOPA_ID);
+		assert_int_equal(ports->s_axil_bresp_o, RESP_OKAY);
+		ports->s_axil_rready_i = ports->s_axil_bready_i = 1;
+		bench_run(bench, 1);
+		ports->s_axil_rready_i = ports->s_axil_bready_i = 0;
+		judge_register_write(bench, TOPA_REG_OFFSET, read_at, 0x1);
+		assert_int_equal(bench_read(bench, TOPA_REG_OFFSET), read_at);
+	}
+}
+
+static void a_slow_memory_gets_all_outstanding_bursts_and_then_stalls_the_stream(void **state)
+{
+	struct bench *bench = *state;
+
+	bench->traffic.write_latency = (struct range){ 20000, 20000 };
+	bench_set_pointers(bench, make_ring(bench, 0), 0, 0);
+	bench_write(bench, TOPA_REG_CTL, TOPA_ON);
+	send(bench, GIB, 20000);
+	assert_int_equal(bench->subordinate.complete_bursts, axi_parameters.max_outstanding);
+	assert_true(bench->ports.trace_active_o && !bench->ports.s_axis_tready_o);
+	bench->traffic.write_latency = (struct range){ 0, 0 };
+	bench_disable(bench);
 }
 
 static void the_setup_is_locked_from_the_enable_to_the_last_response(void **state)
@@ -273,6 +318,9 @@ static void run_seeds(void (*run)(uint64_t seed), uint64_t unexpected)
 {
 	uint64_t count = seeds.high - seeds.low + 1;
 
+	/* The largest parameters outlast any drawn latency, and leave these to a directed test. */
+	if (is_sized_for(LONGEST_LATENCY))
+		unexpected |= 1U << SAW_MOST_OUTSTANDING | 1U << SAW_FULL_FIFO;
 	memset(situations, 0, sizeof(situations));
 	for (uint64_t seed = seeds.low; seed <= seeds.high; seed++)
 		run(seed);
@@ -282,7 +330,8 @@ static void run_seeds(void (*run)(uint64_t seed), uint64_t unexpected)
 		      situations[SAW_READ_ERROR], situations[SAW_WRITE_ERROR]);
 	for (unsigned i = 0; i < SITUATIONS; i++)
 		if (!(unexpected >> i & 1) && situations[i] < count / 100 * SITUATION_RATE)
-			give_up("situation %u came up only %" PRIu64 " times", i, situations[i]);
+			give_up("situation %u of bench.h came up only %" PRIu64 " times", i,
+				situations[i]);
 }
 
 static void random_tables_and_traffic_pass_the_checker(void **state)
@@ -306,6 +355,8 @@ int main(int argc, char **argv)
 		BENCH_TEST(an_unmapped_address_gets_slverr),
 		BENCH_TEST(a_reserved_bit_gets_slverr_and_changes_nothing),
 		BENCH_TEST(a_byte_without_a_strobe_keeps_its_value),
+		BENCH_TEST(a_read_and_a_write_overlap_and_neither_waits_for_the_others_response),
+		BENCH_TEST(a_slow_memory_gets_all_outstanding_bursts_and_then_stalls_the_stream),
 		BENCH_TEST(the_setup_is_locked_from_the_enable_to_the_last_response),
 		BENCH_TEST(int_and_stop_wait_for_the_response),
 		BENCH_TEST(a_failed_write_leaves_the_pointers_on_its_first_byte),

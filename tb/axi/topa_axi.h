@@ -19,6 +19,8 @@ enum topa_register {
 	TOPA_REG_STREAM = 0x28,
 };
 
+#define TOPA_ID 0x546f5041U
+
 #define TOPA_CTL_TRACE_EN 0x001U
 #define TOPA_CTL_TOPA	  0x100U
 
