@@ -5,83 +5,83 @@
 //                                       ^    ^------------------------ AXI4 AR, R
 //   AXI4-Lite -> topa_axil_port -> topa_axi_regs, topa_axi_sequencer -> irq_o
 module topa_axi #(
-  parameter int unsigned AddrBits = 32,      // 32 to 52
+  parameter int unsigned AddrBits = 32,       // 32 to 52
   parameter int unsigned FifoBytes = 2048,    // a power of two, 32 to 65536
   parameter int unsigned MaxBeats = 16,       // in a write burst; a power of two, 2 to 256
   parameter int unsigned MaxOutstanding = 4,  // write bursts without a response; 1 to 32
   parameter int unsigned Prefetch = 2,        // regions read beyond the one in use; 0 to 7
-  parameter int unsigned IdBits = 1,         // 1 to 32
+  parameter int unsigned IdBits = 1,          // 1 to 32
   parameter int unsigned Id = 0,              // of every transaction
   parameter logic [3:0]  Cache = 4'b0010,     // not bufferable: a response means that memory has it
   parameter logic [2:0]  Prot = 3'b010        // unprivileged, non-secure, data
 ) (
-  input  logic                 clk_i,
-  input  logic                 rst_ni,  // synchronous; two cycles
+  input  logic                clk_i,
+  input  logic                rst_ni,  // synchronous; two cycles
 
   // Trace bytes, the first in the lowest lane.
-  input  logic                 s_axis_tvalid_i,
-  output logic                 s_axis_tready_o,
-  input  logic [63:0]          s_axis_tdata_i,
-  input  logic [7:0]           s_axis_tkeep_i,
-  output logic                 trace_active_o,  // STATUS.TriggerEn: beats that are taken are traced
+  input  logic                s_axis_tvalid_i,
+  output logic                s_axis_tready_o,
+  input  logic [63:0]         s_axis_tdata_i,
+  input  logic [7:0]          s_axis_tkeep_i,
+  output logic                trace_active_o,  // STATUS.TriggerEn: beats that are taken are traced
 
   // Registers.
-  input  logic                 s_axil_awvalid_i,
-  output logic                 s_axil_awready_o,
-  input  logic [11:0]          s_axil_awaddr_i,
-  input  logic                 s_axil_wvalid_i,
-  output logic                 s_axil_wready_o,
-  input  logic [31:0]          s_axil_wdata_i,
-  input  logic [3:0]           s_axil_wstrb_i,
-  output logic                 s_axil_bvalid_o,
-  input  logic                 s_axil_bready_i,
-  output logic [1:0]           s_axil_bresp_o,
-  input  logic                 s_axil_arvalid_i,
-  output logic                 s_axil_arready_o,
-  input  logic [11:0]          s_axil_araddr_i,
-  output logic                 s_axil_rvalid_o,
-  input  logic                 s_axil_rready_i,
-  output logic [31:0]          s_axil_rdata_o,
-  output logic [1:0]           s_axil_rresp_o,
+  input  logic                s_axil_awvalid_i,
+  output logic                s_axil_awready_o,
+  input  logic [11:0]         s_axil_awaddr_i,
+  input  logic                s_axil_wvalid_i,
+  output logic                s_axil_wready_o,
+  input  logic [31:0]         s_axil_wdata_i,
+  input  logic [3:0]          s_axil_wstrb_i,
+  output logic                s_axil_bvalid_o,
+  input  logic                s_axil_bready_i,
+  output logic [1:0]          s_axil_bresp_o,
+  input  logic                s_axil_arvalid_i,
+  output logic                s_axil_arready_o,
+  input  logic [11:0]         s_axil_araddr_i,
+  output logic                s_axil_rvalid_o,
+  input  logic                s_axil_rready_i,
+  output logic [31:0]         s_axil_rdata_o,
+  output logic [1:0]          s_axil_rresp_o,
 
   // Trace writes.
-  output logic                 m_axi_awvalid_o,
-  input  logic                 m_axi_awready_i,
+  output logic                m_axi_awvalid_o,
+  input  logic                m_axi_awready_i,
   output logic [IdBits-1:0]   m_axi_awid_o,
   output logic [AddrBits-1:0] m_axi_awaddr_o,
-  output logic [7:0]           m_axi_awlen_o,
-  output logic [2:0]           m_axi_awsize_o,
-  output logic [1:0]           m_axi_awburst_o,
-  output logic [3:0]           m_axi_awcache_o,
-  output logic [2:0]           m_axi_awprot_o,
-  output logic                 m_axi_wvalid_o,
-  input  logic                 m_axi_wready_i,
-  output logic [63:0]          m_axi_wdata_o,
-  output logic [7:0]           m_axi_wstrb_o,
-  output logic                 m_axi_wlast_o,
-  input  logic                 m_axi_bvalid_i,
-  output logic                 m_axi_bready_o,
+  output logic [7:0]          m_axi_awlen_o,
+  output logic [2:0]          m_axi_awsize_o,
+  output logic [1:0]          m_axi_awburst_o,
+  output logic [3:0]          m_axi_awcache_o,
+  output logic [2:0]          m_axi_awprot_o,
+  output logic                m_axi_wvalid_o,
+  input  logic                m_axi_wready_i,
+  output logic [63:0]         m_axi_wdata_o,
+  output logic [7:0]          m_axi_wstrb_o,
+  output logic                m_axi_wlast_o,
+  input  logic                m_axi_bvalid_i,
+  output logic                m_axi_bready_o,
   input  logic [IdBits-1:0]   m_axi_bid_i,
-  input  logic [1:0]           m_axi_bresp_i,
+  input  logic [1:0]          m_axi_bresp_i,
 
   // Table reads.
-  output logic                 m_axi_arvalid_o,
-  input  logic                 m_axi_arready_i,
+  output logic                m_axi_arvalid_o,
+  input  logic                m_axi_arready_i,
   output logic [IdBits-1:0]   m_axi_arid_o,
   output logic [AddrBits-1:0] m_axi_araddr_o,
-  output logic [7:0]           m_axi_arlen_o,
-  output logic [2:0]           m_axi_arsize_o,
-  output logic [1:0]           m_axi_arburst_o,
-  output logic [3:0]           m_axi_arcache_o,
-  output logic [2:0]           m_axi_arprot_o,
-  input  logic                 m_axi_rvalid_i,
-  output logic                 m_axi_rready_o,
+  output logic [7:0]          m_axi_arlen_o,
+  output logic [2:0]          m_axi_arsize_o,
+  output logic [1:0]          m_axi_arburst_o,
+  output logic [3:0]          m_axi_arcache_o,
+  output logic [2:0]          m_axi_arprot_o,
+  input  logic                m_axi_rvalid_i,
+  output logic                m_axi_rready_o,
   input  logic [IdBits-1:0]   m_axi_rid_i,
-  input  logic [63:0]          m_axi_rdata_i,
-  input  logic [1:0]           m_axi_rresp_i,
-  input  logic                 m_axi_rlast_i,
+  input  logic [63:0]         m_axi_rdata_i,
+  input  logic [1:0]          m_axi_rresp_i,
+  input  logic                m_axi_rlast_i,
 
-  output logic                 irq_o  // a level
+  output logic                irq_o  // a level
 );
   if (MaxBeats < 2 || MaxBeats > 256 || (MaxBeats & MaxBeats - 1) != 0) begin : g_bad_beats
     $error("MaxBeats must be a power of two from 2 to 256");
@@ -333,7 +333,8 @@ module topa_axi #(
       given_read_data_follows_its_address: assume (reading_q);
       given_read_data_is_one_beat_with_the_id: assume (m_axi_rlast_i && m_axi_rid_i == IdBits'(Id));
     end
-    given_register_write_holds_until_ready: assume (!s_axil_awready_o || s_axil_awvalid_i && s_axil_wvalid_i);
+    given_register_write_holds_until_ready: assume (!s_axil_awready_o
+        || s_axil_awvalid_i && s_axil_wvalid_i);
     given_register_read_holds_until_ready: assume (!s_axil_arready_o || s_axil_arvalid_i);
   end
 `endif

@@ -12,37 +12,37 @@ module topa_axi_bursts #(
   parameter int unsigned MaxOutstanding = 4,
   parameter int unsigned TagBits = 1
 ) (
-  input  logic                 clk_i,
-  input  logic                 rst_ni,
-  input  logic                 clear_i,  // forget an error; only while idle_o
-  input  logic                 flush_i,  // do not wait for more words
-  output logic                 idle_o,   // every word has been answered, or dropped
+  input  logic                clk_i,
+  input  logic                rst_ni,
+  input  logic                clear_i,  // forget an error; only while idle_o
+  input  logic                flush_i,  // do not wait for more words
+  output logic                idle_o,   // every word has been answered, or dropped
 
   // Each word follows on from the one before, unless that ended a burst.
-  input  logic                 valid_i,
-  output logic                 ready_o,
+  input  logic                valid_i,
+  output logic                ready_o,
   input  logic [AddrBits-1:0] addr_i,
-  input  logic [63:0]          data_i,
-  input  logic [7:0]           strobe_i,
-  input  topa_pkg::effects_t   effects_i,
+  input  logic [63:0]         data_i,
+  input  logic [7:0]          strobe_i,
+  input  topa_pkg::effects_t  effects_i,
   input  logic [TagBits-1:0]  tag_i,
 
-  output logic                 int_o,  // in the cycle of the response that brings it about
-  output logic                 stopped_o,
-  output logic                 failed_o,
+  output logic                int_o,         // in the cycle of the response that brings it about
+  output logic                stopped_o,
+  output logic                failed_o,
   output logic [TagBits-1:0]  failed_tag_o,  // of the first word of the first burst that failed
 
-  output logic                 awvalid_o,
-  input  logic                 awready_i,
+  output logic                awvalid_o,
+  input  logic                awready_i,
   output logic [AddrBits-1:0] awaddr_o,
-  output logic [7:0]           awlen_o,
-  output logic                 wvalid_o,
-  input  logic                 wready_i,
-  output logic [63:0]          wdata_o,
-  output logic [7:0]           wstrb_o,
-  output logic                 wlast_o,
-  input  logic                 bvalid_i,  // always taken
-  input  logic                 berror_i
+  output logic [7:0]          awlen_o,
+  output logic                wvalid_o,
+  input  logic                wready_i,
+  output logic [63:0]         wdata_o,
+  output logic [7:0]          wstrb_o,
+  output logic                wlast_o,
+  input  logic                bvalid_i,  // always taken
+  input  logic                berror_i
 );
   localparam int unsigned BeatBits = $clog2(MaxBeats);
   localparam int unsigned NumberBits = MaxOutstanding < 4 ? 2 : $clog2(MaxOutstanding + 1);

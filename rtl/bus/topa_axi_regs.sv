@@ -17,12 +17,12 @@ module topa_axi_regs #(
   input  logic [31:0]          wdata_i,
   output logic                 refused_o,
 
-  input  logic [AddrBits-1:7] base_i,
+  input  logic [AddrBits-1:7]  base_i,
   input  logic [24:0]          index_i,
   input  logic [31:0]          offset_i,
   output logic                 set_base_o,
-  output logic [AddrBits-1:7] base_o,
-  output logic                 set_index_o,   // from wdata_i
+  output logic [AddrBits-1:7]  base_o,
+  output logic                 set_index_o,  // from wdata_i
   output logic                 set_offset_o,
 
   output logic                 trace_en_o,

@@ -19,7 +19,7 @@ module pt_fifo #(
 
   output logic        valid_o,
   output logic [63:0] data_o,
-  output logic [3:0]  end_o,       // one past the last valid lane; 8 for a whole word
+  output logic [3:0]  end_o,  // one past the last valid lane; 8 for a whole word
   input  logic        pop_i,
   output logic        empty_o
 );

@@ -12,58 +12,58 @@
 //      has every byte, the pointers name the next, and the engine is off.
 // While it is off, it drops bytes and a flush ends at once.
 module pt_output #(
-  parameter int unsigned AddrBits = 52,   // 32 to 52
+  parameter int unsigned AddrBits = 52,    // 32 to 52
   parameter int unsigned FifoBytes = 4096  // a power of two, 32 to 65536
 ) (
-  input  logic                 clk_i,
-  input  logic                 rst_ni,     // synchronous; two cycles
-  input  topa_pkg::options_t   options_i,  // constant after reset
+  input  logic                clk_i,
+  input  logic                rst_ni,     // synchronous; two cycles
+  input  topa_pkg::options_t  options_i,  // constant after reset
 
   // The pointers, as in RTIT_OUTPUT_BASE and RTIT_OUTPUT_MASK_PTRS. Set them only while off.
-  input  logic                 set_base_i,
+  input  logic                set_base_i,
   input  logic [AddrBits-1:7] base_i,
   output logic [AddrBits-1:7] base_o,
-  input  logic                 set_index_i,
-  input  logic [24:0]          index_i,    // of the entry, or bits 31:7 of a range's mask
-  output logic [24:0]          index_o,
-  input  logic                 set_offset_i,
-  input  logic [31:0]          offset_i,
-  output logic [31:0]          offset_o,
+  input  logic                set_index_i,
+  input  logic [24:0]         index_i,  // of the entry, or bits 31:7 of a range's mask
+  output logic [24:0]         index_o,
+  input  logic                set_offset_i,
+  input  logic [31:0]         offset_i,
+  output logic [31:0]         offset_o,
 
   // Commands.
-  input  logic                 start_i,
-  input  logic                 topa_i,     // with start_i: tables, not a single range
-  output logic                 open_o,     // the first region is known, or there will be none
-  input  logic                 flush_i,
-  output logic                 done_o,
+  input  logic                start_i,
+  input  logic                topa_i,  // with start_i: tables, not a single range
+  output logic                open_o,  // the first region is known, or there will be none
+  input  logic                flush_i,
+  output logic                done_o,
 
   // State, and events of one cycle each.
-  output logic                 running_o,
-  output logic                 idle_o,     // nothing will happen without a command or a byte
-  output logic                 int_o,      // the write port has passed on an INT region's trigger
-  output logic                 stopped_o,  // the same for a STOP region's last byte
-  output logic                 error_o,    // output has reached a bad entry, or began with bad pointers
+  output logic                running_o,
+  output logic                idle_o,     // nothing will happen without a command or a byte
+  output logic                int_o,      // the write port has passed on an INT region's trigger
+  output logic                stopped_o,  // the same for a STOP region's last byte
+  output logic                error_o,    // output has reached a bad entry, or began with bad pointers
 
   // Up to eight bytes, the first lowest and zeros above them, in a cycle after one with space_o.
-  input  logic [3:0]           count_i,
-  input  logic [63:0]          data_i,
-  output logic                 space_o,
-  output logic [3:0]           entering_count_o,  // count_i, or the padding of a flush
-  output logic [63:0]          entering_data_o,
+  input  logic [3:0]          count_i,
+  input  logic [63:0]         data_i,
+  output logic                space_o,
+  output logic [3:0]          entering_count_o,  // count_i, or the padding of a flush
+  output logic [63:0]         entering_data_o,
 
   // Memory, in aligned words. A request holds until ready. There is one read at a time, and its
   // reply comes in a later cycle.
-  output logic                 read_valid_o,
-  input  logic                 read_ready_i,
+  output logic                read_valid_o,
+  input  logic                read_ready_i,
   output logic [AddrBits-1:0] read_addr_o,
-  input  logic                 reply_valid_i,
-  input  logic [63:0]          reply_data_i,
-  output logic                 write_valid_o,
-  input  logic                 write_ready_i,
+  input  logic                reply_valid_i,
+  input  logic [63:0]         reply_data_i,
+  output logic                write_valid_o,
+  input  logic                write_ready_i,
   output logic [AddrBits-1:0] write_addr_o,
-  output logic [63:0]          write_data_o,
-  output logic [7:0]           write_strobe_o,
-  output topa_pkg::effects_t   write_effects_o  // for a bus that completes writes later
+  output logic [63:0]         write_data_o,
+  output logic [7:0]          write_strobe_o,
+  output topa_pkg::effects_t  write_effects_o  // for a bus that completes writes later
 );
   if (AddrBits < 32 || AddrBits > 52) begin : g_bad_addr_bits
     $error("AddrBits must be 32 to 52");
@@ -72,7 +72,7 @@ module pt_output #(
     $error("FifoBytes must be a power of two from 32 to 65536");
   end
 
-  logic off, opening, walking, starved, walker_busy, busy, sets, commanded, region_clk, writer_clk;
+  logic off, opening, walking, starved, walker_busy, busy, sets, region_busy, region_clk, writer_clk;
   logic next_valid, next_take, region_valid, region_stop, filled, on_link;
   topa_pkg::region_t next;
   logic [AddrBits-1:12] next_frame, next_table;
@@ -85,7 +85,6 @@ module pt_output #(
   assign busy = starved || int_o || stopped_o || error_o || walker_busy;
   assign idle_o = empty && !busy && !write_valid_o && count_i == '0;
   assign sets = set_base_i || set_index_i || set_offset_i;
-  assign commanded = sets || start_i || opening || flush_i;
 
   always_comb begin
     entering_count_o = count_i;
@@ -102,11 +101,10 @@ module pt_output #(
   end
 
   logic unused_off;
-  assign unused_off = off;  // but by the assertions
+  assign unused_off = off;  // only the assertions read it
 
   // The walker and the state machine need a clock only around a command or the end of a region.
-  logic region_busy;
-  assign region_busy = busy || commanded;
+  assign region_busy = busy || sets || start_i || opening || flush_i;
 
   pmu_clock_gate u_region_gate (
     .clk_i, .rst_ni,

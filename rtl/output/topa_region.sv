@@ -40,7 +40,7 @@ module topa_region #(
   // For the writer.
   output logic                 valid_o,
   output logic [AddrBits-1:0]  addr_o,
-  output logic [31:0]          last_o,     // offset of the last byte
+  output logic [31:0]          last_o,  // offset of the last byte
   output logic                 stop_o,
   input  logic [31:0]          offset_i,
   input  logic                 on_link_i,
@@ -91,7 +91,9 @@ module topa_region #(
 
   always_ff @(posedge clk_i) begin
     {int_o, stopped_o, error_o} <= '0;
-    if (write_valid_i && write_ready_i) {int_o, stopped_o} <= {write_effects_i.intr, write_effects_i.stop};
+    if (write_valid_i && write_ready_i) begin
+      {int_o, stopped_o} <= {write_effects_i.intr, write_effects_i.stop};
+    end
     opening_o <= start_i || opening_o && !open_o;
 
     if (filled_i && stop_o) begin

@@ -4,30 +4,30 @@
 module topa_walker #(
   parameter int unsigned AddrBits = 52
 ) (
-  input  logic                  clk_i,
-  input  logic                  rst_ni,
-  input  logic [5:0]            phys_bits_i,
-  input  logic                  multi_entry_i,
-  input  logic [2:0]            prefetch_i,  // regions to hold beyond the one in use
+  input  logic                 clk_i,
+  input  logic                 rst_ni,
+  input  logic [5:0]           phys_bits_i,
+  input  logic                 multi_entry_i,
+  input  logic [2:0]           prefetch_i,  // regions to hold beyond the one in use
 
-  input  logic                  start_i,     // forget every entry (TOPA-15) and walk from here
+  input  logic                 start_i,    // forget every entry (TOPA-15) and walk from here
   input  logic [AddrBits-1:12] table_i,
-  input  logic [24:0]           index_i,
-  input  logic                  run_i,
-  input  logic                  starved_i,   // the writer has no region
-  output logic                  busy_o,
+  input  logic [24:0]          index_i,
+  input  logic                 run_i,
+  input  logic                 starved_i,  // the writer has no region
+  output logic                 busy_o,
 
-  output logic                  valid_o,
-  output topa_pkg::region_t     region_o,
-  output logic [AddrBits-1:12] frame_o,     // of the region
-  output logic [AddrBits-1:12] table_o,     // that holds the region's entry
-  input  logic                  take_i,
+  output logic                 valid_o,
+  output topa_pkg::region_t    region_o,
+  output logic [AddrBits-1:12] frame_o,  // of the region
+  output logic [AddrBits-1:12] table_o,  // that holds the region's entry
+  input  logic                 take_i,
 
-  output logic                  read_valid_o,
-  input  logic                  read_ready_i,
+  output logic                 read_valid_o,
+  input  logic                 read_ready_i,
   output logic [AddrBits-1:0]  read_addr_o,
-  input  logic                  reply_valid_i,
-  input  topa_pkg::entry_t      reply_data_i
+  input  logic                 reply_valid_i,
+  input  topa_pkg::entry_t     reply_data_i
 );
   typedef enum logic [1:0] {
     WALK_DONE,  // at a STOP or a bad entry, or not started
