@@ -7,14 +7,7 @@
 
 #include "sim/base/text.h"
 #include "sim/base/util.h"
-
-/* PKT-27 to PKT-29, which libipt does not know. */
-#define EXTENDED	0x02
-#define BBP		0x63
-#define BBP_SHORT_ITEMS 0x80
-#define BEP		0x33
-#define BEP_HAS_FUP	0x80
-#define IS_BIP(header)	(((header) & 7) == 4)
+#include "sim/hw/pebs_packets.h"
 
 #define INCOMPLETE 0
 

@@ -7,14 +7,7 @@
 #include <string.h>
 
 #include "sim/base/util.h"
-
-/* PKT-27 to PKT-29 */
-#define EXTENDED	0x02
-#define BBP		0x63
-#define BBP_SHORT_ITEMS 0x80
-#define BEP		0x33
-#define BEP_HAS_FUP	0x80
-#define IS_BIP(header)	(((header) & 7) == 4)
+#include "sim/hw/pebs_packets.h"
 
 struct walk {
 	uint8_t *bytes;

@@ -25,7 +25,7 @@ static const struct suited_view suited[] = {
 	{ "write-after-stop", "stop.gtkw", 400 },    { "ring-order", "pmi.gtkw", 120 },
 	{ "record-size", "stop.gtkw", 330 },	     { "gap-unflagged", "stop.gtkw", 330 },
 	{ "silent-stall", "stop.gtkw", 330 },	     { "bytes-differ", "packets.gtkw", 40 },
-	{ "decode-mismatch", "packets.gtkw", 60 },   { "count-mismatch", "counters.gtkw", 500 },
+	{ "decode-mismatch", "packets.gtkw", 40 },   { "count-mismatch", "counters.gtkw", 500 },
 	{ "sample-missing", "counters.gtkw", 500 },  { NULL, "pmi.gtkw", 500 },
 };
 
