@@ -42,7 +42,7 @@ static void a_bundled_scenario_runs_and_a_failure_names_the_installed_view(void 
 	(void)state;
 	assert_contains(as_user("topasim run wrap"), "wrap     pass");
 	assert_contains(as_user("echo 'expect pmis 1' >bad.scn; ! topasim run bad.scn"),
-			"new prefix/share/topasim/waves/pmi.gtkw");
+			"new prefix/share/topasim/waves/focus.tcl");
 }
 
 static void a_program_is_recorded_and_perf_decodes_it(void **state)
