@@ -98,7 +98,7 @@ int main(int argc, char **argv)
 {
 	unsigned count = argc == 3 ? (unsigned)strtoul(argv[2], NULL, 10) : 0;
 
-	REQUIRE(count);
+	REQUIRE(count > 0);
 	if (!strcmp(argv[1], "threads"))
 		threads(count);
 	else if (!strcmp(argv[1], "forks"))
