@@ -156,6 +156,9 @@ static void what_perf_cannot_decode_is_announced(void **state)
 
 	(void)state;
 	assert_contains(recording.summary, "anonymous mappings has no file");
+	assert_null(strstr(recording.summary, "will not find"));
+	assert_contains(record(PROGRAMS "elusive delete").summary,
+			"1 file that it will not find, such as /");
 	recording = record("-e intel_pt/tsc=0/u " PROGRAMS "forks");
 	assert_contains(recording.summary, "perf cannot follow without tsc");
 }

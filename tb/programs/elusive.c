@@ -30,7 +30,7 @@ static void spin(void)
 	signal(SIGALRM, leave);
 	if (sigsetjmp(way_out, 1))
 		return;
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 50000 }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 5000 }, NULL);
 	for (;;)
 		laps++;
 }

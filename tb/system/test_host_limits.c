@@ -47,6 +47,16 @@ static void programs_and_rings_need_no_large_file(void **state)
 	assert_fails_with("ulimit -f 4; topasim run wrap --wave waves.fst", "ulimit -f");
 }
 
+static void a_closed_stream_is_named_as_that(void **state)
+{
+	(void)state;
+	write_scratch("true.scn", "program true\nexecute\n");
+	assert_fails_with("topasim run true.scn --json report >&-",
+			  "standard output: Bad file descriptor");
+	assert_fails_with("topasim run true.scn --json report >/dev/full",
+			  "standard output: No space left");
+}
+
 static void a_long_path_leaves_the_cause_in_the_message(void **state)
 {
 	struct error error;
@@ -94,6 +104,7 @@ int main(void)
 		cmocka_unit_test(the_end_of_memory_is_not_the_drivers_refusal),
 		cmocka_unit_test(regress_blames_no_driver_for_a_lack_of_descriptors),
 		cmocka_unit_test(programs_and_rings_need_no_large_file),
+		cmocka_unit_test(a_closed_stream_is_named_as_that),
 		cmocka_unit_test(a_long_path_leaves_the_cause_in_the_message),
 		cmocka_unit_test(an_output_goes_where_a_dangling_link_points),
 		cmocka_unit_test(no_output_takes_another_cpus_waveform),

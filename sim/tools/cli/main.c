@@ -88,6 +88,10 @@ int main(int argc, char **argv)
 	status = dispatch(argc, argv);
 	if (!fflush(stdout) && !ferror(stdout))
 		return status;
-	complain("cannot write the standard output: %s", strerror(errno));
+	/* The errno of the write that failed may be long gone. An empty write finds a closed
+	 * stream. */
+	if (write(STDOUT_FILENO, "", 0) >= 0 && errno != EFBIG && errno != EPIPE)
+		errno = ENOSPC;
+	complain("cannot write the standard output: %s", host_failure(errno));
 	return EXIT_BAD_INPUT;
 }

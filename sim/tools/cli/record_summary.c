@@ -128,6 +128,9 @@ static void warn_of_blind_spots(const struct recorder_options *options,
 	if (counts->anonymous_mappings)
 		complain("note: code in %s has no file, so perf cannot decode it",
 			 amount(counts->anonymous_mappings, "anonymous mapping").text);
+	if (counts->files_gone)
+		complain("note: perf cannot decode code from %s that it will not find, such as %s",
+			 amount(counts->files_gone, "file").text, counts->first_gone.text);
 }
 
 void record_print_summary(const struct record_request *request, const struct run_stats *stats,

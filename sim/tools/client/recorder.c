@@ -1,9 +1,11 @@
 #include "sim/tools/client/recorder.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "sim/base/deque.h"
 #include "sim/base/util.h"
@@ -39,6 +41,7 @@ struct recorder {
 	struct perf_data_session session;
 	struct perf_data file;
 	struct deque trace; /* the bytes of one read, with the wrap undone */
+	void *files;	    /* a tree of the paths that code was mapped from */
 	struct recorder_counts counts;
 	struct recorded_ring rings[MAX_CPUS];
 };
@@ -235,6 +238,22 @@ static void read_trace(struct recorded_ring *ring, uint64_t end, bool truncated)
 	deque_drop(trace, trace->count);
 }
 
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void note_mapping(struct recorder *recorder, const char *path)
+{
+	char *copy;
+
+	if (!strcmp(path, "//anon"))
+		recorder->counts.anonymous_mappings++;
+	else if (!tfind(path, &recorder->files, compare_paths) &&
+		 (!(copy = strdup(path)) || !tsearch(copy, &recorder->files, compare_paths)))
+		recorder->file.failure = ENOMEM;
+}
+
 static void take_record(void *context, const uint8_t *bytes, size_t count)
 {
 	struct recorded_ring *ring = context;
@@ -247,8 +266,7 @@ static void take_record(void *context, const uint8_t *bytes, size_t count)
 	recorder->counts.forks += record.header.type == PERF_RECORD_FORK;
 	recorder->counts.execs += record.header.type == PERF_RECORD_COMM;
 	if (record.header.type == PERF_RECORD_MMAP2)
-		recorder->counts.anonymous_mappings +=
-			!strcmp((const char *)bytes + MMAP2_PATH_OFFSET, "//anon");
+		note_mapping(recorder, (const char *)bytes + MMAP2_PATH_OFFSET);
 	perf_data_add_record(&recorder->file, bytes, count);
 }
 
@@ -381,6 +399,15 @@ static int finish_ring(struct recorded_ring *ring, struct error *error)
 	return ring->recorder->options.snapshot ? read_snapshot(ring, error) : 0;
 }
 
+static void count_if_gone(const void *node, VISIT visit, void *context)
+{
+	struct recorder_counts *counts = context;
+	const char *path = *(const char *const *)node;
+
+	if ((visit == postorder || visit == leaf) && access(path, F_OK) && !counts->files_gone++)
+		error_format(&counts->first_gone, "%s", path);
+}
+
 int recorder_finish(struct recorder *recorder, struct recorder_counts *counts, struct error *error)
 {
 	struct perf_data *file = &recorder->file;
@@ -397,7 +424,9 @@ int recorder_finish(struct recorder *recorder, struct recorder_counts *counts, s
 				 recorder->output->name, host_failure(file->failure));
 	recorder->counts.file_size = file->size;
 	*counts = recorder->counts;
-	return kept_code_commit(&recorder->kept, error);
+	err = kept_code_commit(&recorder->kept, error);
+	twalk_r(recorder->files, count_if_gone, counts);
+	return err;
 }
 
 void recorder_close(struct recorder *recorder)
@@ -411,5 +440,6 @@ void recorder_close(struct recorder *recorder)
 	}
 	kept_code_free(&recorder->kept);
 	deque_free(&recorder->trace);
+	tdestroy(recorder->files, free);
 	free(recorder);
 }

@@ -31,6 +31,8 @@ struct recorder_counts {
 	uint64_t forks, execs;
 	uint64_t snapshots; /* before the one at the end */
 	uint64_t anonymous_mappings;
+	uint64_t files_gone; /* that code was mapped from */
+	struct error first_gone;
 	uint64_t lost_at_end;	    /* records lost behind the kernel's last LOST record */
 	uint64_t cut_bytes;	    /* of packets that a truncation cut short; saved as PAD */
 	uint64_t bytes_before_sync; /* in snapshots, ahead of the first PSB */

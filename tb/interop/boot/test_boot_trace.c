@@ -40,6 +40,16 @@ static void perf_lists_the_stepped_addresses(void **state)
 	deque_free(&stepped);
 }
 
+static void a_loop_with_no_packet_is_a_gap(void **state)
+{
+	(void)state;
+	bring_program("elusive");
+	shell_ok(BOOT "--set check.decode=on --json report " PERF_RECORD
+		      "-o perf.data -e intel_pt//u ./elusive spin");
+	assert_true(reported("decode.gaps.no_packet") > 0);
+	assert_int_equal(reported("decode.gaps"), reported("decode.gaps.no_packet"));
+}
+
 static void assert_kernel_trace_decodes(unsigned cpus)
 {
 	shell_ok("rm -rf perf.data*; " BOOT
@@ -122,6 +132,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(perf_lists_the_stepped_addresses),
+		cmocka_unit_test(a_loop_with_no_packet_is_a_gap),
 		cmocka_unit_test(a_kernel_trace_decodes_on_one_cpu),
 		cmocka_unit_test(a_kernel_trace_decodes_on_four_cpus),
 		cmocka_unit_test(a_run_repeats_warm_or_cold_and_the_seed_changes_it),
