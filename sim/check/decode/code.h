@@ -1,20 +1,28 @@
-/* The instructions of a logged group, as bytes for libipt. */
+/* Serves libipt the code of a segment, as it ran. */
 #ifndef SIM_CHECK_DECODE_CODE_H
 #define SIM_CHECK_DECODE_CODE_H
 
-#include "sim/check/decode/retire_log.h"
+#include "sim/check/decode/segment.h"
 
-#define LONGEST_ENCODING 15
+struct pt_block_decoder;
 
-/*
- * Writes the instruction at *@index of @group, moves that on, and returns the length. Returns 0 if
- * x86 has no such instruction.
- *
- * Where the host supplied no code, the last instruction is an equivalent: one of the same length
- * and kind, with the same target if that is direct. That is all that a decoder reads from code.
- * Those before it decide nothing, and one jump stands for them all.
- */
-unsigned code_fetch(const struct logged_group *group, unsigned *index,
-		    uint8_t bytes[LONGEST_ENCODING]);
+/* The caller sets @may_use_files, and zeroes the rest. */
+struct code_reader {
+	bool may_use_files, used_files;
+	bool lacking; /* libipt has asked for an instruction that x86 does not have */
+	const struct segment *segment;
+	struct section *section; /* in use */
+
+	/* Of the present block */
+	struct place next;  /* what libipt should read next */
+	unsigned jumped;    /* instructions that it was led around, and so has not counted */
+	uint64_t last_jump; /* the address of the jump that did so, if that was read last */
+};
+
+void code_attach(struct code_reader *reader, struct pt_block_decoder *libipt,
+		 const struct segment *segment);
+/* Call it before each block, with the place at which that should start. */
+void code_begin_block(struct code_reader *reader, struct pt_block_decoder *libipt,
+		      struct place start);
 
 #endif

@@ -174,7 +174,7 @@ static int check_segment(const struct decoder *decoder, struct segment segment,
 	return err;
 }
 
-/* Decodes the bytes ahead of @end, whose marks are those ahead of index @end_mark. */
+/* Decodes the bytes before @end, whose marks are those before index @end_mark. */
 static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 		   struct decode_stats *stats)
 {
@@ -211,7 +211,7 @@ static void decode(struct decoder *decoder, size_t end_mark, uint64_t end,
 	}
 }
 
-/* Forgets the bytes ahead of @position, and the first @marks marks. */
+/* Forgets the bytes before @position, and the first @marks marks. */
 static void move_on(struct decoder *decoder, uint64_t position, size_t marks)
 {
 	deque_drop(&decoder->stream, min_u64(position - decoder->position, decoder->stream.count));

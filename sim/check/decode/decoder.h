@@ -53,7 +53,7 @@ void decoder_overwritten(struct decoder *decoder, uint64_t up_to);
 
 /* Decodes the bytes after the last PSB, and keeps only the statistics. Takes NULL. */
 void decoder_finish(struct decoder *decoder);
-/* Includes the bytes behind the last PSB, which are decoded afresh each time. Takes NULL. */
+/* Includes the bytes after the last PSB, which are decoded afresh each time. Takes NULL. */
 void decoder_add_stats(struct decoder *decoder, struct decode_stats *total);
 
 #endif

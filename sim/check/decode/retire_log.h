@@ -21,6 +21,16 @@ struct logged_group {
 	uint8_t *code; /* as it ran, if the host could supply it */
 };
 
+static inline uint64_t instruction_ip(const struct logged_group *group, unsigned index)
+{
+	return group->ip + retire_bytes(group->lengths, index);
+}
+
+static inline bool makes_no_packet(const struct logged_group *group)
+{
+	return group->flow == FLOW_NONE || group->flow == FLOW_JUMP || group->flow == FLOW_CALL;
+}
+
 struct log_entry {
 	uint32_t distinct : 27; /* an index */
 	uint32_t count : 4;

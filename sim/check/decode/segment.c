@@ -7,15 +7,8 @@
 
 #include "sim/base/util.h"
 #include "sim/check/decode/code.h"
-#include "sim/check/decode/sections.h"
 
 #define LONGEST_BLOCK UINT16_MAX
-
-/* An instruction of the log. */
-struct place {
-	uint64_t group;
-	unsigned index;
-};
 
 struct comparison {
 	const struct segment *segment;
@@ -24,14 +17,9 @@ struct comparison {
 	struct error *error;
 
 	struct place expected; /* of the next block */
-	struct place fetching; /* what libipt should read next */
-	unsigned jumped;       /* instructions of this block that it was led around */
-	uint64_t last_jump;    /* the address of the jump that did so, if that was fetched last */
-	bool may_use_files, used_files;
-	struct section *section;
+	struct code_reader code;
 	size_t next_mark;
 	bool after_pip; /* with no instruction since */
-	bool lacks_code;
 
 	/*
 	 * After its last packet libipt follows the code as far as it can, which may be further
@@ -58,96 +46,18 @@ static uint64_t stream_position(const struct comparison *c)
 	return c->segment->marks[0].position + offset;
 }
 
-static const struct logged_group *group_at(const struct comparison *c, struct place place)
-{
-	return place.group < c->segment->limit ? retire_log_at(c->segment->log, place.group) : NULL;
-}
-
-static uint64_t instruction_ip(const struct logged_group *group, unsigned index)
-{
-	return group->ip + retire_bytes(group->lengths, index);
-}
-
 static bool is_at(const struct comparison *c, struct place place, uint64_t ip)
 {
-	const struct logged_group *group = group_at(c, place);
+	const struct logged_group *group = segment_group(c->segment, place);
 
 	return group && instruction_ip(group, place.index) == ip;
-}
-
-static bool makes_no_packet(const struct logged_group *group)
-{
-	return group->flow == FLOW_NONE || group->flow == FLOW_JUMP || group->flow == FLOW_CALL;
-}
-
-/* Code */
-
-/* Catches up with a block that began in a file. Returns NULL if @ip is not on the retired path. */
-static const struct logged_group *find_fetched(struct comparison *c, uint64_t ip)
-{
-	const struct logged_group *group;
-
-	while ((group = group_at(c, c->fetching)) &&
-	       instruction_ip(group, c->fetching.index) != ip) {
-		if (!c->section || !makes_no_packet(group))
-			return NULL;
-		c->fetching = (struct place){ c->fetching.group + 1, 0 };
-	}
-	return group;
-}
-
-/*
- * Code is served as it ran, each time that it ran, so what became of it later does not matter.
- * Where libipt leaves the retired path it gets an indirect jump, which ends its block.
- */
-static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip,
-		     void *context)
-{
-	static const uint8_t indirect_jump[] = { 0xff, 0xe0 };
-	struct comparison *c = context;
-	const struct logged_group *group = c->differs ? NULL : find_fetched(c, ip);
-	unsigned first = c->fetching.index, length;
-
-	(void)asid;
-	if (size < LONGEST_ENCODING)
-		return -pte_nomap; /* libipt wants the rest of what it cannot decode */
-	if (!group) {
-		memcpy(buffer, indirect_jump, sizeof(indirect_jump));
-		return sizeof(indirect_jump);
-	}
-	length = code_fetch(group, &c->fetching.index, buffer);
-	c->jumped += c->fetching.index - first - 1;
-	c->last_jump = c->fetching.index > first + 1 ? ip : NEVER;
-	c->lacks_code = !length;
-	if (c->fetching.index == group->count)
-		c->fetching = (struct place){ c->fetching.group + 1, 0 };
-	return length ? (int)length : -pte_nomap;
-}
-
-static void prepare_code(struct comparison *c)
-{
-	const struct logged_group *group = group_at(c, c->expected);
-	struct section *section = group && c->may_use_files && !c->differs ? group->section : NULL;
-	struct pt_image *image;
-
-	c->fetching = c->expected;
-	c->jumped = 0;
-	c->last_jump = NEVER;
-	if (section == c->section)
-		return;
-	c->section = section;
-	image = section ? section_image(section) : NULL;
-	if (image)
-		pt_image_set_callback(image, read_code, c);
-	c->used_files |= image != NULL;
-	pt_blk_set_image(c->libipt, image);
 }
 
 /* Blocks */
 
 static void note_difference(struct comparison *c, const struct pt_block *block, uint64_t decoded)
 {
-	const struct logged_group *group = group_at(c, c->expected);
+	const struct logged_group *group = segment_group(c->segment, c->expected);
 
 	c->differs = true;
 	error_format(c->error,
@@ -165,17 +75,17 @@ static void note_difference(struct comparison *c, const struct pt_block *block, 
 static void match_block(struct comparison *c, const struct pt_block *block)
 {
 	struct place *at = &c->expected;
-	unsigned count = block->ninsn + c->jumped;
+	unsigned count = block->ninsn + c->code.jumped;
 
 	if (!is_at(c, *at, block->ip)) {
 		note_difference(c, block, block->ip);
 		return;
 	}
 	for (unsigned left = count, run; left; left -= run) {
-		const struct logged_group *group = group_at(c, *at);
+		const struct logged_group *group = segment_group(c->segment, *at);
 
 		run = group ? (unsigned)min_u64(left, group->count - at->index) : 0;
-		if (!group || (run == left && block->end_ip != c->last_jump &&
+		if (!group || (run == left && block->end_ip != c->code.last_jump &&
 			       instruction_ip(group, at->index + run - 1) != block->end_ip)) {
 			note_difference(c, block, block->end_ip);
 			/* With the log used up, what came before did retire. */
@@ -332,6 +242,7 @@ static bool take_event(struct comparison *c, const struct pt_event *event)
 static int follow(struct comparison *c)
 {
 	int status = pt_blk_sync_set(c->libipt, 0);
+	const struct place past_log = { c->segment->limit, 0 };
 	bool trace_used_up = false;
 
 	while (status >= 0) {
@@ -345,7 +256,7 @@ static int follow(struct comparison *c)
 				return 0;
 			continue;
 		}
-		prepare_code(c);
+		code_begin_block(&c->code, c->libipt, c->differs ? past_log : c->expected);
 		status = pt_blk_next(c->libipt, &block, sizeof(block));
 		if (!take_block(c, &block))
 			return 0;
@@ -364,8 +275,8 @@ static bool judge_ending(struct comparison *c, int status)
 {
 	const struct segment *segment = c->segment;
 
-	if (c->lacks_code && !c->differs && !c->used_files) {
-		skip_to(c, max_u64(segment->required, c->fetching.group), GAP_NO_CODE);
+	if (c->code.lacking && !c->differs && !c->code.used_files) {
+		skip_to(c, max_u64(segment->required, c->code.next.group), GAP_NO_CODE);
 		return true;
 	}
 	if (status != -pte_eos) {
@@ -380,11 +291,12 @@ static bool judge_ending(struct comparison *c, int status)
 	if (c->expected.group >= segment->required)
 		return true;
 	if (!c->differs)
-		error_format(c->error,
-			     "the trace up to byte %" PRIu64 " leaves out %#" PRIx64
-			     " and what retired after it, with no OVF or TRUNCATED to say so",
-			     segment->marks[0].position + segment->size,
-			     instruction_ip(group_at(c, c->expected), c->expected.index));
+		error_format(
+			c->error,
+			"the trace up to byte %" PRIu64 " leaves out %#" PRIx64
+			" and what retired after it, with no OVF or TRUNCATED to say so",
+			segment->marks[0].position + segment->size,
+			instruction_ip(segment_group(c->segment, c->expected), c->expected.index));
 	return false;
 }
 
@@ -396,7 +308,7 @@ static int compare(struct comparison *c)
 	c->libipt = pt_blk_alloc_decoder(&config);
 	if (!c->libipt)
 		return -ENOMEM;
-	pt_image_set_callback(pt_blk_get_image(c->libipt), read_code, c);
+	code_attach(&c->code, c->libipt, c->segment);
 	status = follow(c);
 	status = status == -pte_nomem ? -ENOMEM : judge_ending(c, status) ? 0 : -EBADMSG;
 	pt_blk_free_decoder(c->libipt);
@@ -417,9 +329,9 @@ int segment_check_flow(const struct segment *segment, struct decode_stats *stats
 	struct comparison from_files = as_it_ran;
 	int err;
 
-	from_files.may_use_files = true;
+	from_files.code.may_use_files = true;
 	err = compare(&from_files);
-	if (!err || !from_files.used_files)
+	if (!err || !from_files.code.used_files)
 		return err;
 	*stats = before;
 	return compare(&as_it_ran);

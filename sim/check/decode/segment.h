@@ -16,6 +16,19 @@ struct segment {
 	const struct retire_log *log;
 };
 
+/* An instruction of the log. */
+struct place {
+	uint64_t group;
+	unsigned index;
+};
+
+/* NULL past the segment's limit. */
+static inline const struct logged_group *segment_group(const struct segment *segment,
+						       struct place place)
+{
+	return place.group < segment->limit ? retire_log_at(segment->log, place.group) : NULL;
+}
+
 /* Both return 0, -ENOMEM, or -EBADMSG with the cause. The first adds to the instructions and gaps
  * of @stats. */
 int segment_check_flow(const struct segment *segment, struct decode_stats *stats,

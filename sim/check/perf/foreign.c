@@ -26,15 +26,15 @@ bool ring_released(struct ring_ledger *ring, uint64_t tail)
 			  "the consumer moved aux_tail from %" PRIu64 " to %" PRIu64 ", %s",
 			  ring->consumed, tail, explain_tail(ring, tail, head));
 	while (!ring->checker->halt_cause && ring->consumed < min_u64(tail, head)) {
-		uint64_t offset = ring->consumed % ring->size;
-		uint64_t count = min_u64(tail - ring->consumed, PAGE_BYTES - offset % PAGE_BYTES);
+		uint64_t start = ring->consumed, offset = start % ring->size;
+		uint64_t count = min_u64(tail - start, PAGE_BYTES - offset % PAGE_BYTES);
 		uint8_t bytes[PAGE_BYTES] = { 0 };
 
 		device->host->peek(device, ADDRESS_PHYSICAL,
 				   ring->pages[offset / PAGE_BYTES] + offset % PAGE_BYTES, bytes,
 				   count);
-		ring_delivered(ring, ring->consumed, bytes, count);
-		if (ring->consumed == ring->position)
+		ring_delivered(ring, start, bytes, count);
+		if (ring->consumed == start)
 			break;
 	}
 	return !ring->checker->halt_cause;
