@@ -73,7 +73,7 @@ static void a_long_path_leaves_the_cause_in_the_message(void **state)
 	assert_fails_with("topasim record -o $(cat long)/a/b true", "/a/b: No such file");
 
 	for (size_t i = 0; i + 2 < sizeof(path); i += 2)
-		memcpy(path + i, "\xc3\xa9", 2);
+		memcpy(path + i, "\xc3\xa9", sizeof("\xc3\xa9"));
 	error_format(&error, "cannot read %s: the cause", path);
 	assert_contains(error.text, "\xc3\xa9...\xc3\xa9");
 	assert_contains(error.text, "\xc3\xa9: the cause");

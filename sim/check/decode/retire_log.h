@@ -34,8 +34,10 @@ static inline bool makes_no_packet(const struct logged_group *group)
 struct log_entry {
 	uint32_t distinct : 27; /* an index */
 	uint32_t count : 4;
-	uint32_t interrupted : 1; /* an event, or the end of tracing, followed the group */
+	bool interrupted : 1; /* an event, or the end of tracing, followed the group */
 };
+
+_Static_assert(sizeof(struct log_entry) == 4, "the log holds four bytes for each group");
 
 struct retire_log {
 	struct deque distinct; /* struct logged_group */
@@ -71,7 +73,7 @@ static inline const struct logged_group *retire_log_at(const struct retire_log *
 						       uint64_t number)
 {
 	return (const struct logged_group *)deque_at(&log->distinct, 0) +
-	       retire_log_entry(log, number).distinct;
+	       (size_t)retire_log_entry(log, number).distinct;
 }
 
 #endif
