@@ -145,6 +145,8 @@ int counter_event_config(const struct counter_caps *caps, struct perf_event *eve
 
 	if (perf_event_has(event, ABI_ATTR_PRECISE_IP) && !event->attr.sample_period)
 		return host_refuse(host, -EINVAL, "counters: precise_ip needs a sampling event");
+	if ((event->attr.sample_regs_user | event->attr.sample_regs_intr) >> 32)
+		return host_refuse(host, -EINVAL, "counters: samples hold no vector registers");
 	if (is_unknown_generic(&event->attr))
 		return host_refuse(host, -EINVAL, "counters: no generic event has that number");
 	if (kind && !(raw & EVTSEL_THRESHOLD))

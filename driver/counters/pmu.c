@@ -195,6 +195,8 @@ static int64_t counters_peek_period(struct perf_event *event)
 	/* The hardware reloads these, and interrupts only when its buffer says so. */
 	if (state->mode != COUNTER_PLAIN && perf_event_can_batch(event))
 		return INT64_MAX;
+	if (state->mode == COUNTER_PEBS && cpu->ds->pebs_index != cpu->ds->pebs_base)
+		return 0;
 	counted =
 		(cpu->host->ops->rdpmc(cpu->host, index) - state->previous) & cpu->caps->value_mask;
 	return counted > cpu->caps->reach ? 0 : event->period_left - (int64_t)counted;

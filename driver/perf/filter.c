@@ -99,6 +99,8 @@ static int filters_check(struct perf_event *event, const struct perf_filter *fil
 	if (count > PERF_MAX_FILTERS)
 		return host_refuse(host, -EOPNOTSUPP, "perf: more address filters than ranges");
 	for (size_t i = 0; i < count; i++) {
+		if (filters[i].action == PERF_FILTER_TRACE && !filters[i].size)
+			return host_refuse(host, -EINVAL, "perf: an address filter needs a size");
 		if (filters[i].path && event->context && !event->context->task)
 			return host_refuse(host, -EOPNOTSUPP,
 					   "perf: a filter on a file needs a task");

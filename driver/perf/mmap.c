@@ -247,8 +247,12 @@ void perf_event_munmap(struct perf_event *event, const struct perf_mmap *map)
 		ring->aux.lease.account->locked -= ring->aux.area.nr_pages;
 		perf_aux_free(host, &ring->aux);
 	}
-	if (--ring->lease.mappings)
+	if (--ring->lease.mappings) {
+		/* Another event keeps the ring mapped, but this one has let go of it. */
+		if (!event->mappings)
+			perf_event_set_output(event, NULL);
 		return;
+	}
 
 	list_for_each_safe(struct perf_event, writer, &ring->events, ring_link)
 		attach_ring(writer, NULL);
@@ -285,7 +289,7 @@ int perf_event_set_output(struct perf_event *event, struct perf_event *target)
 	if (fault)
 		return host_refuse(host, -EINVAL, fault);
 	if (event->mappings)
-		return host_refuse(host, -EBUSY, "perf: the event's own ring is mapped");
+		return host_refuse(host, -EINVAL, "perf: the event's own ring is mapped");
 
 	/* A running copy finishes its transaction in the old ring, which its handle remembers. */
 	perf_event_change(event, redirect, target ? target->ring : NULL);

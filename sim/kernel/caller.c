@@ -46,9 +46,12 @@ unsigned os_count_threads(const struct os *os, uint32_t pid)
 	return task ? task->process->threads : 0;
 }
 
+/* Time passes only for code that is seen, so a dummy that reads its times needs that too. */
 static bool sees_code(const struct perf_file *file)
 {
-	return file->attr.type != PERF_TYPE_SOFTWARE || file->attr.config != PERF_COUNT_SW_DUMMY;
+	return file->attr.type != PERF_TYPE_SOFTWARE || file->attr.config != PERF_COUNT_SW_DUMMY ||
+	       file->attr.read_format &
+		       (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING);
 }
 
 static bool has_event(const struct os *os, uint32_t tid, bool even_disabled)

@@ -1,4 +1,5 @@
-/* The text that PERF_EVENT_IOC_SET_FILTER takes: ACTION START[/SIZE][@FILE], with commas between.
+/* The text that PERF_EVENT_IOC_SET_FILTER takes: ACTION START[/SIZE][@FILE], with commas or blanks
+ * between.
  */
 #include <errno.h>
 #include <limits.h>
@@ -10,6 +11,7 @@
 #include "sim/kernel/internal.h"
 
 #define MAX_FILTERS 16
+#define BLANKS	    " \n"
 
 static const char *const actions[] = {
 	[PERF_FILTER_TRACE] = "filter",
@@ -25,6 +27,24 @@ static char *split_at(char *text, char separator)
 	if (found)
 		*found++ = '\0';
 	return found;
+}
+
+/* A file's name may hold blanks, so one ends a filter only before an action and a number. */
+static char *split_filters(char *text)
+{
+	char *next = text + strspn(text, BLANKS);
+
+	for (; *(next += strcspn(next, BLANKS ",")) && *next != ','; next++) {
+		char action[8], digit[2];
+
+		if (sscanf(next, " %7s %1[0-9]", action, digit) == 2 &&
+		    names_find(NAMES_OF(actions), "", action, &(struct error){ 0 }) >= 0)
+			break;
+	}
+	if (!*next)
+		return NULL;
+	*next = '\0';
+	return next + 1;
 }
 
 static int parse_filter(char *text, struct perf_filter *filter, struct error *error)
@@ -101,7 +121,7 @@ int file_set_filter(struct perf_file *file, const char *folder, const char *text
 	while (!err && next && next[strspn(next, " ")]) {
 		char *one = next;
 
-		next = split_at(one, ',');
+		next = split_filters(one);
 		err = add_filter(&list, folder, one, &error);
 	}
 	if (err)

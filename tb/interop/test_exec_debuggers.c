@@ -108,6 +108,61 @@ static void lldb_dumps_the_exact_instructions(void **state)
 	deque_free(&expected);
 }
 
+/* LLDB starts at a thread's first PSB, so the run must be long enough to hold one. */
+static void lldb_traces_by_cpu(void **state)
+{
+	const char *log;
+
+	(void)state;
+	log = shell_ok(LLDB "-o 'settings set plugin.process.gdb-remote.packet-timeout 100' "
+			    "-o 'b work' -o 'b finish' -o 'run 10000' "
+			    "-o 'process trace start --per-cpu-tracing' -o continue "
+			    "-o 'thread trace dump info' "
+			    "-o 'thread trace dump instructions --count 2000' " PROGRAMS
+			    "waits 2>&1");
+	assert_contains(log, "Number of individual errors: 0");
+	assert_true(count_occurrences(log, "waits`step") > 100);
+}
+
+static void gdb_is_refused_the_branch_trace_store(void **state)
+{
+	const char *log =
+		shell(GDB
+		      "-ex 'break run' -ex run -ex 'record btrace bts' -ex 'info record' " PROGRAMS
+		      "branches 2>&1")
+			.out;
+
+	(void)state;
+	assert_contains(log, "Branch Trace Store, which has no driver here; topasim boot");
+	assert_contains(log, "No recording is currently active");
+}
+
+static void a_consumer_under_a_debugger_is_refused_with_a_note(void **state)
+{
+	static const char *const debuggers[] = { "strace -o /dev/null",
+						 "gdb -nx -q -batch -ex run --args" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(debuggers); i++) {
+		const char *log =
+			shell(EXEC "%s " PROGRAMS "consumer exact_switches 2>&1", debuggers[i]).out;
+
+		assert_contains(log, "cannot observe itself, as it is not emulated; topasim boot");
+		assert_contains(log, "PERF_EVENT_IOC_RESET");
+	}
+}
+
+static void an_event_that_cannot_see_its_program_draws_a_note(void **state)
+{
+	(void)state;
+	assert_contains(shell(EXEC "perf stat -e instructions:u strace -V").err,
+			"runs natively and no event sees it; topasim boot");
+	assert_contains(
+		shell(GDB "-ex 'break run' -ex run -ex 'record btrace pt' " PROGRAMS "branches")
+			.err,
+		"an event saw no instruction");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -115,6 +170,10 @@ int main(void)
 		cmocka_unit_test(gdb_records_threads_when_a_script_starts_it),
 		cmocka_unit_test(a_watchpoint_stops_a_recorded_program),
 		cmocka_unit_test(lldb_dumps_the_exact_instructions),
+		cmocka_unit_test(lldb_traces_by_cpu),
+		cmocka_unit_test(gdb_is_refused_the_branch_trace_store),
+		cmocka_unit_test(a_consumer_under_a_debugger_is_refused_with_a_note),
+		cmocka_unit_test(an_event_that_cannot_see_its_program_draws_a_note),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

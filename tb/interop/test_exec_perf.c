@@ -223,6 +223,41 @@ static void perf_lists_the_trace(void **state)
 	assert_contains(shell_ok(EXEC "perf list pmu | grep intel_pt"), "intel_pt//");
 }
 
+static long branches_decoded(const char *options)
+{
+	shell_ok(EXEC "perf record -q -N -o all.data %s -e intel_pt//u " PROGRAMS "waits 1",
+		 options);
+	assert_string_equal(shell_ok(PERF "script -i all.data --itrace=e"), "");
+	return strtol(
+		shell_ok(PERF
+			 "script -i all.data --itrace=b --comms waits -F ip,dso | grep -c /ld-"),
+		NULL, 10);
+}
+
+/* The dynamic linker comes first, and perf's own code is traced just before it. */
+static void a_trace_of_every_cpu_has_a_program_from_its_first_instruction(void **state)
+{
+	long alone = branches_decoded("");
+
+	(void)state;
+	assert_true(alone > 1000);
+	assert_int_equal(branches_decoded("-a"), alone);
+}
+
+/* perf ends when the process does, and then by the signal that it sends its own child. */
+static void perf_attaches_to_a_running_process(void **state)
+{
+	(void)state;
+	write_scratch("attach",
+		      "\"$1\" & until grep -qs 'r-xp.*libc' /proc/$!/maps; do sleep 0.1; done\n"
+		      "perf record -q -N -o attached.data -e intel_pt//u -p $! -- "
+		      "sh -c \"kill -USR1 $!; exec sleep 100\"\ntest $? = 143\n");
+	shell_ok(EXEC "sh attach " PROGRAMS "waits");
+	assert_string_equal(
+		shell_ok(PERF "script -i attached.data --itrace=c -F addr,sym | grep -cw step"),
+		"1000\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -239,6 +274,8 @@ int main(void)
 		cmocka_unit_test(events_take_turns_unless_pinned),
 		cmocka_unit_test(precise_samples_name_the_instruction_that_ends_each_period),
 		cmocka_unit_test(perf_lists_the_trace),
+		cmocka_unit_test(a_trace_of_every_cpu_has_a_program_from_its_first_instruction),
+		cmocka_unit_test(perf_attaches_to_a_running_process),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -81,3 +81,25 @@ long intercept_transfer(const struct system_call *call)
 {
 	return event_key(call->arguments[0]) ? -EINVAL : NOT_INTERCEPTED;
 }
+
+/* It has no type of file. */
+long stat_event(const struct system_call *call)
+{
+	uint64_t status = call->arguments[call->number == SYS_fstat ? 1 : 2];
+	long result = event_key(call->arguments[0]) ? link_system_call(call) : NOT_INTERCEPTED;
+
+	if (!result)
+		((struct stat *)status)->st_mode = S_IRUSR | S_IWUSR;
+	return result;
+}
+
+long read_event_link(const char *path, uint64_t buffer, int size)
+{
+	static const char name[] = "anon_inode:[perf_event]";
+	size_t length = min_u64(sizeof(name) - 1, (uint32_t)size);
+	struct stat status;
+
+	if (size <= 0 || stat(path, &status) || status.st_mode != EVENT_MODE)
+		return NOT_INTERCEPTED;
+	return copy_to_program(buffer, name, length) ? (long)length : -EFAULT;
+}

@@ -99,12 +99,15 @@ static long copy_ioctl_argument(struct call *call)
 long intercept_ioctl(const struct system_call *call)
 {
 	uint64_t key = event_key(call->arguments[0]), request = (uint32_t)call->arguments[1];
+	bool is_perfs = _IOC_TYPE(request) == _IOC_TYPE(PERF_EVENT_IOC_ENABLE);
 	struct call ioctl;
 	long size;
 
+	/* qemu would say ENOTTY without a look at the descriptor. */
 	if (!key)
-		return NOT_INTERCEPTED;
-	if (_IOC_TYPE(request) != _IOC_TYPE(PERF_EVENT_IOC_ENABLE))
+		return is_perfs && fcntl((int)call->arguments[0], F_GETFD) < 0 ? -EBADF
+									       : NOT_INTERCEPTED;
+	if (!is_perfs)
 		return control_descriptor(call, key);
 	ioctl.arguments[0] = key;
 	ioctl.arguments[1] = request;

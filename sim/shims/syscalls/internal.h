@@ -15,7 +15,9 @@ typedef long interceptor(const struct system_call *call);
 interceptor intercept_open, intercept_ioctl, intercept_read, intercept_readv, intercept_close;
 
 /* descriptors.c */
-interceptor intercept_fcntl, intercept_transfer;
+interceptor intercept_fcntl, intercept_transfer, stat_event;
+/* For a link in /proc. */
+long read_event_link(const char *path, uint64_t buffer, int size);
 /* For the ioctls that are not perf's. */
 long control_descriptor(const struct system_call *call, uint64_t key);
 

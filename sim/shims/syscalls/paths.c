@@ -207,14 +207,22 @@ static long redirect_call(const struct system_call *call, const struct path_call
 	char path[PATH_MAX];
 	struct walk walk;
 
-	if (copy_string_from_program(path, arguments[kind->path - 1], sizeof(path)) < 0 ||
-	    !walk_to(&walk, kind->folder ? (int)arguments[0] : AT_FDCWD, path,
+	if (copy_string_from_program(path, arguments[kind->path - 1], sizeof(path)) < 0)
+		return NOT_INTERCEPTED;
+	if (call->number == SYS_newfstatat && !path[0])
+		return stat_event(call);
+	if (!walk_to(&walk, kind->folder ? (int)arguments[0] : AT_FDCWD, path,
 		     !(flags & kind->no_follow)))
 		return NOT_INTERCEPTED;
 	if (opens && is_simulated(walk.path) && (flags & O_ACCMODE) != O_RDONLY)
 		tell_simulator(CALL_LIMIT, LIMIT_WRITTEN_FILE, 0);
-	if (opens && !walk.met_simulated && !strncmp(walk.path, "/proc/", strlen("/proc/")))
-		return open_maps(call, kind->path - 1U, walk.path);
+	if (!walk.met_simulated && !strncmp(walk.path, "/proc/", strlen("/proc/"))) {
+		if (opens)
+			return open_maps(call, kind->path - 1U, walk.path);
+		if (call->number == SYS_readlink || call->number == SYS_readlinkat)
+			return read_event_link(walk.path, arguments[kind->path],
+					       (int)arguments[kind->path + 1]);
+	}
 	return walk.met_simulated ? call_with_path(*call, kind->path - 1U, place_of(&walk))
 				  : NOT_INTERCEPTED;
 }

@@ -26,6 +26,7 @@ static interceptor *const INTERCEPTORS[] = {
 	[SYS_close_range] = intercept_close,
 	[SYS_prctl] = intercept_prctl,
 	[SYS_fcntl] = intercept_fcntl,
+	[SYS_fstat] = stat_event,
 	[SYS_write] = intercept_write,
 	[SYS_writev] = intercept_write,
 	[SYS_splice] = intercept_transfer,

@@ -32,6 +32,7 @@ static long set_output(struct served_event *event, uint64_t key)
 		return -EBADF;
 	if (target && !have_same_clock(&event->attr, &target->attr))
 		return -EINVAL;
+	event->server->redirects = true;
 	event_stir(event);
 	return sys_perf_ioctl(event->file, PERF_EVENT_IOC_SET_OUTPUT,
 			      target ? (uintptr_t)target->file : 0);

@@ -38,7 +38,9 @@ struct served_event {
 	struct server *server;
 	struct perf_file *file;
 	struct perf_event_attr attr;
-	pid_t target; /* a thread, or -1 for a CPU */
+	uint64_t leader;  /* its key, or 0 */
+	bool has_counter; /* the group that it leads has had one */
+	pid_t target;	  /* a thread, or -1 for a CPU */
 
 	uint64_t key;
 	int pipe; /* the writing end */
@@ -85,6 +87,7 @@ struct server {
 	int closings; /* an epoll set of the events' pipes; 0 until the first */
 	struct map epoll_tokens;
 	uint32_t tokens_made;
+	bool redirects;	       /* some event has been sent to another's ring */
 	struct deque lockstep; /* struct served_event * */
 	struct deque mappings; /* struct ring_mapping */
 	struct stream *streams;

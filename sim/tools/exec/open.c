@@ -25,7 +25,7 @@ struct opening {
 	const struct perf_event_attr *attr;
 	pid_t target;
 	int cpu;
-	const struct served_event *leader, *output;
+	struct served_event *leader, *output;
 };
 
 bool have_same_clock(const struct perf_event_attr *first, const struct perf_event_attr *second)
@@ -120,7 +120,7 @@ static int check_company(const struct opening *opening)
 	if (leader && ((opening->target != -1 && leader->attr.inherit != attr->inherit) ||
 		       !have_same_clock(&leader->attr, attr)))
 		return -EINVAL;
-	if (output && !have_same_clock(&output->attr, attr))
+	if (output && (!perf_file_has_ring(output->file) || !have_same_clock(&output->attr, attr)))
 		return -EINVAL;
 	/* Traces of tasks and of CPUs would compete wherever they met. */
 	for (const struct served_event *other = opening->server->events; is_trace(attr) && other;
@@ -155,6 +155,13 @@ static void explain_differences(const struct opening *opening)
 			     "as in instructions:u, are true");
 	if ((is_trace(attr) || is_counter(attr)) && attr->exclude_kernel && attr->exclude_user)
 		server_limit(server, "an event that excludes both modes sees no instruction");
+	if (is_trace(attr) && attr->pinned && !attr->disabled)
+		server_limit(
+			server,
+			"a pinned trace waits here for its AUX area, where Linux would put it in the error state");
+	if (attr->inherit_stat)
+		server_limit(server,
+			     "inherit_stat gives READ records, which Linux 6.12 fails to write");
 	if (attr->use_clockid)
 		server_limit(server, "records have the simulated time, whatever their clockid");
 	if (attr->mmap_data)
@@ -176,6 +183,7 @@ static int open_file(const struct opening *opening, struct perf_file **file)
 		explain_refusal(opening, err);
 		return err;
 	}
+	opening->server->redirects |= opening->output != NULL;
 	if (opening->output)
 		err = sys_perf_ioctl(*file, PERF_EVENT_IOC_SET_OUTPUT,
 				     (uintptr_t)opening->output->file);
@@ -199,7 +207,7 @@ static int widen_cgroup(struct opening *opening)
 
 static int read_arguments(struct opening *opening, const uint64_t *arguments)
 {
-	const struct served_event *other = event_find(opening->server, arguments[3]);
+	struct served_event *other = event_find(opening->server, arguments[3]);
 	uint64_t flags = arguments[4];
 
 	opening->target = (pid_t)arguments[1];
@@ -215,6 +223,23 @@ static int read_arguments(struct opening *opening, const uint64_t *arguments)
 	if (!opening->target)
 		opening->target = (pid_t)opening->caller.tid;
 	return 0;
+}
+
+/* Linux moves a group to the counters when its first one joins, and each event starts as it was
+ * opened. */
+static void join_group(struct served_event *event, struct served_event *leader)
+{
+	event->leader = leader->key;
+	if (!is_counter(&event->attr) || leader->has_counter)
+		return;
+	leader->has_counter = true;
+	for (const struct served_event *other = event->next; other; other = other->next)
+		if ((other == leader || other->leader == leader->key) &&
+		    perf_file_is_enabled(other->file) == other->attr.disabled)
+			sys_perf_ioctl(other->file,
+				       other->attr.disabled ? PERF_EVENT_IOC_DISABLE
+							    : PERF_EVENT_IOC_ENABLE,
+				       0);
 }
 
 long server_open(struct server *server, struct thread_id caller, const uint64_t *arguments,
@@ -243,6 +268,9 @@ long server_open(struct server *server, struct thread_id caller, const uint64_t 
 		!is_dummy(attr) &&
 		runs_natively(&opening, opening.target == -1 ? (pid_t)caller.tid : opening.target);
 	event->native_runs = server->native_runs;
+	event->has_counter = is_counter(attr);
+	if (opening.leader)
+		join_group(event, opening.leader);
 	if (is_trace(attr))
 		allow_for_perfs_guess(server, attr->config, NULL);
 	if (attr->context_switch || (is_trace(attr) && opening.target == -1))

@@ -73,18 +73,36 @@ static struct map_request request_for(const struct consumer_ring *ring)
 	return (struct map_request){ ring->offset, ring->length, ring->writable, { 0 } };
 }
 
+/* Another event that has the same ring mapped, or with @aux its AUX area; NULL if none has. */
+static struct served_event *find_sharer(const struct served_event *event, bool aux)
+{
+	const void *control = perf_file_page(event->file, false, 0);
+
+	for (size_t i = 0; event->server->redirects && i < event->server->mappings.count; i++) {
+		struct served_event *other = mapping_at(event->server, i)->event;
+
+		if (other != event && (!aux || other->aux.address) &&
+		    perf_file_page(other->file, false, 0) == control)
+			return other;
+	}
+	return NULL;
+}
+
 static int map_data(struct served_event *event, uint32_t pid, struct consumer_ring ring)
 {
-	struct perf_event_mmap_page *mirror = memory_alloc(memory_of(event), 0);
-	int err = mirror ? sys_perf_mmap(event->file, request_for(&ring), &ring.address) : -ENOMEM;
+	int err = sys_perf_mmap(event->file, request_for(&ring), &ring.address);
+	const struct served_event *sharer = err ? NULL : find_sharer(event, false);
+	struct perf_event_mmap_page *mirror;
 
-	if (err) {
-		if (mirror)
-			memory_free(memory_of(event), mirror, 0);
+	if (err)
 		return err;
+	mirror = sharer ? sharer->mirror : memory_alloc(memory_of(event), 0);
+	if (!mirror) {
+		sys_perf_munmap(event->file, ring.address);
+		return -ENOMEM;
 	}
 	event->data = ring;
-	event->mirror = memcpy(mirror, ring.address, sizeof(*mirror));
+	event->mirror = sharer ? mirror : memcpy(mirror, ring.address, sizeof(*mirror));
 	event->shown = (struct positions){ mirror->data_head, mirror->aux_head };
 	event->taken = (struct positions){ mirror->data_tail, mirror->aux_tail };
 	event->mapper = pid;
@@ -120,10 +138,14 @@ int ring_map(struct served_event *event, uint32_t pid, uint64_t address,
 	struct server *server = event->server;
 	struct ring_mapping mapping = { event, wanted->offset ? &event->aux : &event->data, pid,
 					address };
+	struct served_event *sharer =
+		wanted->offset && event->mirror ? find_sharer(event, true) : NULL;
 	int err;
 
 	if (!deque_reserve(&server->mappings, 1))
 		return -ENOMEM;
+	if (sharer)
+		mapping = (struct ring_mapping){ sharer, &sharer->aux, pid, address };
 	if (!mapping.ring->address)
 		err = (wanted->offset ? map_aux : map_data)(event, pid, *wanted);
 	else
@@ -159,12 +181,16 @@ static void unmap(struct server *server, size_t index)
 	event->hold = (struct hold){ 0 };
 	if (event->data.mappings)
 		return;
+	if (!find_sharer(event, false))
+		memory_free(memory_of(event), event->mirror, 0);
 	sys_perf_munmap(event->file, event->data.address);
-	memory_free(memory_of(event), event->mirror, 0);
 	event->data.address = event->mirror = NULL;
 	event_review_lockstep(event);
 	/* Those that wrote to the ring now hang up. */
-	for (struct served_event *other = server->events; other; other = other->next)
+	if (!perf_file_has_ring(event->file))
+		event_stir(event);
+	for (struct served_event *other = server->events; server->redirects && other;
+	     other = other->next)
 		if (!perf_file_has_ring(other->file))
 			event_stir(other);
 	event_release(event);

@@ -234,7 +234,11 @@ void code_map_follow(struct code_map *map, struct producer *producer, pid_t tid,
 		forget(map, area.span);
 		if (call->number == SYS_mremap)
 			forget(map, whole_pages((uint64_t)result, arguments[2]));
-	} else if (arguments[2] & PROT_EXEC && !spans_cover(&map->announced, area.span)) {
+	} else if (!(arguments[2] & PROT_EXEC)) {
+		/* Linux tells of it again if it becomes code again. */
+		if (!spans_remove(&map->announced, area.span))
+			code_map_clear(map);
+	} else if (!spans_cover(&map->announced, area.span)) {
 		if (spans_cover(&map->anonymous, area.span))
 			send_area(map, producer, &area);
 		else

@@ -222,7 +222,7 @@ static int describe_request(struct merger *merger, const struct merger_thread *t
 		item->mapping = (struct code_mapping){
 			.start = request->start,
 			.length = request->length,
-			.offset = request->has_file ? request->offset : 0,
+			.offset = request->offset,
 			.path = request->has_file ? request->text : NULL,
 			.temporary =
 				request->has_file && !strcmp(basename(request->text), QEMU_VDSO),

@@ -45,10 +45,27 @@ static void unusual_rings_draw_no_alarm_and_what_was_released_is_delivered(void 
 	assert_true(json_figure(report, "aux.wakeups") > 0);
 }
 
+/* Without that initcall the kernel does not show its BTF, and warns at each module. */
+static void a_kernel_without_btf_runs_with_a_note_and_no_ring_checks(void **state)
+{
+	struct outcome outcome;
+
+	(void)state;
+	bring_program("consumer");
+	outcome = shell(
+		BOOT
+		"--append 'initcall_blacklist=btf_vmlinux_init panic_on_warn=0' --json - -- ./consumer wild_tail");
+	assert_contains(outcome.err, "the kernel has no BTF");
+	assert_contains(outcome.err, "the checks of heads, tails and records are off");
+	assert_true(json_figure(outcome.out, "bytes.written") > 0);
+	assert_int_equal(outcome.status, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_ordinary_consumer_shows_both_defects_of_the_stock_driver),
+		cmocka_unit_test(a_kernel_without_btf_runs_with_a_note_and_no_ring_checks),
 		cmocka_unit_test(a_tail_past_the_head_is_caught),
 		cmocka_unit_test(unusual_rings_draw_no_alarm_and_what_was_released_is_delivered),
 	};

@@ -116,7 +116,7 @@ static void output_is_shared_only_within_a_task_or_a_cpu(void **state)
 	assert_int_equal(perf_event_set_output(backward, t.user.event), -EINVAL);
 	assert_int_equal(perf_event_set_output(t.user.event, same), -EINVAL);
 	assert_int_equal(perf_event_set_output(same, t.user.event), 0);
-	assert_int_equal(perf_event_set_output(t.user.event, same), -EBUSY);
+	assert_int_equal(perf_event_set_output(t.user.event, same), -EINVAL);
 	perf_task_exec(t.task, "a", false);
 	assert_int_equal(user_count_records(&t.user, ABI_RECORD_COMM), 1);
 

@@ -183,7 +183,8 @@ static void refused_filters_leave_the_old_ones_in_force(void **state)
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
 	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x1000, 1, NULL), 0);
 	assert_int_equal(set_filter(PERF_FILTER_START, 0x2000, 1, NULL), -EOPNOTSUPP);
-	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0, NULL), -EOPNOTSUPP);
+	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0, NULL), -EINVAL);
+	assert_int_equal(set_filter(PERF_FILTER_STOP, 0x2000, 0, NULL), -EOPNOTSUPP);
 	assert_int_equal(perf_event_set_filters(t.user.event, three, 3), -EOPNOTSUPP);
 	traced_switch(&t);
 	expect_range(0, 0x1000, 0x1000);

@@ -7,6 +7,8 @@
 #include "sim/shims/syscalls/syscalls.h"
 #include "sim/workload/program/image.h"
 
+#define SHORT_STRETCH 512
+
 static bool is_intercepting(void)
 {
 	return process.queue->interception.library[0];
@@ -66,11 +68,19 @@ void calls_enter_handler(uint64_t ip)
 		tell_simulator(CALL_WAITED, 0, 0);
 }
 
-/* The block that has just been entered retires only once the next one is known. */
+/*
+ * The block that has just been entered retires only once the next one is known. A long stretch is
+ * followed by a short one, as a PEBS counter starts anew before its interrupt shows.
+ */
 void calls_keep_in_step(unsigned instructions)
 {
-	if (thread.allowance <= 0)
-		thread.allowance = tell_simulator(CALL_SYNC, 0, 0);
+	if (thread.allowance <= 0) {
+		long allowed = tell_simulator(CALL_SYNC, 0, 0);
+
+		thread.allowance =
+			thread.ran_far && allowed > SHORT_STRETCH ? SHORT_STRETCH : allowed;
+		thread.ran_far = thread.allowance > SHORT_STRETCH;
+	}
 	thread.allowance -= instructions;
 }
 

@@ -25,6 +25,7 @@ struct guest_thread {
 	struct system_call call;
 	uint32_t owner;	   /* of the channel */
 	int64_t allowance; /* instructions until its next CALL_SYNC */
+	bool ran_far;
 	unsigned vcpu;
 	bool has_run; /* and so knows its vcpu */
 };

@@ -12,6 +12,18 @@
 void helper_fninit(CPUX86State *cpu);
 void __real_setup_rt_frame(int signal, void *action, void *info, void *mask, CPUX86State *cpu);
 void __wrap_setup_rt_frame(int signal, void *action, void *info, void *mask, CPUX86State *cpu);
+void __real_host_to_target_siginfo(void *target, const siginfo_t *host);
+void __wrap_host_to_target_siginfo(void *target, const siginfo_t *host);
+
+/* qemu takes si_band of SIGIO for an int, and so puts si_fd in its upper half. */
+static void mend_poll_details(siginfo_t *info)
+{
+	if (info->si_signo != SIGIO || info->si_code < POLL_IN || info->si_code > POLL_HUP ||
+	    !(info->si_band >> 32))
+		return;
+	info->si_fd = info->si_band >> 32;
+	info->si_band = (uint32_t)info->si_band;
+}
 
 void __wrap_setup_rt_frame(int signal, void *action, void *info, void *mask, CPUX86State *cpu)
 {
@@ -20,7 +32,14 @@ void __wrap_setup_rt_frame(int signal, void *action, void *info, void *mask, CPU
 	__real_setup_rt_frame(signal, action, info, mask, cpu);
 	if (cpu->regs[R_ESP] == interrupted_stack)
 		return; /* there was no room for a frame */
+	mend_poll_details((siginfo_t *)cpu->regs[R_ESI]);
 	helper_fninit(cpu);
 	cpu_set_mxcsr(cpu, MXCSR_AT_RESET);
 	cpu->eflags &= ~DF_MASK;
+}
+
+void __wrap_host_to_target_siginfo(void *target, const siginfo_t *host)
+{
+	__real_host_to_target_siginfo(target, host);
+	mend_poll_details(target);
 }
