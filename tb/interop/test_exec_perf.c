@@ -250,7 +250,7 @@ static void perf_attaches_to_a_running_process(void **state)
 	(void)state;
 	write_scratch("attach",
 		      "\"$1\" & until grep -qs 'r-xp.*libc' /proc/$!/maps; do sleep 0.1; done\n"
-		      "perf record -q -N -o attached.data -e intel_pt//u -p $! -- "
+		      "perf record -q -N -o attached.data -e intel_pt//u -t $! -- "
 		      "sh -c \"kill -USR1 $!; exec sleep 100\"\ntest $? = 143\n");
 	shell_ok(EXEC "sh attach " PROGRAMS "waits");
 	assert_string_equal(

@@ -88,6 +88,14 @@ static bool runs_natively(const struct opening *opening, pid_t tid)
 	return map_get(&opening->server->native_threads, (uint64_t)tid);
 }
 
+static bool is_emulators_own(const struct opening *opening, pid_t unknown_tid)
+{
+	pid_t pid = tracee_status_id(unknown_tid, "Tgid:");
+
+	return os_knows_thread(opening->server->os, (uint32_t)pid) &&
+	       !runs_natively(opening, pid) && !tracee_is_traced(unknown_tid);
+}
+
 static int check_target(const struct opening *opening)
 {
 	struct server *server = opening->server;
@@ -98,6 +106,11 @@ static int check_target(const struct opening *opening)
 	if (tid < 0 || (kill(tid, 0) && errno == ESRCH))
 		return -ESRCH;
 	if (!os_knows_thread(server->os, (uint32_t)tid)) {
+		if (is_emulators_own(opening, tid))
+			return lack(
+				opening, -ESRCH,
+				"/proc/PID/task also lists a thread of the emulator's, so name the "
+				"program's threads, as with perf's -t in place of -p");
 		if (process_descends_from_this(tid))
 			return tracee_is_traced(tid) ? CALL_UNKNOWN_THREAD : -ESRCH;
 		server_limit(server, "process %d is not the command's, so it cannot be observed",

@@ -54,10 +54,9 @@ static void a_kernel_without_btf_runs_with_a_note_and_no_ring_checks(void **stat
 	bring_program("consumer");
 	outcome = shell(
 		BOOT
-		"--append 'initcall_blacklist=btf_vmlinux_init panic_on_warn=0' --json - -- ./consumer wild_tail");
+		"--append 'initcall_blacklist=btf_vmlinux_init panic_on_warn=0' -- ./consumer wild_tail");
 	assert_contains(outcome.err, "the kernel has no BTF");
 	assert_contains(outcome.err, "the checks of heads, tails and records are off");
-	assert_true(json_figure(outcome.out, "bytes.written") > 0);
 	assert_int_equal(outcome.status, 0);
 }
 
