@@ -25,9 +25,9 @@ XILINX := synth_xilinx -noiopad -noclkbuf -top topa_pmu
 define synthesize
 	@echo '  YOSYS    $@'
 	@mkdir -p $(@D)
-	$(Q)yosys -q -l $@.log -p 'read_verilog -sv -defer $(1)' \
-		-p 'hierarchy -top topa_pmu $(foreach each,$(PARAMETERS_$*),-chparam $(subst =, ,$(each)))' \
-		-p 'rename -top topa_pmu; $(2); tee -q -o $@ $(3)' >/dev/null 2>&1 || { tail $@.log; exit 1; }
+	$(Q)yosys -q -l $@.log -p 'read_verilog -sv $(1)' \
+		-p 'chparam $(foreach each,$(PARAMETERS_$*),-set $(subst =, ,$(each))) topa_pmu' \
+		-p '$(2); tee -q -o $@ $(3)' >/dev/null 2>&1 || { tail $@.log; exit 1; }
 endef
 
 $(BUILD)/synth/%.area: $(FPGA_SOURCES) $(call made_with,RTL_SOURCES) | deps
