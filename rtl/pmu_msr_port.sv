@@ -35,7 +35,7 @@ module pmu_msr_port (
       req_o <= {pce_i, rdpmc_i, !write_i && !rdpmc_i, write_i, addr_i};
       req_wdata_o <= wdata_i;
     end else if (req_o.read || req_o.write || req_o.rdpmc) begin
-      req_o <= {4'd0, req_o.addr};
+      req_o <= '0;
       fault_o <= !accept_i;
       rdata_o <= req_o.write ? '0 : rdata_i;
       waiting_q <= 1'b1;

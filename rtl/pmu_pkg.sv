@@ -36,6 +36,11 @@ package pmu_pkg;
     TX_ABORTED  // outside, by the abort that this group's FLOW_EVENT stands for
   } tx_e;
 
+  typedef struct packed {
+    tx_e   tx;
+    mode_e mode;
+  } state_t;
+
   // What retires in one cycle: up to eight instructions, ending in at most one branch or event.
   // The next_ fields describe the core after it.
   typedef struct packed {
@@ -54,8 +59,28 @@ package pmu_pkg;
 
   // A bit for each erratum that the part has.
   typedef struct packed {
+    logic skl042;  // ERR-13: a TraceStop during an overflow loses the OVF
+    logic adl037;  // ERR-12: a single range of more than 4 KiB gets wrong data
+    logic apl12;   // ERR-10: OVF has a FUP although FilterEn is 0
+    logic apl11;   // ERR-9: OVF has a TIP.PGD if ContextEn fell meanwhile
+    logic skl168;  // ERR-7: the CYC and the MTC just before a PSB are lost
+    logic skl014;  // ERR-6: a direct branch out of a filter range gives TIP.PGD no IP
+    logic skd010;  // ERR-5: OVF lacks its FUP or TIP.PGE
+    logic skd007;  // ERR-4: OVF cuts the CYC before it to one byte
+    logic bdm70;   // ERR-2: the PSB+ before a TIP.PGE holds MODE.Exec and FUP
     logic bdm106;  // ERR-1: an enable without BranchEn faults
   } errata_t;
+
+  // For a simulator that replays a trace, and so knows when each PSB and timing packet fell due.
+  // The packets that this cycle calls for are numbered from 0, without CYC and PAD.
+  typedef struct packed {
+    logic [15:0] cyc_before;  // a bit for each packet that has a CYC, if it can have one
+    logic [15:0] mtc_at;      // a bit for each number that an MTC takes, between the others
+    logic        lone_cyc;
+    logic        mtc;
+    logic        psb;
+    logic        in_force;    // the design's own counts make none of them due
+  } schedule_t;
 
   typedef enum logic [1:0] {
     TAG_TABLE,

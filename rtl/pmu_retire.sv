@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Registers the retire port and the time. Between groups next_ip_o, kernel_o and cr3_o keep
-// describing where the core is.
+// Registers the retire port and the time. Between groups next_ip_o, kernel_o, state_o and cr3_o
+// keep describing where the core is.
 module pmu_retire (
   input  logic             clk_i,
   input  logic             rst_ni,
@@ -15,6 +15,7 @@ module pmu_retire (
   output logic [31:0]      lengths_o,
   output pmu_pkg::ip_t     next_ip_o,
   output logic             kernel_o,   // after the group
+  output pmu_pkg::state_t  state_o,    // the same
   output logic [63:0]      data_o,
   output logic [63:0]      cr3_o,
   output logic [63:0]      tsc_o
@@ -29,6 +30,7 @@ module pmu_retire (
     if (!rst_ni) begin
       next_ip_o <= '0;
       kernel_o <= 1'b1;
+      state_o <= '0;
       cr3_o <= '0;
     end else if (valid_i) begin
       flow_o <= group_i.flow;
@@ -37,6 +39,7 @@ module pmu_retire (
       lengths_o <= group_i.lengths;
       next_ip_o <= group_i.next_ip;
       kernel_o <= group_i.next_cpl == 2'd0;
+      state_o <= {group_i.next_tx, group_i.next_mode};
       data_o <= group_i.data;
       // The operand's top bit only says whether to keep the TLB (EN-4).
       if (group_i.flow == pmu_pkg::FLOW_MOV_CR3) cr3_o <= {1'b0, group_i.data[62:0]};

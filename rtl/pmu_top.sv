@@ -114,5 +114,10 @@ module pmu_top (
   end
 
   // Its hosts skip idle cycles also while those are counted, which takes batching.
-  topa_pmu #(.SimPorts(1'b1), .BatchEvents(1'b1)) u_core (.*);
+  topa_pmu #(.SimPorts(1'b1), .BatchEvents(1'b1)) u_core (
+    .opt_style_i   ('0),
+    .clock_change_i(1'b0),
+    .schedule_i    ('0),
+    .*
+  );
 endmodule

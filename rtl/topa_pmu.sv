@@ -10,7 +10,7 @@ module topa_pmu #(
   parameter int unsigned NumRanges   = 4,     // address ranges: 0 to 4
   parameter int unsigned FifoBytes   = 4096,  // a power of two from 32 to 4096
   parameter int unsigned AddrBits    = 52,    // of the memory port: 32 to 52; with Pebs, from 48
-  parameter bit          SimPorts    = 1'b0,  // for simulators: the feed, probe and idle ports
+  parameter bit          SimPorts    = 1'b0,  // for simulators: the feed, schedule, probe and idle ports
   parameter bit          BatchEvents = 1'b0   // for simulation speed alone: see pmc_batcher
 ) (
   input  logic                clk_i,
@@ -39,6 +39,7 @@ module topa_pmu #(
   input  logic                opt_rest_on_end_i,   // an exact fill can leave the index on END (OPEN-2)
   input  logic                opt_stop_on_last_i,  // STOP leaves the offset at size - 1 (OPEN-1)
   input  logic                opt_msr_lag_i,       // pointers and status lag while tracing (MSR-20)
+  input  pt_pkg::style_t      opt_style_i,
   input  logic                opt_raw_source_i,    // the feed port replaces the encoder
 
   // Time. One cycle is one TSC tick.
@@ -47,6 +48,7 @@ module topa_pmu #(
   input  logic [8:0]          crystal_tsc_i,  // the TSC at the last of them
 
   // The core.
+  input  logic                clock_change_i,  // one cycle, after a stop or a new ratio (TIM-2)
   input  logic                halted_i,
   input  logic                cr4_pce_i,
   output logic                assist_o,  // for PEBS: nothing retires and no MSR access starts
@@ -92,6 +94,9 @@ module topa_pmu #(
   input  logic [63:0]         feed_data_i,
   output logic                feed_ready_o,
 
+  // Sampled with the retire port, and held during an MSR access.
+  input  pmu_pkg::schedule_t  schedule_i,
+
   // Probe: the bytes offered to the FIFO in this cycle. probe_tag_i is sampled with the
   // retire port, and comes back with the first packet among those bytes.
   input  logic [31:0]         probe_tag_i,
@@ -131,6 +136,7 @@ module topa_pmu #(
   pt_pkg::caps_t caps_q;
   pt_pkg::legal_t legal_q;
   pt_pkg::options_t options_q;
+  pt_pkg::style_t style_q;
   pmu_pkg::errata_t errata_q;
 
   always_ff @(posedge msr_clk) begin
@@ -142,6 +148,7 @@ module topa_pmu #(
       options_q <= {opt_fifo_bytes_i > 13'(FifoBytes) ? 13'(FifoBytes) : opt_fifo_bytes_i,
                     opt_early_pmi_i, opt_prefetch_i, opt_pad_flush_i, opt_rest_on_end_i,
                     opt_stop_on_last_i, opt_msr_lag_i, SimPorts && opt_raw_source_i};
+      style_q <= opt_style_i;
       errata_q <= errata_i;
     end
   end
@@ -152,6 +159,7 @@ module topa_pmu #(
   logic [31:0] lengths;
   logic [63:0] data, cr3, tsc;
   logic kernel;
+  pmu_pkg::state_t state;
 
   pt_pkg::block_t block;
   logic [63:0] block_data;
@@ -215,6 +223,7 @@ module topa_pmu #(
     .lengths_o (lengths),
     .next_ip_o (next_ip),
     .kernel_o  (kernel),
+    .state_o   (state),
     .data_o    (data),
     .cr3_o     (cr3),
     .tsc_o     (tsc)
@@ -225,6 +234,7 @@ module topa_pmu #(
     .caps_i            (caps_q),
     .legal_i           (legal_q),
     .options_i         (options_q),
+    .style_i           (style_q),
     .errata_i          (errata_q),
     .msr_i             (msr),
     .msr_wdata_i       (msr_wdata),
@@ -237,15 +247,19 @@ module topa_pmu #(
     .lengths_i         (lengths),
     .next_ip_i         (next_ip),
     .kernel_i          (kernel),
+    .state_i           (state),
     .data_i            (data),
     .cr3_i             (cr3),
     .tsc_i             (tsc[55:0]),
     .block_i           (block),
     .block_data_i      (block_data),
+    .port_valid_i      (retire_valid_i),
+    .port_next_ip_i    (retire_i.next_ip),
     .port_tsc_i        (tsc_i[18:0]),
     .port_crystal_i    (crystal_i),
     .port_crystal_tsc_i(crystal_tsc_i),
-    .feed_count_i, .feed_data_i,
+    .clock_change_i, .feed_count_i, .feed_data_i,
+    .schedule_i        (SimPorts ? schedule_i : '0),
     .feed_ready_o      (room),
     .probe_tag_i       (SimPorts ? probe_tag_i : '0),
     .probe_count_o     (entering_count),

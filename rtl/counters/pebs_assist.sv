@@ -80,7 +80,7 @@ module pebs_assist (
   logic [7:0] field;
   logic [4:0] item_q, block_type;
   logic [3:0] count_q;
-  logic [2:0] groups_q;
+  logic [2:0] groups_q, after_q;
   logic held_q, retired_q, intr_q, reached_q, last_item;
 
   logic unused_address;
@@ -133,6 +133,19 @@ module pebs_assist (
     held_q <= hold_o;
     if (!held_q) {retired_q, count_q} <= {retired_i, count_i};
 
+    // The state after PEBS_CHOOSE finds the addresses, which no earlier word of a record needs.
+    if (state_q == PEBS_READ_INDEX || state_q == PEBS_BEGIN_BLOCK) begin
+      if (count_q == '0) begin
+        // A cycle in which nothing retired is charged to the instruction that was next.
+        eventing_ip_q <= retired_q ? ip_i : next_ip_i;
+        next_ip_q <= retired_q ? ip_i : next_ip_i;
+      end else begin  // PEBS-4
+        eventing_ip_q <= ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_q) - 4'd1));
+        next_ip_q <= after_q == '0 ? next_ip_i
+            : ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_q)));
+      end
+    end
+
     unique case (state_q)
       PEBS_IDLE: if (due_i) state_q <= PEBS_CHOOSE;
 
@@ -144,16 +157,7 @@ module pebs_assist (
         group_q <= format_i < 4'd4 ? pmc_pkg::GROUP_CLASSIC : pmc_pkg::GROUP_BASIC;
         status_q <= status_i;
         tsc_q <= tsc_i;
-        if (count_q == '0) begin
-          // A cycle in which nothing retired is charged to the instruction that was next.
-          eventing_ip_q <= retired_q ? ip_i : next_ip_i;
-          next_ip_q <= retired_q ? ip_i : next_ip_i;
-        end else begin  // PEBS-4
-          eventing_ip_q <= ip_i
-              + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_i) - 4'd1));
-          next_ip_q <= after_i == '0 ? next_ip_i
-              : ip_i + 48'(pmu_pkg::group_bytes(lengths_i, count_q - 4'(after_i)));
-        end
+        after_q <= after_i;
       end
 
       PEBS_READ_INDEX: if (done_i) begin

@@ -17,6 +17,7 @@ module pmc_bank #(
   output logic             any_intr_o,
 
   input  pmc_pkg::slots_t  enable_i,
+  output logic             counting_o,
   input  pmc_pkg::events_t events_i,
   output pmc_pkg::slots_t  overflow_o,
   output logic             interrupt_o,
@@ -50,13 +51,14 @@ module pmc_bank #(
   (* mem2reg *) logic [47:0] values[Slots], user_headrooms[Slots], kernel_headrooms[Slots];
   (* mem2reg *) logic [15:0] event_headrooms[Slots];
   (* mem2reg *) logic [2:0] afters[Slots];
-  pmc_pkg::slots_t due;
+  pmc_pkg::slots_t running, due;
 
   // Which of these are used depends on the parameters.
   logic unused_inputs;
   assign unused_inputs = ^{clk_i, rst_ni, write_i, wdata_i, enable_i, events_i, reload_i, decline_i}
       ^ ^reset_value_i ^ ^user_i ^ ^kernel_i ^ ^user_cycles_i ^ ^kernel_cycles_i;
 
+  assign counting_o = running != '0;
   assign due_o = due != '0;
 
   for (genvar n = 0; n < Slots; n++) begin : g_slot
@@ -70,6 +72,7 @@ module pmc_bank #(
         .select_o  (selects[n]),
         .value_o   (values[n]),
         .enable_i  (enable_i[n]),
+        .running_o (running[n]),
         .overflow_o(overflow_o[n]),
         .pebs_i    (pebs_i[n]),
         .due_o     (due[n]),
@@ -86,7 +89,7 @@ module pmc_bank #(
       assign unused_share = ^share;
       assign selects[n] = '0;
       assign values[n] = '0;
-      assign {overflow_o[n], due[n], afters[n], activity, stepping, urgent} = '0;
+      assign {running[n], overflow_o[n], due[n], afters[n], activity, stepping, urgent} = '0;
     end
 
     if (BatchEvents) begin : g_batched

@@ -17,6 +17,7 @@ module pmc_counter #(
 
   input  logic               enable_i,
   input  pmc_pkg::events_t   events_i,
+  output logic               running_o,
   output logic               overflow_o,
 
   input  logic               pebs_i,
@@ -50,6 +51,7 @@ module pmc_counter #(
   assign unused_events = events_i.retired;
 
   assign {usr, os} = enable_i && select_o.en ? {select_o.usr, select_o.os} : '0;
+  assign running_o = usr || os;
 
   always_comb begin
     {occurred, step, condition_d} = '0;
@@ -155,7 +157,7 @@ module pmc_counter #(
   always_ff @(posedge clk_i) if (rst_ni) begin : checks
     a_only_an_armed_counter_triggers: assert (armed_q || !triggered_q);
     a_the_low_bits_foretell_an_overflow: assert (reload_i || wraps == overflow_o);
-    a_a_stopped_counter_keeps_its_value: assert (usr || os || reload_i || value_d == value_q);
+    a_a_stopped_counter_keeps_its_value: assert (running_o || reload_i || value_d == value_q);
   end
 `endif
 endmodule

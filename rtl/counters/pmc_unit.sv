@@ -81,7 +81,6 @@ module pmc_unit #(
   assign unused_fields = ^retire_i;
 
   assign idle_o = !assist_o && !assist_pmi && !pmi_o;
-  assign counting = enable != '0;
   assign busy = msr_accept_o || topa_pmi_i || !idle_o;
 
   pmu_clock_gate u_gate (.clk_i, .rst_ni, .en_i(clock_en), .clk_o(counters_clk));
@@ -199,6 +198,7 @@ module pmc_unit #(
     .in_use_o         (in_use),
     .any_intr_o       (any_intr),
     .enable_i         (enable),
+    .counting_o       (counting),
     .events_i         (events_q),
     .overflow_o       (overflow),
     .interrupt_o      (overflow_pmi),
@@ -225,6 +225,7 @@ module pmc_unit #(
     .rst_ni, .topa_pmi_i, .pmi_o,
     .clk_i        (counters_clk),
     .version4_i   (caps_q.version4),
+    .generals_i   (caps_q.present[7:0]),
     .write_i      (write),
     .wdata_i      (msr_wdata_i),
     .ctrl_o       (ctrl),

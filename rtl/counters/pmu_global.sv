@@ -5,6 +5,7 @@ module pmu_global (
   input  logic            clk_i,
   input  logic            rst_ni,
   input  logic            version4_i,
+  input  logic [7:0]      generals_i,  // in reset: the general counters that there are
 
   input  pmc_pkg::reg_e   write_i,
   input  logic [63:0]     wdata_i,
@@ -68,7 +69,8 @@ module pmu_global (
     pmi_o <= request;
 
     if (!rst_ni) begin
-      {ctrl_o, metrics_o, debugctl_o, pmi_o} <= '0;
+      ctrl_o <= 12'(generals_i);  // OPEN-13
+      {metrics_o, debugctl_o, pmi_o} <= '0;
       status_o <= '0;
     end
   end

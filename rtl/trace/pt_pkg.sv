@@ -71,6 +71,30 @@ package pt_pkg;
     logic        raw_source;
   } options_t;
 
+  typedef enum logic [1:0] {
+    IP_SHORTEST,         // but a FUP's is whole
+    IP_WHOLE_AFTER_PIP,  // the same, and so is the first after a PIP
+    IP_WHOLE,            // six bytes
+    IP_ANY               // every legal form, at random
+  } ip_style_e;
+
+  typedef enum logic [1:0] {
+    PAD_NONE,
+    PAD_ALIGN,  // no packet straddles an 8-byte word
+    PAD_WORDS   // each packet has a word of its own; the MODE packets of a PSB+ share CBR's
+  } pad_style_e;
+
+  // How packets are encoded, where the architecture leaves that open. All zero is the plainest.
+  typedef struct packed {
+    logic [14:0] seed;            // for IP_ANY
+    logic        psb_before_pge;  // each TIP.PGE has a PSB+, which starts with TSC and CBR
+    logic        mtc_inside;      // an MTC may come between the packets of one event or PSB+
+    logic        defer_tip;       // ORD-2
+    logic        long_tnt;        // PKT-3
+    pad_style_e  pad;
+    ip_style_e   ip;
+  } style_t;
+
   typedef enum logic [2:0] {
     TRACE_OFF,
     TRACE_OPEN,   // the output unit finds its first region
@@ -83,6 +107,8 @@ package pt_pkg;
 
   // The packets that one cycle calls for. They go out from the bottom up.
   typedef struct packed {
+    logic pge;
+    logic pge_mode;
     logic psbend;
     logic cbr;
     logic tma;
@@ -91,16 +117,18 @@ package pt_pkg;
     logic psb_fup;
     logic psb_mode;
     logic psb_tsx;
+    logic early_cbr;
+    logic early_tsc;
     logic psb_tail;
     logic psb_head;
     logic trace_stop;
     logic pgd_no_ip;
     logic pgd;
-    logic pge;
     logic tip;
     logic mode;
     logic pip;
     logic fup;
+    logic tsx;
     logic ptw8_payload;
     logic ptw8;
     logic ptw4;
@@ -136,7 +164,7 @@ package pt_pkg;
   // Branch results below a marker bit, the newest lowest, and when the oldest retired.
   typedef struct packed {
     logic [18:0] since;
-    logic [6:0]  bits;
+    logic [44:0] bits;
   } tnt_t;
 
 endpackage

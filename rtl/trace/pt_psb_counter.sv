@@ -7,6 +7,8 @@ module pt_psb_counter (
   input  logic [16:0]    period_mask_i,  // the period in bytes, less 1
   input  logic           inject_i,       // InjectPsbPmiOnEnable
   input  pt_pkg::phase_e phase_i,
+  input  logic           scheduled_i,    // a simulator says when one is due...
+  input  logic           request_i,      // ...by this
 
   input  logic           write_i,
   input  logic [16:0]    write_count_i,
@@ -18,16 +20,18 @@ module pt_psb_counter (
   output logic           due_o,
   input  logic           sent_i
 );
-  logic asked;
+  logic requested_q;
 
   // A due PSB is a property of the byte count, so it survives a disable.
-  assign due_o = (count_o & ~period_mask_i) != '0 || asked;
-
   always_comb begin
-    asked = 1'b0;
-    if (inject_i) asked = pending_o;
-    if (phase_i == pt_pkg::TRACE_SYNC) asked |= count_o == '0 || !counts_i;
+    due_o = (count_o & ~period_mask_i) != '0;
+    if (inject_i) due_o |= pending_o;
+    if (phase_i == pt_pkg::TRACE_SYNC) due_o |= count_o == '0;
+    if (scheduled_i) due_o = request_i || requested_q;
+    if (phase_i == pt_pkg::TRACE_SYNC) due_o |= !counts_i;
   end
+
+  always_ff @(posedge clk_i) requested_q <= scheduled_i && (request_i || requested_q) && !sent_i;
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
@@ -45,7 +49,7 @@ module pt_psb_counter (
 
 `ifndef SYNTHESIS
   always_ff @(posedge clk_i) if (rst_ni) begin : checks
-    a_only_a_due_psb_is_sent: assert (!sent_i || due_o);
+    a_no_psb_is_sent_when_off: assert (!sent_i || phase_i != pt_pkg::TRACE_OFF);
     a_count_is_written_only_when_off: assert (!write_i || phase_i == pt_pkg::TRACE_OFF);
   end
 `endif

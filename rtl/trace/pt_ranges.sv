@@ -14,6 +14,8 @@ module pt_ranges #(
 
   input  logic [15:0]  cfg_i,
   input  pmu_pkg::ip_t ip_i,
+  input  logic         moves_i,    // in the next cycle ip_i is...
+  input  pmu_pkg::ip_t next_ip_i,  // ...this, which is compared a cycle early
   output logic         filtered_o,  // some range is a filter
   output logic         in_filter_o,
   output logic         in_stop_o
@@ -25,26 +27,29 @@ module pt_ranges #(
 
   assign rdata_o = bound_q[select_i];
 
-  always_comb begin
-    {filtered_o, in_filter_o, in_stop_o} = '0;
+  always_ff @(posedge clk_i) begin : update
+    // verilator lint_off UNUSEDSIGNAL
+    logic [47:0] ip;  // unused without a range
+    // verilator lint_on UNUSEDSIGNAL
+
+    ip = '0;
+    {filtered_o, in_filter_o, in_stop_o} <= '0;
     if (cfg_i != '0) begin
+      ip = moves_i ? next_ip_i : ip_i;
       for (int n = 0; n < $signed(NumRanges); n++) begin
-        if (cfg_i[4*n+:4] == CfgFilter) filtered_o = 1'b1;
-        if (ip_i >= bound_q[2*n] && ip_i <= bound_q[2*n+1]) begin
-          if (cfg_i[4*n+:4] == CfgFilter) in_filter_o = 1'b1;
-          if (cfg_i[4*n+:4] == CfgStop) in_stop_o = 1'b1;
+        if (cfg_i[4*n+:4] == CfgFilter) filtered_o <= 1'b1;
+        if (ip >= bound_q[2*n] && ip <= bound_q[2*n+1]) begin
+          if (cfg_i[4*n+:4] == CfgFilter) in_filter_o <= 1'b1;
+          if (cfg_i[4*n+:4] == CfgStop) in_stop_o <= 1'b1;
         end
       end
     end
-  end
 
-  always_ff @(posedge clk_i) begin
-    for (int n = 0; n < 8; n++) begin
-      if (!rst_ni || n / 2 >= $signed(NumRanges)) bound_q[n] <= '0;
-      else if (write_i && select_i == 3'(n)) bound_q[n] <= wdata_i;
+    if (!rst_ni || write_i) begin
+      for (int n = 0; n < 8; n++) begin
+        if (!rst_ni || n / 2 >= $signed(NumRanges)) bound_q[n] <= '0;
+        else if (select_i == 3'(n)) bound_q[n] <= wdata_i;
+      end
     end
   end
-
-  logic unused_ip;  // without a range
-  assign unused_ip = ^ip_i;
 endmodule

@@ -8,7 +8,9 @@ module pt_timer (
   input  logic [18:0]      tsc_i,
   input  logic [23:0]      crystal_i,
   input  logic [8:0]       crystal_tsc_i,
+  input  logic             clock_change_i,
   output pt_pkg::crystal_t crystal_o,
+  output logic             clocks_due_o,  // TSC, TMA and CBR (TIM-2, TIM-5)
   output logic             mtc_due_o,
   output logic             cyc_due_o
 );
@@ -18,6 +20,7 @@ module pt_timer (
   assign unused_bits = ^{mode_i, tsc_i[17:9]};
 
   always_ff @(posedge clk_i) begin
+    clocks_due_o <= clock_change_i;
     mtc_due_o <= 1'b0;
     cyc_due_o <= 1'b0;
     if (run_i && mode_i.mtc_en) begin

@@ -5,64 +5,71 @@ module pt_unit #(
   parameter int unsigned FifoBytes = 4096,
   parameter int unsigned AddrBits  = 52
 ) (
-  input  logic              clk_i,
-  input  logic              rst_ni,
-  input  pt_pkg::caps_t     caps_i,
-  input  pt_pkg::legal_t    legal_i,
-  input  pt_pkg::options_t  options_i,
-  input  pmu_pkg::errata_t  errata_i,
+  input  logic               clk_i,
+  input  logic               rst_ni,
+  input  pt_pkg::caps_t      caps_i,
+  input  pt_pkg::legal_t     legal_i,
+  input  pt_pkg::options_t   options_i,
+  input  pt_pkg::style_t     style_i,
+  input  pmu_pkg::errata_t   errata_i,
 
-  input  pmu_pkg::msr_req_t msr_i,
-  input  logic [63:0]       msr_wdata_i,
-  output logic              msr_accept_o,
-  output logic [63:0]       msr_rdata_o,
-  output logic              msr_busy_o,
+  input  pmu_pkg::msr_req_t  msr_i,
+  input  logic [63:0]        msr_wdata_i,
+  output logic               msr_accept_o,
+  output logic [63:0]        msr_rdata_o,
+  output logic               msr_busy_o,
 
   // From pmu_retire.
-  input  pmu_pkg::flow_e    flow_i,
-  input  pmu_pkg::ip_t      ip_i,
-  input  logic [3:0]        count_i,
-  input  logic [31:0]       lengths_i,
-  input  pmu_pkg::ip_t      next_ip_i,
-  input  logic              kernel_i,
-  input  logic [63:0]       data_i,
-  input  logic [63:0]       cr3_i,
-  input  logic [55:0]       tsc_i,
+  input  pmu_pkg::flow_e     flow_i,
+  input  pmu_pkg::ip_t       ip_i,
+  input  logic [3:0]         count_i,
+  input  logic [31:0]        lengths_i,
+  input  pmu_pkg::ip_t       next_ip_i,
+  input  logic               kernel_i,
+  input  pmu_pkg::state_t    state_i,
+  input  logic [63:0]        data_i,
+  input  logic [63:0]        cr3_i,
+  input  logic [55:0]        tsc_i,
 
   // From pebs_assist, while nothing retires.
-  input  pt_pkg::block_t    block_i,
-  input  logic [63:0]       block_data_i,
+  input  pt_pkg::block_t     block_i,
+  input  logic [63:0]        block_data_i,
 
   // The rest are ports of topa_pmu, and described there.
-  input  logic [18:0]       port_tsc_i,
-  input  logic [23:0]       port_crystal_i,
-  input  logic [8:0]        port_crystal_tsc_i,
-  input  logic [3:0]        feed_count_i,
-  input  logic [63:0]       feed_data_i,
-  output logic              feed_ready_o,
-  input  logic [31:0]       probe_tag_i,
-  output logic [3:0]        probe_count_o,
-  output logic [63:0]       probe_data_o,
-  output logic [31:0]       probe_tag_o,
+  input  logic               port_valid_i,
+  input  pmu_pkg::ip_t       port_next_ip_i,
+  input  logic [18:0]        port_tsc_i,
+  input  logic [23:0]        port_crystal_i,
+  input  logic [8:0]         port_crystal_tsc_i,
+  input  logic               clock_change_i,
+  input  pmu_pkg::schedule_t schedule_i,
+  input  logic [3:0]         feed_count_i,
+  input  logic [63:0]        feed_data_i,
+  output logic               feed_ready_o,
+  input  logic [31:0]        probe_tag_i,
+  output logic [3:0]         probe_count_o,
+  output logic [63:0]        probe_data_o,
+  output logic [31:0]        probe_tag_o,
 
-  output logic              read_valid_o,
-  input  logic              read_ready_i,
-  output pmu_pkg::phys_t    read_addr_o,
-  input  logic              reply_valid_i,
-  input  logic [63:0]       reply_data_i,
-  output logic              write_valid_o,
-  input  logic              write_ready_i,
-  output pmu_pkg::phys_t    write_addr_o,
-  output logic [63:0]       write_data_o,
-  output logic [7:0]        write_strobe_o,
+  output logic               read_valid_o,
+  input  logic               read_ready_i,
+  output pmu_pkg::phys_t     read_addr_o,
+  input  logic               reply_valid_i,
+  input  logic [63:0]        reply_data_i,
+  output logic               write_valid_o,
+  input  logic               write_ready_i,
+  output pmu_pkg::phys_t     write_addr_o,
+  output logic [63:0]        write_data_o,
+  output logic [7:0]         write_strobe_o,
 
-  output logic              tracing_o,
-  output logic              pmi_o,
-  output logic              idle_o,
-  output logic              timed_o
+  output logic               tracing_o,
+  output logic               pmi_o,
+  output logic               idle_o,
+  output logic               timed_o
 );
   pt_pkg::phase_e phase;
   pt_pkg::ctl_t mode;
+  pmu_pkg::schedule_t schedule_q;
   logic trace_en, trigger_en, context_en, filter_en, filtered, in_filter, in_stop, trace_stop;
   logic write_base, write_mask_ptrs, write_range, write_status;
   logic control_clk, control_busy, psb_due, psb_sent, pend_psb, encoder_idle;
@@ -72,7 +79,7 @@ module pt_unit #(
   logic [16:0] byte_count, psb_mask;
   logic [24:0] index;
   logic [31:0] offset, tag_q;
-  logic [63:0] cr3_match, packet_data, feed_data_q;
+  logic [63:0] cr3_match, packet_data, feed_data_q, write_data;
   logic [3:0] packet_count, feed_count_q;
 
   assign tracing_o = trace_en;
@@ -82,6 +89,7 @@ module pt_unit #(
 
   always_ff @(posedge clk_i) begin
     tag_q <= probe_tag_i;
+    schedule_q <= schedule_i;
     if (options_i.raw_source) begin
       feed_count_q <= room ? feed_count_i : '0;
       feed_data_q <= feed_data_i & ~(~64'd0 << {feed_count_i, 3'b000});
@@ -127,6 +135,8 @@ module pt_unit #(
     .period_mask_i  (psb_mask),
     .inject_i       (mode.inject_psb_pmi),
     .phase_i        (phase),
+    .scheduled_i    (schedule_q.in_force),
+    .request_i      (schedule_q.psb),
     .write_i        (write_status),
     .write_count_i  (msr_wdata_i[48:32]),
     .write_pending_i(msr_wdata_i[6]),
@@ -149,14 +159,15 @@ module pt_unit #(
   );
 
   pt_ranges #(.NumRanges(NumRanges)) u_ranges (
-    .rst_ni,
-    .clk_i      (control_clk),
+    .clk_i, .rst_ni,
     .select_i   (msr_i.addr[2:0]),
     .write_i    (write_range),
     .wdata_i    (msr_wdata_i[47:0]),
     .rdata_o    (range_bound),
     .cfg_i      (mode.addr_cfg),
     .ip_i       (next_ip_i),
+    .moves_i    (port_valid_i),
+    .next_ip_i  (port_next_ip_i),
     .filtered_o (filtered),
     .in_filter_o(in_filter),
     .in_stop_o  (in_stop)
@@ -164,8 +175,10 @@ module pt_unit #(
 
   pt_encoder u_encoder (
     .clk_i, .rst_ni,
-    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .kernel_i, .data_i, .cr3_i, .tsc_i,
+    .flow_i, .ip_i, .count_i, .lengths_i, .next_ip_i, .kernel_i, .state_i, .data_i, .cr3_i, .tsc_i,
     .block_i, .block_data_i, .port_tsc_i, .port_crystal_i, .port_crystal_tsc_i,
+    .style_i, .errata_i, .clock_change_i,
+    .schedule_i  (schedule_q),
     .mode_i      (mode),
     .core_ratio_i(caps_i.core_ratio),
     .cr3_match_i (cr3_match),
@@ -234,8 +247,17 @@ module pt_unit #(
     .entering_data_o (probe_data_o),
     .read_addr_o     (read_addr),
     .write_addr_o    (write_addr),
+    .write_data_o    (write_data),
     .write_effects_o (unused_effects),
     .read_valid_o, .read_ready_i, .reply_valid_i, .reply_data_i,
-    .write_valid_o, .write_ready_i, .write_data_o, .write_strobe_o
+    .write_valid_o, .write_ready_i, .write_strobe_o
   );
+
+  // The erratum does not say which data are wrong. Here it is the last word of each page.
+  always_comb begin
+    write_data_o = write_data;
+    if (errata_i.adl037) begin
+      if (!mode.topa && index[24:5] != '0 && write_addr_o[11:3] == '1) write_data_o = ~write_data;
+    end
+  end
 endmodule

@@ -35,6 +35,19 @@ enum flow {
 	FLOW_MOV_CR3,
 };
 
+/* The values of these two are those of mode_e and tx_e. */
+enum exec_mode {
+	MODE_64,
+	MODE_32,
+	MODE_16,
+};
+
+enum transaction {
+	TX_OUTSIDE,
+	TX_INSIDE,
+	TX_ABORTED,
+};
+
 struct retire_group {
 	uint64_t ip;	  /* of the first instruction */
 	uint64_t next_ip; /* where execution goes on */

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sim/hw/cycle.h"
+#include "sim/hw/errata.h"
 #include "sim/hw/msr.h"
 
 #define IP_MASK ((UINT64_C(1) << 48) - 1)
@@ -13,9 +14,21 @@
 #define FIXED_CTRL_ENABLES UINT64_C(0x3333)
 #define GENERAL_COUNTERS   8
 
+/* As style_t in rtl/trace/pt_pkg.sv. */
+static uint32_t style_strap(struct packet_style style, uint64_t seed)
+{
+	struct random random = random_stream(seed, "packets", 0);
+
+	return style.ip | style.pad << 2 | (unsigned)style.long_tnt << 4 |
+	       (unsigned)style.defer_tip << 5 | (unsigned)style.mtc_inside << 6 |
+	       (unsigned)style.psb_before_pge << 7 | (uint32_t)random_below(&random, 1 << 15) << 8;
+}
+
 static void drive_straps(const struct model_ports *ports, const struct profile *profile,
 			 const struct settings *settings)
 {
+	struct packet_style style = settings_packet_style(settings);
+
 	*ports->cap_pt_ebx_i = profile->trace.ebx & 0x1ff;
 	*ports->cap_pt_ecx_i = profile->trace.ecx & 0x7;
 	*ports->cap_ranges_i = (uint8_t)profile_address_ranges(profile);
@@ -28,15 +41,17 @@ static void drive_straps(const struct model_ports *ports, const struct profile *
 	*ports->cap_general_i = (uint8_t)((1U << profile_general_counters(profile)) - 1);
 	*ports->cap_fixed_i = (uint8_t)((1U << profile_fixed_counters(profile)) - 1);
 	*ports->cap_perf_i = profile->perf_capabilities;
-	*ports->errata_i = profile->needs_branch_en;
+	*ports->errata_i = (uint16_t)(settings_errata(settings) |
+				      (profile->needs_branch_en ? ERRATUM_BDM106 : 0));
 
 	*ports->opt_fifo_bytes_i = (uint16_t)settings->fifo_depth;
 	*ports->opt_early_pmi_i = (uint16_t)settings->topa_early_pmi;
 	*ports->opt_prefetch_i = (uint8_t)settings->topa_prefetch;
-	*ports->opt_pad_flush_i = settings->flush_pad != 0;
+	*ports->opt_pad_flush_i = settings->flush_pad || style.pad == PAD_ALIGN;
 	*ports->opt_rest_on_end_i = settings->topa_rest_on_end != 0;
 	*ports->opt_stop_on_last_i = settings->topa_stop_on_last != 0;
 	*ports->opt_msr_lag_i = settings->msr_lag != 0;
+	*ports->opt_style_i = style_strap(style, settings->seed);
 	*ports->opt_raw_source_i = settings->source == SOURCE_RAW;
 }
 
@@ -181,7 +196,7 @@ __attribute__((always_inline)) static inline bool retire(struct device *device,
 	*ports->retire_valid_i = 1;
 	*ports->retire_i = (struct retire_port){
 		.data = group->data,
-		.ip_and_flags = (group->ip & IP_MASK) |
+		.ip_and_flags = (group->ip & IP_MASK) | device->next_state |
 				(uint64_t)group->count << RETIRE_COUNT_SHIFT |
 				(uint64_t)group->flow << RETIRE_FLOW_SHIFT |
 				(uint64_t)group->next_cpl << RETIRE_NEXT_CPL_SHIFT |
@@ -226,6 +241,38 @@ void device_resync(struct device *device, uint64_t ip, uint8_t cpl, uint64_t cr3
 						      .flow = FLOW_MOV_CR3,
 						      .cpl = cpl,
 						      .next_cpl = cpl });
+}
+
+static void set_state(struct device *device, unsigned shift, uint64_t value)
+{
+	device->next_state = (device->next_state & ~(UINT64_C(3) << shift)) | value << shift;
+}
+
+void device_set_mode(struct device *device, enum exec_mode mode)
+{
+	set_state(device, RETIRE_NEXT_MODE_SHIFT, mode);
+}
+
+void device_set_transaction(struct device *device, enum transaction transaction)
+{
+	set_state(device, RETIRE_NEXT_TX_SHIFT, transaction);
+}
+
+void device_change_clock(struct device *device)
+{
+	*device->ports.clock_change_i = 1;
+	cycle_run(device);
+	*device->ports.clock_change_i = 0;
+}
+
+void device_schedule(struct device *device, const struct schedule *schedule)
+{
+	*device->ports.schedule_i = schedule ? 1 | (uint64_t)schedule->psb << 1 |
+						       (uint64_t)schedule->mtc << 2 |
+						       (uint64_t)schedule->lone_cyc << 3 |
+						       (uint64_t)schedule->mtc_at << 4 |
+						       (uint64_t)schedule->cyc_before << 20
+					     : 0;
 }
 
 /* MSRs */

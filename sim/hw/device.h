@@ -86,6 +86,7 @@ struct device {
 
 	struct model_ports ports;
 	bool tracing, counts_cycles; /* TraceEn; that and CYCEn */
+	uint64_t next_state;	     /* the mode and the transaction, as the retire port has them */
 	uint64_t enabled_counters;   /* by their own controls: general below bit 32, fixed above */
 	uint64_t armed_until;  /* what an MSR access left to do, such as a PMI, is over by then */
 	uint64_t next_timer;   /* when an input next changes by itself */
@@ -131,6 +132,23 @@ size_t device_run(struct device *device, const struct retire_group *groups, size
 bool device_is_armed(const struct device *device);
 /* Ahead of an MSR access, tells a device that is not armed where the core is. Takes a cycle. */
 void device_resync(struct device *device, uint64_t ip, uint8_t cpl, uint64_t cr3);
+
+/* These two hold from the end of the next group. Only a far transfer or an event changes the mode.
+ */
+void device_set_mode(struct device *device, enum exec_mode mode);
+void device_set_transaction(struct device *device, enum transaction transaction);
+/* The core's clock has been stopped, or has changed its ratio (TIM-2, TIM-5). Takes a cycle. */
+void device_change_clock(struct device *device);
+
+/* As schedule_t in rtl/pmu_pkg.sv. */
+struct schedule {
+	bool psb, mtc, lone_cyc;
+	uint16_t mtc_at, cyc_before;
+};
+
+/* Says which PSBs and timing packets fall due in each cycle from now on. NULL leaves that to the
+ * RTL. */
+void device_schedule(struct device *device, const struct schedule *schedule);
 
 /* While the core is halted, no counter counts (PMC-21). Takes a cycle. */
 void device_set_halted(struct device *device, bool halted);

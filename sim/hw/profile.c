@@ -1,5 +1,7 @@
 #include "sim/hw/profile.h"
 
+#include "sim/hw/errata.h"
+
 /*
  * Unlike the real parts, CPUID.0AH:EBX marks the events that the core cannot supply as
  * missing: last-level cache references and misses, and top-down slots (PMC-20).
@@ -24,6 +26,9 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.perf_capabilities = CLASSIC_PEBS(3),
 		.phys_bits = 39,
 		.tsc_hz = 4008000000,
+		.errata = ERRATUM_BDM70 | ERRATUM_SKD007 | ERRATUM_SKD010 | ERRATUM_SKL014 |
+			  ERRATUM_SKL168 | ERRATUM_SKL042,
+		.packets = { .ip = IP_WHOLE_AFTER_PIP, .mtc_inside = true },
 	},
 	[PROFILE_BROADWELL] = { /* CPU-10 */
 		.name = "broadwell",
@@ -35,6 +40,9 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.phys_bits = 39,
 		.tsc_hz = 1100000000,
 		.needs_branch_en = true,
+		.errata = ERRATUM_BDM70,
+		.packets = { .ip = IP_WHOLE, .pad = PAD_WORDS, .long_tnt = true, .defer_tip = true,
+			     .psb_before_pge = true },
 	},
 	[PROFILE_TREMONT] = { /* CPU-15 */
 		.name = "tremont",
@@ -47,6 +55,7 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.perf_capabilities = ADAPTIVE_PEBS | PERF_CAP_PEBS_TO_PT,
 		.phys_bits = 39,
 		.tsc_hz = 1996800000,
+		.errata = ERRATUM_APL11,
 	},
 	[PROFILE_ALDERLAKE] = { /* CPU-19 */
 		.name = "alderlake",
@@ -59,6 +68,7 @@ const struct profile profiles[PROFILE_COUNT] = {
 		.perf_capabilities = ADAPTIVE_PEBS,
 		.phys_bits = 39,
 		.tsc_hz = 2496000000,
+		.errata = ERRATUM_BDM70 | ERRATUM_APL11 | ERRATUM_ADL037,
 	},
 };
 

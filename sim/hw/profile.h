@@ -40,6 +40,30 @@ struct cpuid_regs {
 #define PERF_CAP_PEBS_BASELINE	     (1U << 14)
 #define PERF_CAP_PEBS_TO_PT	     (1U << 16)
 
+/* The values of these two are those of rtl/trace/pt_pkg.sv, which describes them. */
+enum ip_style {
+	IP_SHORTEST,
+	IP_WHOLE_AFTER_PIP,
+	IP_WHOLE,
+	IP_ANY,
+};
+
+enum pad_style {
+	PAD_NONE,
+	PAD_ALIGN,
+	PAD_WORDS,
+};
+
+#define SHORT_TNT_RESULTS 6
+#define LONG_TNT_RESULTS  44
+
+/* How a part encodes, where the architecture leaves that open. */
+struct packet_style {
+	enum ip_style ip;
+	enum pad_style pad;
+	bool long_tnt, defer_tip, mtc_inside, psb_before_pge;
+};
+
 struct profile {
 	const char *name;
 	const char *part;
@@ -52,6 +76,8 @@ struct profile {
 	uint8_t phys_bits;
 	uint64_t tsc_hz;      /* also the core's clock */
 	bool needs_branch_en; /* ERR-1 */
+	uint32_t errata;      /* that errata=all switches on */
+	struct packet_style packets;
 };
 
 extern const struct profile profiles[PROFILE_COUNT];

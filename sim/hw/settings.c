@@ -6,11 +6,15 @@
 #include <string.h>
 
 #include "sim/base/util.h"
+#include "sim/hw/errata.h"
 
 static const char *const switches[] = { "off", "on" };
 static const char *const drivers[] = { "portable", "linux" };
 static const char *const sources[] = { "encoder", "raw" };
 static const char *const stop_offsets[] = { "size", "last" };
+static const char *const part_switches[] = { "profile", "off", "on" };
+static const char *const ip_forms[] = { "profile", "shortest", "whole", "any" };
+static const char *const paddings[] = { "profile", "none", "silicon" };
 static const char *const front_ends[] = { "auto", "qemu", "step" }; /* enum front_end */
 
 #define NUMBER(field, low, high) \
@@ -67,6 +71,24 @@ const struct setting setting_table[] = {
 	  "A flush adds PAD packets up to a multiple of 16 bytes" },
 	{ "fifo.depth", "256", NUMBER(fifo_depth, 32, 4 * KIB),
 	  "Bytes between the encoder and memory" },
+
+	{ "packets.ip", "profile", CHOICE(packets_ip, ip_forms),
+	  "The form of an address: the shortest, six bytes, or any legal one, by the seed (IPC-4)" },
+	{ "packets.pad", "profile", CHOICE(packets_pad, paddings),
+	  "Whether PAD lays packets out in 8-byte words, as silicon does" },
+	{ "packets.long_tnt", "profile", CHOICE(packets_long_tnt, part_switches),
+	  "More than six branch results go in a long TNT (PKT-3)" },
+	{ "packets.defer_tip", "profile", CHOICE(packets_defer_tip, part_switches),
+	  "The TIP of an indirect jump or call waits while a TNT fills (ORD-2)" },
+	{ "packets.mtc_inside", "profile", CHOICE(packets_mtc_inside, part_switches),
+	  "An MTC can come between the packets of one event, or inside PSB+ (ORD-4, PSB-4)" },
+	{ "errata",
+	  "none",
+	  SETTING_ERRATA,
+	  offsetof(struct settings, errata),
+	  { 0 },
+	  { 0 },
+	  "The errata that the RTL has; all means those of the profile's part" },
 
 	{ "sched.slice", "0", RANGE(sched_slice, 0, GIB),
 	  "Cycles until a task is preempted; 0 means never on one CPU, and 100K..1M on several" },
@@ -143,6 +165,8 @@ static int store(struct settings *settings, const struct setting *setting, const
 		return parse_within(value, setting->name, setting->limits, field, error);
 	if (setting->kind == SETTING_RANGE)
 		return parse_range(value, setting->name, setting->limits, field, error);
+	if (setting->kind == SETTING_ERRATA)
+		return errata_parse(value, field, error);
 	if (setting->kind == SETTING_CHOICE_OR_LIBRARY)
 		return store_word_or_path(field, setting, folder, value, error);
 	choice = names_find(setting->choices, setting->name, value, error);
@@ -196,10 +220,39 @@ int settings_check(const struct settings *settings, struct error *error)
 	return 0;
 }
 
+static bool switched(uint64_t choice, bool on_the_part)
+{
+	return choice ? !strcmp(part_switches[choice], "on") : on_the_part;
+}
+
+struct packet_style settings_packet_style(const struct settings *settings)
+{
+	struct packet_style part = settings_profile(settings)->packets;
+	const enum ip_style ips[COUNT_OF(ip_forms)] = { part.ip, IP_SHORTEST, IP_WHOLE, IP_ANY };
+	const enum pad_style pads[COUNT_OF(paddings)] = { part.pad, PAD_NONE,
+							  part.pad ? part.pad : PAD_ALIGN };
+
+	return (struct packet_style){
+		.ip = ips[settings->packets_ip],
+		.pad = pads[settings->packets_pad],
+		.long_tnt = switched(settings->packets_long_tnt, part.long_tnt),
+		.defer_tip = switched(settings->packets_defer_tip, part.defer_tip),
+		.mtc_inside = switched(settings->packets_mtc_inside, part.mtc_inside),
+		.psb_before_pge = part.psb_before_pge,
+	};
+}
+
+uint64_t settings_errata(const struct settings *settings)
+{
+	return (settings->errata & ~(uint64_t)ERRATA_OF_THE_PART) |
+	       (settings->errata & ERRATA_OF_THE_PART ? settings_profile(settings)->errata : 0);
+}
+
 bool setting_is_of_device(const char *assignment)
 {
-	static const char *const prefixes[] = { "profile=", "cpus=",   "seed=", "check.", "wave.",
-						"mem.",	    "msr.lag", "topa.", "flush.", "fifo." };
+	static const char *const prefixes[] = { "profile=", "cpus=", "seed=",	 "check.",
+						"wave.",    "mem.",  "msr.lag",	 "topa.",
+						"flush.",   "fifo.", "packets.", "errata=" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (!strncmp(assignment, prefixes[i], strlen(prefixes[i])))
@@ -214,7 +267,9 @@ void setting_values(const struct setting *setting, char *text, size_t size)
 		text_append(text, size, "%s%s", i ? ", " : "", names_at(setting->choices, i));
 	if (setting->kind == SETTING_CHOICE_OR_LIBRARY)
 		text_append(text, size, ", or a plug-in's path");
-	if (setting->choices.count)
+	if (setting->kind == SETTING_ERRATA)
+		text_append(text, size, "none, all, or Intel's ids with commas");
+	if (text[0])
 		return;
 	if (setting->limits.high == UINT64_MAX)
 		text_append(text, size, "any number");

@@ -25,6 +25,8 @@ struct settings {
 
 	uint64_t msr_lag, topa_prefetch, topa_stop_on_last, topa_rest_on_end, topa_early_pmi;
 	uint64_t flush_pad, fifo_depth;
+	uint64_t packets_ip, packets_pad, packets_long_tnt, packets_defer_tip, packets_mtc_inside;
+	uint64_t errata;
 
 	struct range wave_cycles, sched_slice;
 	uint64_t log_packets, failure_views;
@@ -46,6 +48,7 @@ struct setting {
 		SETTING_RANGE,
 		SETTING_CHOICE,
 		SETTING_CHOICE_OR_LIBRARY, /* kept as text */
+		SETTING_ERRATA,
 	} kind;
 	size_t offset;
 	struct range limits;
@@ -66,6 +69,9 @@ int settings_assign_from(struct settings *settings, const char *folder, const ch
 int settings_check(const struct settings *settings, struct error *error);
 /* Whether an assignment shapes the device or its checker, and so holds under any host. */
 bool setting_is_of_device(const char *assignment);
+/* These two fill in what the settings leave to the profile. */
+struct packet_style settings_packet_style(const struct settings *settings);
+uint64_t settings_errata(const struct settings *settings);
 /* Describes the values that a setting takes. */
 void setting_values(const struct setting *setting, char *text, size_t size);
 

@@ -35,7 +35,7 @@ declare -A embedded=(
 declare -A abstractions=(
 	[output]="techmap -map $here/abstractions.v *pmu_ram*"
 	[axi]="techmap -map $here/abstractions.v *pmu_ram*"
-	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q c:stack_q'
+	[encoder]='delete c:fup_ip_q c:next_ip_q c:payload_q c:crystal_q c:stack_q c:notes_q'
 )
 declare -A file_list=([axi]=rtl/topa_axi.f)
 declare -A trusted=([output]='^packets_')

@@ -23,6 +23,16 @@ static void every_bundled_scenario_passes(void **state)
 	globfree(&files);
 }
 
+/* Without its erratum, each fails or gives another trace. */
+static void each_erratum_shows_in_its_scenario(void **state)
+{
+	(void)state;
+	shell_ok(
+		"for each in \"$TREE\"/tb/scenarios/erratum-*.scn; do topasim run --aux with \"$each\" &&"
+		"{ ! topasim run --set errata=none --aux without \"$each\" || ! cmp with without; } ||"
+		"{ echo \"$each\" >&2; exit 1; }; done");
+}
+
 static void a_fed_file_comes_out_byte_for_byte(void **state)
 {
 	(void)state;
@@ -247,6 +257,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_bundled_scenario_passes),
+		cmocka_unit_test(each_erratum_shows_in_its_scenario),
 		cmocka_unit_test(a_fed_file_comes_out_byte_for_byte),
 		cmocka_unit_test(a_snapshot_is_the_newest_bytes_oldest_first),
 		cmocka_unit_test(a_run_repeats_exactly_and_its_seed_changes_it),

@@ -128,8 +128,9 @@ void decoder_mark(struct decoder *decoder, const struct mark *mark)
 void decoder_flushed(struct decoder *decoder, uint64_t position)
 {
 	decoder_interrupted(decoder);
-	decoder_mark(decoder,
-		     &(struct mark){ MARK_FLUSH, position, retire_log_end(&decoder->log) });
+	decoder_mark(decoder, &(struct mark){ .kind = MARK_FLUSH,
+					      .position = position,
+					      .retired = retire_log_end(&decoder->log) });
 }
 
 static const struct mark *mark_at(const struct decoder *decoder, size_t index)

@@ -7,6 +7,7 @@
 #define SIM_CHECK_DECODE_DECODER_H
 
 #include "sim/check/checker.h"
+#include "sim/hw/msr.h"
 
 struct decoder;
 struct section;
@@ -23,6 +24,9 @@ struct mark {
 	enum mark_kind kind;
 	uint64_t position;
 	uint64_t retired; /* groups logged by then; unused for a gap */
+	/* For a PSB: what libipt is told of the part, and of the filters that some workarounds
+	 * need. */
+	uint64_t errata, ctl, bounds[2 * ADDR_RANGES_MAX];
 };
 
 /* @on_error is told of each mismatch. Returns NULL when memory runs out. */

@@ -7,6 +7,7 @@
 
 #include "sim/base/util.h"
 #include "sim/check/decode/code.h"
+#include "sim/hw/errata.h"
 
 #define LONGEST_BLOCK UINT16_MAX
 
@@ -30,9 +31,18 @@ struct comparison {
 
 static struct pt_config config_for(const struct segment *segment)
 {
+	const struct mark *psb = &segment->marks[0];
 	struct pt_config config;
 
 	pt_config_init(&config);
+	config.errata = (struct pt_errata){ .bdm70 = !!(psb->errata & ERRATUM_BDM70),
+					    .skd007 = !!(psb->errata & ERRATUM_SKD007),
+					    .skl014 = !!(psb->errata & ERRATUM_SKL014),
+					    .skl168 = !!(psb->errata & ERRATUM_SKL168),
+					    .apl11 = !!(psb->errata & ERRATUM_APL11),
+					    .apl12 = !!(psb->errata & ERRATUM_APL12) };
+	config.addr_filter.config.addr_cfg = psb->ctl >> 32 & 0xffff;
+	memcpy(&config.addr_filter.addr0_a, psb->bounds, sizeof(psb->bounds));
 	config.begin = segment->bytes;
 	config.end = segment->bytes + segment->size;
 	return config;

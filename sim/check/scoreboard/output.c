@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "sim/check/scoreboard/internal.h"
+#include "sim/hw/errata.h"
 
-#define PSB_HALF   UINT64_C(0x8202820282028202)
-#define OVF_PACKET 0xf302
+#define PSB_HALF    UINT64_C(0x8202820282028202)
+#define OVF_PACKET  0xf302
+#define STOP_PACKET 0x8302
 
 static uint64_t *drop_counter(const struct scoreboard *sb)
 {
@@ -27,7 +29,8 @@ void scoreboard_halt(struct scoreboard *sb, enum output_state state)
 	deque_drop(&sb->pending, sb->pending.count);
 	deque_drop(&sb->marks, sb->marks.count);
 	if (sb->decoder)
-		decoder_mark(sb->decoder, &(struct mark){ MARK_GAP, scoreboard_position(sb), 0 });
+		decoder_mark(sb->decoder, &(struct mark){ .kind = MARK_GAP,
+							  .position = scoreboard_position(sb) });
 	if (sb->ring)
 		ring_halted(sb->ring, state == OUTPUT_STOPPED ? &sb->ring->gaps : NULL);
 	else if (sb->found.in_use && state == OUTPUT_STOPPED)
@@ -76,13 +79,21 @@ void output_follow_flow(struct scoreboard *sb, bool follows)
 
 /* FIFO */
 
+static uint64_t errata_of(const struct scoreboard *sb)
+{
+	return settings_errata(&sb->device->sim->settings);
+}
+
 static void add_mark(struct scoreboard *sb, enum mark_kind kind, uint64_t position, uint32_t tag)
 {
-	struct mark mark = { .kind = kind, .position = position };
+	struct mark mark = {
+		.kind = kind, .position = position, .errata = errata_of(sb), .ctl = sb->ctl
+	};
 	uint64_t groups = sb->device->groups;
 
 	if (!sb->decoder)
 		return;
+	memcpy(mark.bounds, sb->enables.bounds, sizeof(mark.bounds));
 	mark.retired = decoder_logged_by(sb->decoder, groups - (uint32_t)((uint32_t)groups - tag));
 	if (!deque_append(&sb->marks, &mark, 1))
 		checker_out_of_memory(sb->checker);
@@ -102,7 +113,11 @@ static void look_for_marks(struct scoreboard *sb, uint64_t bytes, unsigned count
 	if (count == 2 && bytes == OVF_PACKET) {
 		sb->checker->overflows++;
 		notify(sb->device, OVERFLOW, .text = NULL);
-		add_mark(sb, MARK_OVF, sb->entered, tag);
+		/* Without its FUP, nothing exact can be said until the next PSB (ERR-5). */
+		add_mark(sb, errata_of(sb) & ERRATUM_SKD010 ? MARK_GAP : MARK_OVF, sb->entered,
+			 tag);
+	} else if (count >= 2 && bytes == STOP_PACKET && errata_of(sb) & ERRATUM_SKL042) {
+		add_mark(sb, MARK_GAP, sb->entered, tag); /* an OVF may be missing (ERR-13) */
 	}
 }
 
@@ -185,6 +200,18 @@ __attribute__((noinline)) static bool accept_bad_write(struct scoreboard *sb, un
 	return false;
 }
 
+__attribute__((noinline)) static bool is_spoilt_by_erratum(struct scoreboard *sb)
+{
+	if (!(errata_of(sb) & ERRATUM_ADL037) || sb->ctl & CTL_TOPA ||
+	    sb->region_size <= PAGE_BYTES)
+		return false;
+	scoreboard_report(
+		sb, MISUSE, RULE_BYTES_DIFFER,
+		"a single range of more than 4 KiB got wrong data, by erratum ADL037 (ERR-12)");
+	decoder_give_up(sb->decoder);
+	return true;
+}
+
 static bool write_is_pending(struct scoreboard *sb, uint64_t bytes, unsigned count)
 {
 	uint64_t expected = 0;
@@ -194,6 +221,8 @@ static bool write_is_pending(struct scoreboard *sb, uint64_t bytes, unsigned cou
 	else if (sb->pending.count)
 		memcpy(&expected, deque_at(&sb->pending, 0), sb->pending.count);
 	if (likely(count <= sb->pending.count && (expected ^ bytes) << (64 - 8 * count) == 0))
+		return true;
+	if (count <= sb->pending.count && is_spoilt_by_erratum(sb))
 		return true;
 	scoreboard_fail(sb, RULE_BYTES_DIFFER,
 			"the hardware wrote %u bytes, %#" PRIx64

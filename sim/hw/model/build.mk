@@ -30,7 +30,8 @@ $(MODEL_DIR)/Vtopa_pmu.mk: sim/hw/model/tuning.vlt $(MODEL_SOURCES) rtl/files.f 
 	@cd $(@D) && ls Vtopa_pmu*.cpp | sed 's/.*/#include "&"/' >all.inc && \
 		grep '024root.*[0-9]\.cpp' all.inc >hot.inc && grep -vxFf hot.inc all.inc >cold.inc
 	@hot=$$(ls $(@D)/*024root*[0-9].cpp) && \
-		awk -f sim/hw/model/steady.awk pass=1 $$hot pass=2 $$hot >$(@D)/steady.inc
+		awk -f sim/hw/model/steady.awk pass=1 $(@D)/*024root*Slow.cpp pass=2 $$hot pass=3 $$hot \
+		>$(@D)/steady.inc
 	@touch $@
 
 # Verilator's own makefile would take this one's variables, such as DEPS and CPPFLAGS, for its own.

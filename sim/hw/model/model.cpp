@@ -31,6 +31,7 @@ struct single_thread_context : VerilatedContext {
 struct model {
 	single_thread_context context;
 	Vtopa_pmu top{ &context };
+	cycle_kind kind = UNUSUAL;
 	std::unique_ptr<VerilatedFstC> waves;
 	uint64_t first_recorded = UINT64_MAX, last_recorded = 0, next_recorded = 0, held_until = 0;
 	const VerilatedVar *notes[NOTE_COUNT] = {};
@@ -89,11 +90,14 @@ void model_save(const struct model *model, void *state)
 void model_restore(struct model *model, const void *state)
 {
 	std::memcpy(static_cast<void *>(model->top.rootp->vlSymsp), state, model_state_size());
+	model->kind = UNUSUAL;
 }
 
-static void clock_with_waves(struct model *model, uint64_t cycle)
+static __attribute__((noinline)) void clock_with_waves(struct model *model, uint64_t cycle)
 {
-	// Where cycles were left out, what the last edge did shows from that edge on.
+	if (model->kind != UNUSUAL || !model->next_recorded)
+		refresh_signals(model->top);
+	// Where cycles were skipped, what the last edge did shows from that edge on.
 	if (model->next_recorded && model->next_recorded < cycle)
 		model->waves->dump(model->next_recorded * TICKS_PER_CYCLE);
 	model->next_recorded = cycle + 1;
@@ -114,8 +118,10 @@ void model_clock(struct model *model, uint64_t cycle)
 		lower_clock(model->top);
 		raise_clock(model->top);
 	} else {
-		clock_edge(model->top);
+		clock_edge(model->top, model->kind);
+		return;
 	}
+	model->kind = UNUSUAL;
 }
 
 static void find_notes(struct model *model)

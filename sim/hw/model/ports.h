@@ -16,6 +16,8 @@ enum retire_port_field {
 	RETIRE_COUNT_SHIFT = 48,
 	RETIRE_FLOW_SHIFT = 52,
 	RETIRE_NEXT_CPL_SHIFT = 56,
+	RETIRE_NEXT_MODE_SHIFT = 58,
+	RETIRE_NEXT_TX_SHIFT = 60,
 	RETIRE_MISPREDICTED_SHIFT = 63,
 };
 
@@ -33,7 +35,7 @@ enum retire_port_field {
 	PORT(uint8_t, cap_general_i)         \
 	PORT(uint8_t, cap_fixed_i)           \
 	PORT(uint32_t, cap_perf_i)           \
-	PORT(uint8_t, errata_i)              \
+	PORT(uint16_t, errata_i)             \
 	PORT(uint16_t, opt_fifo_bytes_i)     \
 	PORT(uint16_t, opt_early_pmi_i)      \
 	PORT(uint8_t, opt_prefetch_i)        \
@@ -41,10 +43,12 @@ enum retire_port_field {
 	PORT(uint8_t, opt_rest_on_end_i)     \
 	PORT(uint8_t, opt_stop_on_last_i)    \
 	PORT(uint8_t, opt_msr_lag_i)         \
+	PORT(uint32_t, opt_style_i)          \
 	PORT(uint8_t, opt_raw_source_i)      \
 	PORT(uint64_t, tsc_i)                \
 	PORT(uint32_t, crystal_i)            \
 	PORT(uint16_t, crystal_tsc_i)        \
+	PORT(uint8_t, clock_change_i)        \
 	PORT(uint8_t, halted_i)              \
 	PORT(uint8_t, cr4_pce_i)             \
 	PORT(uint8_t, assist_o)              \
@@ -75,6 +79,7 @@ enum retire_port_field {
 	PORT(uint8_t, feed_count_i)          \
 	PORT(uint64_t, feed_data_i)          \
 	PORT(uint8_t, feed_ready_o)          \
+	PORT(uint64_t, schedule_i)           \
 	PORT(uint32_t, probe_tag_i)          \
 	PORT(uint8_t, probe_count_o)         \
 	PORT(uint64_t, probe_data_o)         \

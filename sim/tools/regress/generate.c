@@ -71,6 +71,30 @@ static void choose_variations(struct generator *generator)
 			   ONE_OF(generator, 32, 33, 40, 64, 100, 1024, 4096));
 }
 
+/* These draw from a stream of their own, so that the rest of a seed's scenario does not hang on
+ * them. */
+static void choose_encodings(struct generator *generator, uint64_t seed)
+{
+	static const char *const choices[][2] = {
+		{ "packets.ip", "shortest" },	{ "packets.ip", "whole" },
+		{ "packets.ip", "any" },	{ "packets.pad", "none" },
+		{ "packets.pad", "silicon" },	{ "packets.long_tnt", "off" },
+		{ "packets.long_tnt", "on" },	{ "packets.defer_tip", "off" },
+		{ "packets.defer_tip", "on" },	{ "packets.mtc_inside", "off" },
+		{ "packets.mtc_inside", "on" },
+	};
+	struct random rest = generator->random;
+
+	generator->random = random_stream(seed, "encodings", 0);
+	if (wants(generator, FEATURE_ERRATA, 20))
+		set(generator, "errata", "all");
+	for (size_t i = wants(generator, FEATURE_ENCODINGS, 60) ? 0 : COUNT_OF(choices);
+	     i < COUNT_OF(choices); i++)
+		if (chance(generator, 30))
+			set(generator, choices[i][0], choices[i][1]);
+	generator->random = rest;
+}
+
 static void choose_workload(struct generator *generator)
 {
 	static const char *const weights[] = { "synthetic.conditional", "synthetic.jump",
@@ -105,8 +129,10 @@ static void generate_settings(struct generator *generator, uint64_t seed)
 	choose_timing(generator);
 	if (wants(generator, FEATURE_VARIATIONS, 60))
 		choose_variations(generator);
-	if (!is_fed(generator))
+	if (!is_fed(generator)) {
+		choose_encodings(generator, seed);
 		choose_workload(generator);
+	}
 	if (generator->counter_count && chance(generator, 70))
 		set_number(generator, "sched.tick", 1000 * any_scale(generator, 64) + 2000);
 	if (generator->counter_count && chance(generator, 30))

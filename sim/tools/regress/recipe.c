@@ -17,7 +17,8 @@ static const char *const features[FEATURE_COUNT] = {
 	[FEATURE_COUNTERS] = "counters",     [FEATURE_PEBS] = "pebs",
 	[FEATURE_AUX_SAMPLE] = "aux-sample", [FEATURE_AUX_PAUSE] = "aux-pause",
 	[FEATURE_AUX_OUTPUT] = "aux-output", [FEATURE_SPINS] = "spins",
-	[FEATURE_REWRITES] = "rewrites",
+	[FEATURE_REWRITES] = "rewrites",     [FEATURE_ENCODINGS] = "encodings",
+	[FEATURE_ERRATA] = "errata",
 };
 
 struct recipe recipe_default(void)

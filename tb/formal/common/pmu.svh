@@ -29,6 +29,7 @@ logic [7:0] write_strobe;
 topa_pmu #(.SimPorts(1'b1)) dut (
   .clk_i, .rst_ni,
   .opt_raw_source_i  (1'b0),
+  .schedule_i        ('0),
   .assist_o          (core_held),
   .retire_valid_i    (retire_valid),
   .msr_valid_i       (msr_valid),

@@ -9,34 +9,23 @@ module proofs (
   `include "common/control.svh"
   `include "common/packets.svh"
 
-  // A TNT shares a cycle with what precedes a TIP, so that must not take all eight bytes.
-  logic [31:0] slot_fits;
-  // verilator lint_off UNUSEDSIGNAL
-  pt_pkg::packets_t slot;  // only four kinds matter
-  // verilator lint_on UNUSEDSIGNAL
-
-  always_comb begin
-    for (int n = 0; n < 32; n++) begin
-      slot = queued_packets[29*n+:29];
-      slot_fits[n] = {1'b0, 5'(n) - queue_head} >= queue_level
-          || !(slot.tip && (slot.pip || slot.bip || slot.ptw8_payload));
-    end
-  end
-
   // The drain ends because this number never grows, and falls in each cycle with room.
   pt_pkg::packets_t unsent;
-  logic [37:0] rank, rank_q;
+  logic [44:0] rank, rank_q;
   logic cyc_owed, was_draining_q;
 
   assign unsent = head_packets & ~sent_packets;
   assign cyc_owed = last_cyc != (unsent.tnt ? head_tnt.since : head_tsc[18:0]);
-  assign rank = {overflow, queue_level, queue_level != '0 ? {unsent, cyc_owed} : 30'd0,
-                 packet_count != '0};
+  assign rank = {overflow, mtc_at[0], queue_level,
+                 queue_level != '0 ? {unsent, !continuing, cyc_owed} : 35'd0,
+                 (queue_level != '0 || mtc_at[0]) && position != '0, packet_count != '0};
 
   always_ff @(posedge clk_i) {was_draining_q, rank_q} <= {draining, rank};
 
   always_comb if (rst_ni) begin
-    lemma_slots_fit: assert (&slot_fits);
+    lemma_no_schedule: assert (schedule == '0);
+    lemma_one_mtc: assert (mtc_at == '0 || mtc_at == 16'd1 && !mode.cyc_en && !between_traces);
+    lemma_tips_wait_in_context: assert (!tnt_open || was_on);
     lemma_blocks_come_alone: assert (block == '0 || core_held && flow == pmu_pkg::FLOW_NONE);
     lemma_nothing_is_on: assert (!was_on || !draining && !between_traces);
     lemma_nothing_is_queued: assert (!between_traces || queue_level == '0 && !overflow);

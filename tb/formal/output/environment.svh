@@ -12,6 +12,7 @@ end
 
 always_comb if (rst_ni) begin
   given_fifo_size: assume (options.fifo_bytes >= 13'd32 && options.fifo_bytes <= 13'd4096);
+  given_no_wrong_data: assume (!errata.adl037);
   given_address_width: assume (engine.phys_bits <= 6'd52);
   given_replies_were_asked_for: assume ((!table_reply || table_owed_q)
       && (!pebs_reply || pebs_owed_q));

@@ -1,7 +1,8 @@
 // As common/probes.svh.
 
-// Only one bit of this matters.
+// Only one bit of each matters.
 // verilator lint_off UNUSEDSIGNAL
+(* probe = "errata_q" *) pmu_pkg::errata_t errata;
 (* probe = "u_pmc.u_global.status_o" *) logic [63:0] global_status;
 // verilator lint_on UNUSEDSIGNAL
 

@@ -187,7 +187,7 @@ static void a_pmi_freezes_in_the_style_of_the_version(void **state)
 		causes[i / 2](&bench);
 		pmc_run(&bench, 80);
 		assert_int_equal(pmc_read(&bench, MSR_PMC0), 15);
-		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_CTRL), legacy ? 0 : 3);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_CTRL), legacy ? 0 : 0xf);
 		assert_int_equal(pmc_read(&bench, MSR_DEBUGCTL) & 1, !legacy);
 		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS) & (CTR_FRZ | LBR_FRZ),
 				 legacy ? 0 : CTR_FRZ | LBR_FRZ);
@@ -222,6 +222,7 @@ static void cycles_pause_while_halted_and_a_fault_is_no_instruction(void **state
 	uint64_t start, awake;
 
 	(void)state;
+	pmc_write(&bench, MSR_PERF_GLOBAL_CTRL, 0);
 	pmc_count(&bench, 1, INSTRUCTIONS | USR, 0);
 	pmc_count(&bench, 0, CYCLES | USR | OS, 0);
 	start = bench.cpu->pmu.now;

@@ -33,9 +33,8 @@ static void counters_exist_as_cpuid_says_and_start_at_zero(struct pmc_bench *ben
 							   const struct part *part)
 {
 	static const uint32_t general_banks[] = { MSR_PERFEVTSEL0, MSR_PMC0, MSR_A_PMC0 };
-	static const uint32_t singles[] = { MSR_FIXED_CTR_CTRL,	    MSR_PERF_GLOBAL_CTRL,
-					    MSR_PERF_GLOBAL_STATUS, MSR_DEBUGCTL,
-					    MSR_PEBS_ENABLE,	    MSR_DS_AREA };
+	static const uint32_t singles[] = { MSR_FIXED_CTR_CTRL, MSR_PERF_GLOBAL_STATUS,
+					    MSR_DEBUGCTL, MSR_PEBS_ENABLE, MSR_DS_AREA };
 	struct cpuid_regs leaf = profile_cpuid(bench->machine->sim.profile, 0xa, 0);
 
 	assert_int_equal(leaf.eax & 0xffffff, 48 << 16 | part->general << 8 | part->version);
@@ -51,6 +50,7 @@ static void counters_exist_as_cpuid_says_and_start_at_zero(struct pmc_bench *ben
 	}
 	for (size_t i = 0; i < COUNT_OF(singles); i++)
 		assert_int_equal(pmc_read(bench, singles[i]), 0);
+	assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_CTRL), MSR_BIT(part->general) - 1);
 }
 
 static void event_selects_refuse_reserved_bits(struct pmc_bench *bench, const struct part *part)

@@ -145,7 +145,7 @@ static uint64_t records_in_trace(void)
 	uint64_t records;
 
 	assert_int_equal(blank_blocks(&rest.bytes, &records), 0);
-	assert_true(segment_check_packets(&rest, &error));
+	assert_int_equal(segment_check_packets(&rest, &error), 0);
 	free(rest.bytes);
 	return records;
 }

@@ -37,8 +37,10 @@ static uint64_t rebuild_ip(const struct pt_packet *packet, uint64_t *last)
 		return *last = *last >> 32 << 32 | ip;
 	case pt_ipc_sext_48:
 		return *last = ip | -(ip >> 47) << 48;
+	case pt_ipc_update_48:
+		return *last = *last >> 48 << 48 | ip;
 	default:
-		give_up("the encoder has no IP form %d", packet->payload.ip.ipc);
+		return *last = ip;
 	}
 }
 

@@ -63,7 +63,7 @@ static void a_cr3_load_gives_pip_only_when_the_kernel_is_traced(void **state)
 		hw_trace(CTL_FLOW | os);
 		hw_listing();
 		hw_do(FLOW_MOV_CR3, PROCESS | 0xabc);
-		hw_expect(os ? "pip:7654321000" : "");
+		hw_expect(os ? "pip:7654321aa0" : "");
 	}
 }
 
@@ -71,7 +71,7 @@ static void the_cr3_filter_traces_one_address_space(void **state)
 {
 	(void)state;
 	for (unsigned id = 0; id < PROFILE_COUNT; id++) {
-		hw_open("profile=%s", profiles[id].name);
+		hw_open("profile=%s packets.pad=none", profiles[id].name);
 		hw_write(MSR_RTIT_CR3_MATCH, PROCESS | 0xfe0);
 		hw_place(KERNEL_IP);
 		hw_trace(CTL_FLOW | CTL_OS | CTL_CR3_FILTER);
@@ -80,7 +80,10 @@ static void the_cr3_filter_traces_one_address_space(void **state)
 		hw_go(FLOW_JUMP_INDIRECT, KERNEL_IP);
 		hw_expect("psb cbr psbend");
 		hw_do(FLOW_MOV_CR3, PROCESS | 1);
-		hw_expect("pip:7654321000 exec pge:ffffffff82000002");
+		hw_expect(
+			id == PROFILE_BROADWELL
+				? "pip:7654321000 psb cbr tsx pip:7654321000 psbend exec pge:ffffffff82000002"
+				: "pip:7654321000 exec pge:ffffffff82000002");
 		hw_do(FLOW_MOV_CR3, 0x5000);
 		hw_expect("pgd");
 	}

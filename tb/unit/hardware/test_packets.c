@@ -20,7 +20,7 @@ static void an_enable_and_a_disable_are_spelt_as_the_manual_says(void **state)
 {
 	(void)state;
 	hw_open("profile=skylake");
-	hw_do(FLOW_MOV_CR3, 0x123fff);
+	hw_do(FLOW_MOV_CR3, 0x12301f);
 	hw_place(USER_IP);
 	hw_trace(CTL_FLOW | CTL_OS);
 	hw_expect_hex(PSB_HEX " 99 20 02 43 00 23 01 00 00 00 02 03 28 00 02 23"

@@ -103,7 +103,8 @@ static void expect_reset_values(const struct part *part)
 	for (uint32_t msr = 0x560; msr < ADDR(8); msr++)
 		if (exists(part, msr))
 			assert_int_equal(hw_read(msr), msr == 0x561 ? 0x7f : 0);
-	assert_int_equal(hw_read(MSR_PERF_GLOBAL_CTRL), 0);
+	assert_int_equal(hw_read(MSR_PERF_GLOBAL_CTRL),
+			 MSR_BIT(profile_general_counters(hw.machine->sim.profile)) - 1);
 }
 
 static void a_register_that_the_part_lacks_faults(void **state)

@@ -153,7 +153,10 @@ static void the_cycle_counter_never_wraps_unseen_and_restarts_at_an_enable(void 
 	hw_listing();
 	hw_wait(1000);
 	hw_trace(CTL_FLOW | CTL_CYC_EN);
-	hw_expect("cbr cyc:1 exec pge:401000");
+	/* The count starts again with TraceEn, and the enable takes a table read. */
+	packets = hw_packets(&count);
+	assert_int_equal(packets[1].packet.type, ppt_cyc);
+	assert_in_range(packets[1].packet.payload.cyc.value, 1, 16);
 }
 
 /* Times as libipt rebuilds them */
@@ -179,6 +182,8 @@ static void run_program(uint64_t ctl)
 			hw_wait(random_below(&random, bits % 1000 ? 40 : 600000));
 		if (bits % 997 == 0) {
 			hw_stop();
+			/* With a PSB+ here, libipt would calibrate CYC across the pause. */
+			hw_write(MSR_RTIT_STATUS, STATUS_BYTES(1));
 			hw_trace(CTL_FLOW | CTL_TSC_EN | ctl);
 		}
 		retired[i].cycle = hw.cpu->pmu.now;

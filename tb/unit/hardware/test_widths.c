@@ -100,7 +100,7 @@ static void packets_carry_every_bit_of_their_payloads(void **state)
 		assert_int_equal(last_packet(ppt_ptw)->packet.payload.ptw.payload, operand);
 		hw_do(FLOW_MOV_CR3, operand);
 		assert_int_equal(last_packet(ppt_pip)->packet.payload.pip.cr3,
-				 operand & (MSR_BIT(PHYS_BITS) - PAGE_BYTES));
+				 operand & (MSR_BIT(PHYS_BITS) - 32));
 	}
 }
 
