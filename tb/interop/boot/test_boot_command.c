@@ -151,7 +151,7 @@ static void bad_requests_are_refused_with_their_cause(void **state)
 	assert_refused("--memory 1M true", 125, "--memory");
 	assert_refused("--module /bin/sh true", 125, "not a kernel module");
 	assert_refused("--wave-at pmi true", 125, "needs --wave");
-	assert_refused("--json same --log same true", 125, "the same file");
+	assert_refused("--json same --log same true", 125, "cannot both go to");
 	assert_refused("--json /no/such/folder true", 125, "cannot write");
 	assert_refused("--append \"$(seq 1000)\" true", 125, "too long");
 }
