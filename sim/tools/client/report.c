@@ -83,6 +83,9 @@ const struct report_key report_keys[] = {
 	{ "sched.ticks", AT(os.ticks), "Scheduling ticks" },
 	{ "program.status", AT(program_status),
 	  "A real program's exit status once it has ended, or 128 plus the signal that killed it" },
+	{ "replay.packets", AT(replay.packets),
+	  "Packets of replayed traces that were compared with the RTL's" },
+	{ "replay.differences", AT(replay.differences), "Those that differ" },
 };
 
 const size_t report_key_count = COUNT_OF(report_keys);

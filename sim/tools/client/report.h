@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "sim/tools/client/counts.h"
+#include "sim/tools/replay/replay.h"
 
 #define REPORT_FORMAT 1
 
@@ -16,6 +17,7 @@ struct run_stats {
 	struct count_stats event;      /* zeros, unless the caller reads one */
 	uint64_t dropped, decode_gaps; /* for any cause */
 	uint64_t program_status;
+	struct replay_counts replay;
 };
 
 struct report_key {

@@ -128,3 +128,13 @@ void *keep(struct loader *loader, void *memory)
 	error_format(loader->error, "out of memory");
 	return NULL;
 }
+
+int take_path(struct loader *loader, const char *name, struct step *step)
+{
+	char *path;
+
+	if (asprintf(&path, "%s%s", name[0] == '/' ? "" : loader->scenario->folder, name) < 0)
+		path = NULL;
+	step->path = keep(loader, path);
+	return step->path ? 0 : -ENOMEM;
+}

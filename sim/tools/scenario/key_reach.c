@@ -20,6 +20,7 @@ enum trait {
 	HAS_SEVERAL_CPUS = 1 << 12,
 	HAS_TICK = 1 << 13,
 	HAS_SINGLE_ENTRY = 1 << 14,
+	REPLAYS = 1 << 21,
 	/* Of the event that an expectation is about */
 	COUNTS = 1 << 15,
 	COUNTS_RETIREMENT = 1 << 16,
@@ -39,16 +40,17 @@ static const struct {
 	unsigned traits;
 	const char *otherwise;
 } needs[] = {
-	{ "instructions", EXECUTES, "there is no 'execute'" },
+	{ "replay.*", REPLAYS, "there is no 'replay'" },
+	{ "instructions", EXECUTES | REPLAYS, "there is no 'execute'" },
 	{ "pmis*", OPENS | WRITES_MSRS, "there is no 'open' or 'wrmsr'" },
 	{ "pmis.in_driver", OPENS, "no driver is loaded without an 'open'" },
 	{ "aux.*", OPENS_TRACE, NO_RING },
 	{ "aux.tail", READS_RINGS, NO_READER },
 	{ "records.lost", OPENS_TRACE, NO_RING },
 	{ "trace.overflows", ENCODES, "source=raw mutes the encoder" },
-	{ "trace.overflows", OPENS_TRACE | WRITES_MSRS, "nothing is traced" },
-	{ "fifo.peak", OPENS_TRACE | WRITES_MSRS, "nothing is traced" },
-	{ "bytes.*", OPENS_TRACE | WRITES_MSRS | FEEDS, "nothing is traced" },
+	{ "trace.overflows", OPENS_TRACE | WRITES_MSRS | REPLAYS, "nothing is traced" },
+	{ "fifo.peak", OPENS_TRACE | WRITES_MSRS | REPLAYS, "nothing is traced" },
+	{ "bytes.*", OPENS_TRACE | WRITES_MSRS | FEEDS | REPLAYS, "nothing is traced" },
 	{ "bytes.delivered", OPENS_TRACE, NO_RING },
 	{ "bytes.delivered", READS_RINGS, NO_READER },
 	{ "bytes.unread", OPENS_TRACE, NO_RING },
@@ -89,7 +91,7 @@ static unsigned traits_of_step(const struct scenario *scenario, const struct ste
 		       when(plan->attr.aux_output, SENDS_PEBS_TO_TRACE);
 	}
 	return when(run == run_wrmsr, WRITES_MSRS) | when(run == run_feed, FEEDS) |
-	       when(run == run_execute, EXECUTES) |
+	       when(run == run_execute, EXECUTES) | when(run == run_replay, REPLAYS) |
 	       when(run == run_program, HAS_PROGRAM | SWITCHES) |
 	       when(run == run_drain || run == run_reader, READS_RINGS) |
 	       when(run == run_switch_out, SWITCHES);

@@ -33,6 +33,7 @@ static const struct step_kind kinds[] = {
 	{ "feed", "SIZE, or feed file=PATH", load_feed, run_feed, STEP_WITH_OPTIONS },
 	{ "program", "PATH ARG...", load_program, run_program, STEP_PLAIN },
 	{ "execute", "[N]", load_execute, run_execute, STEP_PLAIN },
+	{ "replay", "PATH", load_replay, run_replay, STEP_PLAIN },
 	{ "switch-out", "", NULL, run_switch_out, STEP_PLAIN },
 	{ "switch-in", "", NULL, run_switch_in, STEP_PLAIN },
 	{ "open",
@@ -158,6 +159,7 @@ static struct scenario *create(const char *path)
 	scenario->steps = DEQUE_OF(struct step);
 	scenario->plans = DEQUE_OF(struct event_plan);
 	scenario->memory = DEQUE_OF(void *);
+	scenario->replays = DEQUE_OF(struct replay *);
 	scenario->path = strdup(path);
 	scenario->name = strndup(file, dot && !strcasecmp(dot, ".scn") ? (size_t)(dot - file)
 								       : strlen(file));
@@ -218,6 +220,9 @@ void scenario_free(struct scenario *scenario)
 		return;
 	for (size_t i = 0; i < scenario->memory.count; i++)
 		free(*(void **)deque_at(&scenario->memory, i));
+	for (size_t i = 0; i < scenario->replays.count; i++)
+		replay_destroy(*(struct replay **)deque_at(&scenario->replays, i));
+	deque_free(&scenario->replays);
 	deque_free(&scenario->memory);
 	deque_free(&scenario->steps);
 	deque_free(&scenario->plans);

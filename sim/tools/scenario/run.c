@@ -87,6 +87,7 @@ static void complete_report(struct run *run)
 	}
 	report_complete(run->report, run->os, ring);
 	run->report->stats.event = counts;
+	run->report->stats.replay = run->replayed;
 }
 
 static int run_steps(struct run *run)

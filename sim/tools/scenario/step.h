@@ -6,6 +6,7 @@
 
 #include "sim/base/util.h"
 #include "sim/tools/client/consumer.h"
+#include "sim/tools/replay/replay.h"
 #include "sim/tools/scenario/lexer.h"
 #include "sim/tools/scenario/scenario.h"
 
@@ -51,15 +52,17 @@ struct step {
 	const char *path;
 	char **argv;
 	const uint64_t *words;
+	struct replay *replay;
 };
 
 struct scenario {
 	char *path, *name, *folder;
 	struct settings settings;
-	unsigned traits;     /* what its steps can bring about */
-	struct deque steps;  /* struct step */
-	struct deque plans;  /* struct event_plan */
-	struct deque memory; /* void *, to free */
+	unsigned traits;      /* what its steps can bring about */
+	struct deque steps;   /* struct step */
+	struct deque plans;   /* struct event_plan */
+	struct deque memory;  /* void *, to free */
+	struct deque replays; /* struct replay * */
 };
 
 struct parameter {
@@ -97,6 +100,7 @@ struct run {
 	uint64_t passes_left[SCENARIO_MAX_NESTING];
 	size_t depth;
 	struct random feed;
+	struct replay_counts replayed;
 	struct error unmet; /* the expectation that failed; empty if none has */
 };
 
@@ -130,6 +134,8 @@ int find_event(struct loader *loader, const char *name, size_t *event);
 int take_event(struct loader *loader, size_t *event);
 int take_address(struct loader *loader, struct step *step);
 int take_msr(struct loader *loader, struct step *step);
+/* A relative @name starts at the scenario's folder. */
+int take_path(struct loader *loader, const char *name, struct step *step);
 /* Hands memory from malloc() to the scenario. NULL stays NULL, with the error set. */
 void *keep(struct loader *loader, void *memory);
 
@@ -172,6 +178,9 @@ STEP_FUNCTIONS(program);
 STEP_FUNCTIONS(execute);
 int run_switch_out(struct run *run, const struct step *step);
 int run_switch_in(struct run *run, const struct step *step);
+
+/* steps_replay.c */
+STEP_FUNCTIONS(replay);
 
 /* steps_event.c */
 STEP_FUNCTIONS(open);

@@ -124,6 +124,7 @@ static int expect_figure(struct run *run, const struct step *step)
 			return run_fail(run, step, "%s has no value yet: %s", keys[i]->name, why);
 	}
 	stats.event = counts;
+	stats.replay = run->replayed;
 	actual = stats_get(&stats, step->key);
 	wanted = step->other_key ? stats_get(&stats, step->other_key) : step->value;
 	if (holds(actual, step->comparison, wanted))

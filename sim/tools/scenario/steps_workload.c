@@ -16,13 +16,11 @@
 static int load_feed_file(struct loader *loader, struct step *step, const char *name)
 {
 	struct stat status;
-	char *path;
+	int err = take_path(loader, name, step);
+	const char *path = step->path;
 
-	if (asprintf(&path, "%s%s", name[0] == '/' ? "" : loader->scenario->folder, name) < 0)
-		path = NULL;
-	step->path = path = keep(loader, path);
-	if (!path)
-		return -ENOMEM;
+	if (err)
+		return err;
 	if (stat(path, &status) || access(path, R_OK))
 		return load_error(loader, "cannot read %s: %s", path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
