@@ -6,7 +6,8 @@ from enum import Enum, auto
 from typing import Iterator, Sequence
 
 TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/|\#(?:\\\n|[^\n(])(?:\\\n|[^\n])*)
+    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/|\#(?:\\\n|[^\n(])(?:\\\n|[^\n])*
+    |`ifndef\ SYNTHESIS.*?`endif|\(\*\ \w[^\n]*?\*\))
     |"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])'|\d*'[bdh]\w+|'[01]|\w+
     |<<=|>>=|->|::|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|.""",
     re.VERBOSE | re.DOTALL,
@@ -112,6 +113,10 @@ def rtl_target(tokens: Sequence[Token], operator: int) -> Sequence[Token]:
             return tokens[at : operator + 1]
 
 
+def opens_generate_block(tokens: Sequence[Token]) -> bool:
+    return "".join(token.text for token in tokens).startswith("begin:g_")
+
+
 def rtl_sites(tokens: Sequence[Token]) -> Iterator[Site]:
     at = 0
     while at < len(tokens):
@@ -122,7 +127,8 @@ def rtl_sites(tokens: Sequence[Token]) -> Iterator[Site]:
             end = find(tokens, at + 2, ")")
         elif word == "if":
             end = find(tokens, at + 2, ")")
-            yield Site(Role.CONDITION, tokens[at + 2 : end], [tokens[at]])
+            if not opens_generate_block(tokens[end + 1 : end + 4]):
+                yield Site(Role.CONDITION, tokens[at + 2 : end], [tokens[at]])
         elif word == "." and tokens[at - 1].text in "(," and tokens[at + 2].text == "(":
             end = find(tokens, at + 3, ")")
             yield Site(Role.VALUE, tokens[at + 3 : end], tokens[at : at + 2])
