@@ -92,7 +92,7 @@ struct counter_cpu {
 	bool counting; /* GLOBAL_CTRL may be non-zero */
 
 	unsigned busy;	 /* the driver is at work here, so an NMI must keep out... */
-	uint64_t missed; /* ...and leaves its status bits, and the place that it struck */
+	uint64_t missed; /* ...and leaves its status bits, and the place that it interrupted */
 	struct perf_regs missed_regs;
 
 	struct debug_store *ds;

@@ -92,7 +92,7 @@ static void counters_interrupt(struct perf_pmu *pmu, uint64_t status, const stru
 	HOST_FRAME(pmu->host);
 	struct counter_cpu *cpu = cpu_claim(pmu);
 
-	/* This PMI may have struck a hold that had not reached the register yet. */
+	/* This PMI may have interrupted a hold that had not reached the register yet. */
 	counters_hold(pmu, true);
 	cpu->missed |= status;
 	cpu->missed_regs = *regs;

@@ -82,7 +82,7 @@ struct perf_ring {
 	bool pending_wakeup, readable;
 	uint32_t samples; /* since wakeup_events last woke it */
 
-	/* Machine words, so that a writer and the NMI that strikes it can share them. */
+	/* Machine words, so that a writer and the NMI that interrupts it can share them. */
 	uintptr_t size, head, watermark, mark, lost;
 	unsigned writers;
 

@@ -35,7 +35,7 @@ void perf_core_limit_sampling(struct perf_core *core, uint32_t frequency, uint32
 
 /* Interrupts */
 
-/* The code that an interrupt struck. */
+/* The interrupted code. */
 struct perf_regs {
 	uint64_t ip;
 	bool user;

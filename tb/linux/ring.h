@@ -30,7 +30,7 @@ struct linux_ring {
 	void *(*page)(unsigned index);
 	unsigned (*chunk_order)(unsigned first_page);
 
-	/* Records nest, as they do when an NMI strikes a writer. The body follows the header. */
+	/* Records nest, as they do when an NMI interrupts a writer. The body follows the header. */
 	bool (*record_begin)(uint32_t type, const void *body, size_t size);
 	void (*record_end)(void);
 	void (*pause)(bool paused);

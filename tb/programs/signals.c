@@ -1,4 +1,5 @@
-/* Handles a signal that it raises, a fault, and a timer that strikes both code and a system call.
+/* Handles a signal that it raises, a fault, and a timer that interrupts both code and a system
+ * call.
  */
 #include <errno.h>
 #include <setjmp.h>

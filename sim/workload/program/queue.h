@@ -31,7 +31,7 @@ enum record_kind {
 	RECORD_MORE,	      /* a further group of that block */
 	RECORD_CUT,	      /* the block's last @operand instructions did not retire */
 	RECORD_SYSCALL,	      /* the block ran to its end and entered the kernel */
-	RECORD_SIGRETURN,     /* that system call goes back to where a signal struck */
+	RECORD_SIGRETURN,     /* that system call returns to the interrupted code */
 	RECORD_HANDLER,	      /* the next block, at @ip, is the start of a signal handler */
 	RECORD_FAULT_HANDLER, /* the same, for a signal that faults raise */
 	RECORD_EVENT,	      /* the thread reached @ip, and entered the kernel before running it */

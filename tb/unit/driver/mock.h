@@ -31,7 +31,7 @@ struct mock_part {
 
 extern const struct mock_part mock_broadwell, mock_skylake, mock_tremont, mock_alderlake;
 
-/* The legal variation among trace units. */
+/* What the manual lets trace units differ in. */
 struct fake_pt_quirks {
 	bool stop_one_short, rest_on_end;
 	unsigned flush_pads;

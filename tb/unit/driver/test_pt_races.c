@@ -1,4 +1,4 @@
-/* The trace driver with PMIs at the worst moments, and under every legal variation at once. */
+/* The trace driver with PMIs at the worst moments, and with each option that the manual allows. */
 #include "tb/unit/driver/user.h"
 
 #define SEEDS 600
@@ -68,10 +68,10 @@ static void ring_fills_in_one_window(struct mock *mock)
 		fake_pt_feed(mock, 9000);
 }
 
-static void strike_every_window(void (*at_window)(struct mock *mock))
+static void interrupt_every_window(void (*at_window)(struct mock *mock))
 {
 	uint64_t window = 0;
-	bool struck;
+	bool injected;
 
 	do {
 		traced_start(&t, &mock_skylake, 8 * KIB, 0);
@@ -84,24 +84,24 @@ static void strike_every_window(void (*at_window)(struct mock *mock))
 		perf_task_sched_in(t.task);
 		fake_pt_feed(&t.mock, 4000);
 
-		struck = !windows_to_go;
+		injected = !windows_to_go;
 		t.mock.at_window = NULL;
 		expect_no_silent_stall(0);
 		finish();
-	} while (struck);
+	} while (injected);
 	assert_true(window > 40);
 }
 
 static void stale_pmi_is_harmless_in_any_window_of_stop_and_start(void **state)
 {
 	(void)state;
-	strike_every_window(stale_pmi_in_one_window);
+	interrupt_every_window(stale_pmi_in_one_window);
 }
 
 static void stop_is_noticed_in_any_window_of_stop_start_and_the_pmi(void **state)
 {
 	(void)state;
-	strike_every_window(ring_fills_in_one_window);
+	interrupt_every_window(ring_fills_in_one_window);
 }
 
 /* As when the kernel is traced too: bytes keep coming while the driver runs. */

@@ -122,11 +122,11 @@ static void late_overflow_acts_once_wherever_it_strikes_a_switch(void **state)
 }
 
 /*
- * A page fault acts on the trace outside any NMI, so a counter's PMI can strike in the middle.
+ * A page fault acts on the trace outside any NMI, so a counter's PMI can arrive in the middle.
  * Leaves the counter's sample in the record. Returns false once @window is past the last one.
  */
-static bool strike_a_fault(uint64_t window, struct abi_attr fault, struct abi_attr counter,
-			   bool ends_tracing)
+static bool interrupt_a_fault(uint64_t window, struct abi_attr fault, struct abi_attr counter,
+			      bool ends_tracing)
 {
 	struct user faults, sampler;
 
@@ -160,8 +160,8 @@ static void sample_inside_a_stop_is_padding_and_never_a_moving_trace(void **stat
 	unsigned padded = 0, copied = 0;
 
 	(void)state;
-	for (uint64_t window = 1;
-	     strike_a_fault(window, EACH_FAULT(.aux_action = ABI_AUX_PAUSE), AUX_SAMPLER(8), false);
+	for (uint64_t window = 1; interrupt_a_fault(window, EACH_FAULT(.aux_action = ABI_AUX_PAUSE),
+						    AUX_SAMPLER(8), false);
 	     window++) {
 		assert_int_equal(record.word[0], 8);
 		if (record.word[1])
@@ -177,7 +177,7 @@ static void sample_inside_a_sample_holds_no_trace(void **state)
 	unsigned empty = 0;
 
 	(void)state;
-	for (uint64_t window = 1; strike_a_fault(window, SAMPLING_FAULTS, AUX_SAMPLER(8), true);
+	for (uint64_t window = 1; interrupt_a_fault(window, SAMPLING_FAULTS, AUX_SAMPLER(8), true);
 	     window++) {
 		if (record.word[0])
 			assert_int_equal((uint8_t)record.text[15], fake_pt_byte(99));
@@ -191,8 +191,8 @@ static void pause_inside_a_sample_still_takes_effect(void **state)
 	uint64_t window = 1;
 
 	(void)state;
-	while (strike_a_fault(window, SAMPLING_FAULTS, EVERY(100, .aux_action = ABI_AUX_PAUSE),
-			      false))
+	while (interrupt_a_fault(window, SAMPLING_FAULTS, EVERY(100, .aux_action = ABI_AUX_PAUSE),
+				 false))
 		window++;
 	assert_true(window > 10);
 }

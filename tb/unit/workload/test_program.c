@@ -83,17 +83,17 @@ static void qemu_equals_single_stepping_across_caught_faults(void **state)
 static void timer_signals_under_qemu_add_only_their_handlers(void **state)
 {
 	struct audit_totals calm = trial_expect(qemu, COMMAND(PROGRAM("ticks"), "0"), 0);
-	struct audit_totals struck = trial_expect(qemu, COMMAND(PROGRAM("ticks"), "1"), 0);
-	uint64_t ticks = struck.flows[FLOW_RETURN] - calm.flows[FLOW_RETURN];
-	/* A tick that strikes a system call has its one instruction run again. */
-	uint64_t restarts = struck.flows[FLOW_FAR] - calm.flows[FLOW_FAR] - ticks;
+	struct audit_totals ticked = trial_expect(qemu, COMMAND(PROGRAM("ticks"), "1"), 0);
+	uint64_t ticks = ticked.flows[FLOW_RETURN] - calm.flows[FLOW_RETURN];
+	/* A tick that interrupts a system call has its one instruction run again. */
+	uint64_t restarts = ticked.flows[FLOW_FAR] - calm.flows[FLOW_FAR] - ticks;
 
 	(void)state;
-	assert_in_range(struck.flows[FLOW_EVENT], 1, ticks);
-	assert_int_equal(struck.user_instructions, calm.user_instructions + 3 * ticks + restarts);
+	assert_in_range(ticked.flows[FLOW_EVENT], 1, ticks);
+	assert_int_equal(ticked.user_instructions, calm.user_instructions + 3 * ticks + restarts);
 	assert_in_range(restarts, 0, ticks);
-	assert_int_equal(struck.flows[FLOW_CALL_INDIRECT], calm.flows[FLOW_CALL_INDIRECT]);
-	assert_int_equal(struck.flows[FLOW_TAKEN], calm.flows[FLOW_TAKEN]);
+	assert_int_equal(ticked.flows[FLOW_CALL_INDIRECT], calm.flows[FLOW_CALL_INDIRECT]);
+	assert_int_equal(ticked.flows[FLOW_TAKEN], calm.flows[FLOW_TAKEN]);
 }
 
 static void a_dynamically_linked_program_repeats_under_qemu(void **state)
