@@ -131,8 +131,12 @@ static void single_stepping_emulates_ptwrite(void **state)
 	trial_close(&trial);
 	assert_int_equal(trial.item.wait_status, 0);
 	assert_int_equal(seen, 14);
-	assert_int_equal(trial_expect(qemu, COMMAND(PROGRAM("ptwrite")), SIGILL).flows[FLOW_EVENT],
-			 1);
+
+	trial = (struct trial){ .options = { .front_end = qemu, .quiet = true } };
+	trial_run(&trial, COMMAND(PROGRAM("ptwrite")));
+	assert_int_equal(trial.item.wait_status & ~WCOREFLAG, SIGILL);
+	assert_int_equal(trial.totals.flows[FLOW_EVENT], 1);
+	assert_non_null(strstr(trial.notice.text, "the emulator lacks ptwrite"));
 }
 
 static void blocked_and_spinning_threads_hold_up_nobody(void **state)
