@@ -5,8 +5,9 @@
 
 extern const char loop_start[], loop_end[];
 
-/* Three instructions a pass, at addresses that can be named. */
-static __attribute__((noinline, noclone)) void sampled_loop(int fd, long passes)
+/* Three instructions a pass, at named addresses. Were it static, the compiler might copy it. */
+void sampled_loop(int fd, long passes);
+NOINLINE void sampled_loop(int fd, long passes)
 {
 	IOCTL(fd, ENABLE, 0);
 	__asm__ volatile("loop_start: nop; dec %0; jnz loop_start; loop_end:"

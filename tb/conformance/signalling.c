@@ -18,10 +18,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)context;
 	if (seen.count + 1 < (int)sizeof(seen.codes))
-		seen.codes[seen.count++] = info->si_code == POLL_IN	? 'i'
-					   : info->si_code == POLL_HUP	? 'h'
-					   : info->si_code == SI_KERNEL ? 'k'
-									: '?';
+		seen.codes[seen.count++] = *(info->si_code == POLL_IN	  ? "i"
+					     : info->si_code == POLL_HUP  ? "h"
+					     : info->si_code == SI_KERNEL ? "k"
+									  : "?");
 	seen.fd = info->si_fd;
 	seen.band = info->si_band;
 	seen.thread = gettid();

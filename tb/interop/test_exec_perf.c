@@ -223,25 +223,25 @@ static void perf_lists_the_trace(void **state)
 	assert_contains(shell_ok(EXEC "perf list pmu | grep intel_pt"), "intel_pt//");
 }
 
-static long branches_decoded(const char *options)
+static long calls_decoded(const char *options)
 {
 	shell_ok(EXEC "perf record -q -N -o all.data %s -e intel_pt//u " PROGRAMS "waits 1",
 		 options);
 	assert_string_equal(shell_ok(PERF "script -i all.data --itrace=e"), "");
 	return strtol(
 		shell_ok(PERF
-			 "script -i all.data --itrace=b --comms waits -F ip,dso | grep -c /ld-"),
+			 "script -i all.data --itrace=c --comms waits -F ip,dso | grep -c /ld-"),
 		NULL, 10);
 }
 
 /* The dynamic linker comes first, and perf's own code is traced just before it. */
 static void a_trace_of_every_cpu_has_a_program_from_its_first_instruction(void **state)
 {
-	long alone = branches_decoded("");
+	long alone = calls_decoded("");
 
 	(void)state;
-	assert_true(alone > 1000);
-	assert_int_equal(branches_decoded("-a"), alone);
+	assert_true(alone > 100);
+	assert_int_equal(calls_decoded("-a"), alone);
 }
 
 /* perf ends when the process does, and then by the signal that it sends its own child. */

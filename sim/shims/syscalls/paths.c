@@ -110,7 +110,9 @@ static bool follow_path(struct walk *walk, char rest[PATH_MAX], bool follow)
 		if (++links > MAX_LINKS || strlen(target) + strlen(next) >= PATH_MAX)
 			return false;
 		memmove(rest + strlen(target), next, strlen(next) + 1);
-		name = memcpy(rest, target, strlen(target));
+		name = rest;
+		for (size_t i = 0; target[i]; i++)
+			rest[i] = target[i];
 		step_up(walk);
 		if (target[0] == '/')
 			walk->path[0] = '\0';

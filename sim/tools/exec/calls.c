@@ -90,11 +90,19 @@ static long control(const struct served_call *request)
 	}
 }
 
+/* Tools open events on a CPU as probes, so this waits until one is put to use. */
+static void note_reach(const struct served_event *event)
+{
+	if (event->target == -1 && (is_trace(&event->attr) || is_counter(&event->attr)))
+		server_limit(event->server, "an event on a CPU sees only the command's processes");
+}
+
 static long read_event(const struct served_call *request)
 {
 	long length = sys_perf_read(request->event->file, request->call->data,
 				    min_u64(request->arguments[1], CALL_DATA_BYTES));
 
+	note_reach(request->event);
 	request->call->size = length > 0 ? (uint16_t)length : 0;
 	return length;
 }
@@ -173,6 +181,7 @@ static long map_ring(const struct served_call *request)
 {
 	const uint64_t *arguments = request->arguments;
 
+	note_reach(request->event);
 	return ring_map(
 		request->event, request->caller.pid, arguments[1],
 		&(struct consumer_ring){ NULL, arguments[3], arguments[2], arguments[4], 0 });
@@ -298,8 +307,8 @@ static long note_limit(const struct served_call *request)
 {
 	static const char *const limits[LIMIT_KINDS] = {
 		[LIMIT_EMULATED_TRACEE] =
-			"ptrace cannot step or change a process, or reach its registers, until it "
-			"has started a program while being traced",
+			("ptrace cannot step or change a process, or reach its registers, "
+			 "until it has started a program while being traced"),
 		[LIMIT_WRITTEN_FILE] = "writing to the PMU's files in /sys and /proc has no effect",
 		[LIMIT_MOVED_RING] = "a ring cannot be moved",
 	};

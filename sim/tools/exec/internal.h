@@ -179,7 +179,7 @@ void event_stir(struct served_event *event);
 /* Returns the token, or 0 when memory runs out. */
 uint64_t event_add_token(struct served_event *event, const struct epoll_entry *entry);
 /* Returns NULL, or the event and its @entry. */
-struct served_event *event_of_token(const struct server *server, uint64_t token,
+struct served_event *event_of_token(const struct server *server, uint64_t value,
 				    struct epoll_entry *entry);
 /* Its poll events, for the thread @tid. */
 int event_poll(struct served_event *event, uint32_t tid);

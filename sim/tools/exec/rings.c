@@ -118,7 +118,7 @@ static int map_aux(struct served_event *event, uint32_t pid, struct consumer_rin
 	struct perf_event_mmap_page *control = event->data.address;
 	int err;
 
-	if (!control)
+	if (!control || !event->mirror)
 		return -EINVAL;
 	control->aux_offset = event->mirror->aux_offset;
 	control->aux_size = event->mirror->aux_size;
