@@ -25,6 +25,11 @@ static const char *const names[] = {
 	[ppt_ptw] = "PTW",
 };
 
+const char *packet_name(unsigned type)
+{
+	return type < COUNT_OF(names) ? names[type] : NULL;
+}
+
 void packet_reader_add(struct packet_reader *reader, uint64_t bytes, size_t count)
 {
 	memcpy(reader->bytes + reader->count, &bytes, count);
@@ -104,9 +109,9 @@ static size_t read_with_libipt(struct packet_reader *reader, struct packet_text 
 	pt_pkt_free_decoder(libipt);
 	if (size == -pte_eos && reader->count + 8 <= sizeof(reader->bytes))
 		return INCOMPLETE;
-	if (size <= 0 || packet.type >= COUNT_OF(names) || !names[packet.type])
+	if (size <= 0 || !packet_name(packet.type))
 		return reader->count;
-	text->name = names[packet.type];
+	text->name = packet_name(packet.type);
 	describe_payload(text, &packet);
 	if (packet.type == ppt_ovf || packet.type == ppt_psb)
 		reader->item_bytes = 0;

@@ -18,6 +18,9 @@ struct packet_text {
 	char payload[64]; /* may be empty */
 };
 
+/* Of an enum pt_packet_type; NULL if it has none. */
+const char *packet_name(unsigned type);
+
 /* Adds one to eight bytes. Take the packets that they complete before adding more. */
 void packet_reader_add(struct packet_reader *reader, uint64_t bytes, size_t count);
 /* Returns false if no whole packet is left. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "sim/hw/packets.h"
 #include "sim/tools/replay/internal.h"
 
 #define USUAL_MTC_FREQ 3
@@ -198,21 +199,10 @@ unsigned trace_time(struct trace *trace, const struct profile *profile)
 void packet_describe(const struct trace *trace, const struct packet *packet, char *text,
 		     size_t size)
 {
-	static const char *const names[] = {
-		[ppt_invalid] = "(end)",   [ppt_psb] = "PSB",	[ppt_psbend] = "PSBEND",
-		[ppt_fup] = "FUP",	   [ppt_tip] = "TIP",	[ppt_tip_pge] = "TIP.PGE",
-		[ppt_tip_pgd] = "TIP.PGD", [ppt_tnt_8] = "TNT", [ppt_tnt_64] = "TNT",
-		[ppt_mode] = "MODE",	   [ppt_pip] = "PIP",	[ppt_vmcs] = "VMCS",
-		[ppt_cbr] = "CBR",	   [ppt_tsc] = "TSC",	[ppt_tma] = "TMA",
-		[ppt_mtc] = "MTC",	   [ppt_cyc] = "CYC",	[ppt_stop] = "TraceStop",
-		[ppt_ovf] = "OVF",	   [ppt_mnt] = "MNT",	[ppt_exstop] = "EXSTOP",
-		[ppt_mwait] = "MWAIT",	   [ppt_pwre] = "PWRE", [ppt_pwrx] = "PWRX",
-		[ppt_ptw] = "PTW",
-	};
-	bool named = packet->type < COUNT_OF(names) && names[packet->type];
+	const char *name = packet->type == ppt_invalid ? "(end)" : packet_name(packet->type);
 	const uint8_t *bytes = deque_at(&trace->bytes, packet->offset);
 
-	text_append(text, size, "%s", named ? names[packet->type] : "an unknown packet");
+	text_append(text, size, "%s", name ? name : "an unknown packet");
 	for (unsigned i = 0; packet->type != ppt_psb && i < packet->size; i++)
 		text_append(text, size, "%s%02x%s", i ? "" : "(", bytes[i],
 			    i + 1 < packet->size ? " " : ")");
