@@ -248,6 +248,23 @@ static bool take_event(struct comparison *c, const struct pt_event *event)
 	return true;
 }
 
+/* Whether libipt has read the segment's last TNT. */
+static bool past_last_tnt(const struct comparison *c)
+{
+	struct pt_config config = config_for(c->segment);
+	struct pt_packet_decoder *libipt = pt_pkt_alloc_decoder(&config);
+	struct pt_packet packet = { .type = ppt_pad };
+	uint64_t offset = 0;
+	int status;
+
+	pt_blk_get_offset(c->libipt, &offset);
+	status = pt_pkt_sync_set(libipt, offset);
+	while (status >= 0 && packet.type != ppt_tnt_8 && packet.type != ppt_tnt_64)
+		status = pt_pkt_next(libipt, &packet, sizeof(packet));
+	pt_pkt_free_decoder(libipt);
+	return status == -pte_eos;
+}
+
 /* Returns libipt's closing status, or 0 after a difference. */
 static int follow(struct comparison *c)
 {
@@ -270,6 +287,10 @@ static int follow(struct comparison *c)
 		status = pt_blk_next(c->libipt, &block, sizeof(block));
 		if (!take_block(c, &block))
 			return 0;
+		/* The trace ends between a TNT and a deferred TIP, which libipt 2.1 does not flag.
+		 */
+		if (status == -pte_bad_query && block.iclass != ptic_cond_jump && past_last_tnt(c))
+			return -pte_eos;
 		/* The trace ends in a loop, of whose laps it says nothing. */
 		if (trace_used_up && block.ninsn == LONGEST_BLOCK && !c->differs) {
 			skip_to(c, next_packet(c), GAP_NO_PACKET);
