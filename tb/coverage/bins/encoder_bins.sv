@@ -13,7 +13,7 @@ module encoder_bins (
   wire target = `PACKETIZER.has_ip && `PACKETIZER.timed;
   wire cyc = `PACKETIZER.cyc;
 
-  `BIN(full_tnt, queued.tnt && `FLOW.tnt_o.bits[6])
+  `BIN(full_tnt, queued.tnt && `FLOW.tnt_o[6])
   `BIN(tnt_shares_a_cycle_with_tip, `PACKETIZER.merge_tnt)
   `BIN(two_tips_share_a_cycle, `PACKETIZER.merge_tip)
   `BIN(ip_in_2_bytes, target && `PACKETIZER.packet[7:5] == 3'd1)

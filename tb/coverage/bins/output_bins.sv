@@ -20,7 +20,7 @@ module output_bins (
   wire lone_tip = !u_pt.options_i.raw_source && `FIFO.data_i[4:0] == 5'h0d
       && `FIFO.count_i == {`FIFO.data_i[7:5], 1'b1};
   wire fills_mid_packet = filling && split_q[9'(`FIFO.read_q[11:3] + 9'd1)]
-      && `FIFO.level > 13'(4'd8 - 4'(`FIFO.read_q[2:0]));
+      && `FIFO.level > 13'd8 - 13'(`FIFO.read_q[2:0]);
 
   always_ff @(posedge clk_i) begin
     if (`FIFO.count_i != '0 && last_byte[11:3] != `FIFO.write_q[11:3])
