@@ -31,3 +31,19 @@ jobs:
         with:
           name: failures-${{ matrix.shard }}
           path: build/regress
+
+  # What takes too long for `make test`.
+  hardware:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    container: debian:12
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [formal, axi, synth, test-lockstep]
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - env:
+          TARGET: ${{ matrix.target }}
+        run: make "$TARGET" QEMU=no LOCKSTEP_SEEDS=1..10000
