@@ -177,11 +177,22 @@ static int take_trace(struct trace *trace, const uint8_t *bytes, size_t size, st
 	return err;
 }
 
+static int map_trace(struct trace *trace, int descriptor, size_t size, struct error *error)
+{
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+	int err;
+
+	if (bytes == MAP_FAILED)
+		return error_set(error, -EIO, "%s", host_failure(errno));
+	err = take_trace(trace, bytes, size, error);
+	munmap(bytes, size);
+	return err;
+}
+
 int trace_read(struct trace *trace, const char *path, struct error *error)
 {
 	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), err;
 	struct stat status;
-	void *bytes;
 
 	if (descriptor < 0 || fstat(descriptor, &status))
 		err = error_set(error, -EIO, "%s", host_failure(errno));
@@ -190,13 +201,8 @@ int trace_read(struct trace *trace, const char *path, struct error *error)
 				"it is a folder; of one from perf, name its file 'data'");
 	else if (!S_ISREG(status.st_mode) || !status.st_size)
 		err = error_set(error, -EINVAL, "it is empty, or not a regular file");
-	else if ((bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor,
-			       0)) == MAP_FAILED)
-		err = error_set(error, -EIO, "%s", host_failure(errno));
-	else {
-		err = take_trace(trace, bytes, (size_t)status.st_size, error);
-		munmap(bytes, (size_t)status.st_size);
-	}
+	else
+		err = map_trace(trace, descriptor, (size_t)status.st_size, error);
 	if (descriptor >= 0)
 		close(descriptor);
 	return err;

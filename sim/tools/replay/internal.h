@@ -86,8 +86,9 @@ bool cursor_sync(struct cursor *cursor);
 /* False where the trace ends, or is damaged, or overflowed. */
 bool cursor_next(struct cursor *cursor, struct action *action);
 
-/* compare.c. Holds all of @ours against the packets of @theirs from @first up to @end. */
-void compare_packets(const struct trace *theirs, size_t first, size_t end, const struct trace *ours,
-		     size_t ours_required, struct replay_result *result);
+/* compare.c. Holds all of @emitted against the packets of @file from @first up to @end. */
+void compare_packets(const struct trace *file, size_t first, size_t end,
+		     const struct trace *emitted, size_t ours_required,
+		     struct replay_result *result);
 
 #endif

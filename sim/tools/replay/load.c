@@ -112,9 +112,11 @@ static int survey(struct replay *replay, const struct profile *profile, struct e
 
 	while (cursor_sync(&cursor)) {
 		for (bool on = cursor.on; cursor_next(&cursor, &action); on = cursor.on) {
+			bool has_target = action.target && action.target->detail;
+
 			if (action.psb && action.fup && is_pge(&action))
 				replay->errata = profile->errata & ERRATUM_BDM70;
-			if (action.target && action.target->detail)
+			if (has_target)
 				allocated &= deque_append(
 					&places, &(struct place){ action.target->value, cursor.on },
 					1);
@@ -122,7 +124,7 @@ static int survey(struct replay *replay, const struct profile *profile, struct e
 				allocated &= deque_append(
 					&places, &(struct place){ action.fup->value, true }, 1);
 			filtered |= !cursor.on && replay->control & CTL_BRANCH_EN &&
-				    (on ? action.target->detail : action.tsx || action.pip);
+				    (on ? has_target : action.tsx || action.pip);
 		}
 	}
 	if (!allocated)

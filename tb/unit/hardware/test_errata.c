@@ -15,8 +15,10 @@
 static int read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid, uint64_t ip,
 		     void *context)
 {
+	static const uint8_t direct_jump[] = { 0xeb, 0x10 }, indirect_jump[] = { 0xff, 0xe0 };
+
 	(void)size, (void)asid, (void)context;
-	memcpy(buffer, ip == LEAP ? "\xeb\x10" : "\xff\xe0", STEP);
+	memcpy(buffer, ip == LEAP ? direct_jump : indirect_jump, STEP);
 	return STEP;
 }
 
