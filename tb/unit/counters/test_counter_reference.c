@@ -339,8 +339,10 @@ static void take_step(struct run *run)
 	} else if (kind < 14) {
 		write_msr(run, counter_msr(slot), any_value(run));
 	} else if (kind < 15) {
+		uint64_t half = random_next(&run->random);
+
 		write_msr(run, MSR_PERF_GLOBAL_CTRL,
-			  run->present & (random_next(&run->random) | random_next(&run->random)));
+			  run->present & (half | random_next(&run->random)));
 	} else if (kind < 16) {
 		write_msr(run, MSR_PERF_GLOBAL_STATUS_RESET,
 			  (run->present & random_next(&run->random)) | (run->status & CTR_FRZ));
