@@ -33,7 +33,7 @@ static void lay_out_folder(void)
 		"rm -rf top && mkdir -p top/build && cd top && ln -s \"$BUILT\"/* build && "
 		"cp --remove-destination \"$BUILT\"/topasim build && "
 		"ln -sf linux/6.1/driver.so build/topasim-linux.so && "
-		"ln -s \"$TREE\"/sim \"$TREE\"/tb \"$TREE\"/waves . && cp tb/examples/own_driver.c app.c");
+		"ln -s \"$TREE\"/rtl \"$TREE\"/sim \"$TREE\"/tb \"$TREE\"/waves . && cp tb/examples/own_driver.c app.c");
 }
 
 static void every_command_in_the_manual_works(void **state)
