@@ -25,6 +25,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* Linear addresses have 48 bits, and are sign-extended. */
+static inline uint64_t canonical(uint64_t address)
+{
+	return (uint64_t)((int64_t)(address << 16) >> 16);
+}
+
 static inline bool is_power_of_two(uint64_t value)
 {
 	return value && !(value & (value - 1));

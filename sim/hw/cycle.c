@@ -94,12 +94,6 @@ void device_stall_memory(struct device *device, uint64_t cycles)
 	device->bus.stall_end = device->now + cycles;
 }
 
-/* The RTL's linear addresses have 48 bits. */
-static uint64_t canonical(uint64_t address)
-{
-	return (uint64_t)((int64_t)(address << 16) >> 16);
-}
-
 void cycle_take_read(struct device *device)
 {
 	const struct model_ports *ports = &device->ports;

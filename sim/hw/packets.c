@@ -40,9 +40,7 @@ void packet_reader_add(struct packet_reader *reader, uint64_t bytes, size_t coun
 static void describe_ip(struct packet_text *text, const struct pt_packet_ip *ip)
 {
 	if (ip->ipc == pt_ipc_sext_48 || ip->ipc == pt_ipc_full)
-		describe(text, "0x%" PRIx64,
-			 ip->ipc == pt_ipc_full ? ip->ip
-						: (uint64_t)((int64_t)(ip->ip << 16) >> 16));
+		describe(text, "0x%" PRIx64, ip->ipc == pt_ipc_full ? ip->ip : canonical(ip->ip));
 	else if (ip->ipc != pt_ipc_suppressed)
 		describe(text, "0x..%0*" PRIx64,
 			 ip->ipc == pt_ipc_update_16   ? 4

@@ -176,7 +176,7 @@ static const char *shape_fault(const struct retire_group *group)
 
 static bool is_canonical(uint64_t address)
 {
-	return !(address >> 47) || !(~address >> 47);
+	return canonical(address) == address;
 }
 
 /* A decode would fail on each of these too, but later, and blaming the trace. */

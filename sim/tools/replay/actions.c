@@ -16,7 +16,7 @@ static bool is_mode(const struct packet *packet, enum pt_mode_leaf leaf)
 
 static bool is_canonical(const struct packet *packet)
 {
-	return packet->detail && (!(packet->value >> 47) || !(~packet->value >> 47));
+	return packet->detail && canonical(packet->value) == packet->value;
 }
 
 static const struct packet *step_over_cyc(const struct reader *reader, size_t *index, bool *has_cyc)

@@ -19,7 +19,7 @@ static uint64_t full_ip(struct pt_packet_ip ip, uint64_t last_ip)
 	};
 
 	if (ip.ipc == pt_ipc_sext_48)
-		return (uint64_t)((int64_t)(ip.ip << 16) >> 16);
+		return canonical(ip.ip);
 	return (last_ip & kept[ip.ipc]) | ip.ip;
 }
 

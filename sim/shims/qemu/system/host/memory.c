@@ -42,7 +42,7 @@ bool guest_translate(uint64_t cr3, uint64_t linear, uint64_t *physical)
 	uint64_t entry = cr3, within;
 	unsigned shift = TOP_SHIFT;
 
-	if ((int64_t)(linear << 16) >> 16 != (int64_t)linear)
+	if (canonical(linear) != linear)
 		return false;
 	for (;; shift -= 9) {
 		entry = table_entry(entry, linear >> shift);
