@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional, Sequence
 
-from tb.coverage.notes import read_notes
+from tb.mutants.equivalents import EQUIVALENT, equivalent_names
 from tb.mutants.judges import SANITIZER_LIMIT, Cache, Panel, Test, content_key
 
 LEAST_MUTANTS = 200
 LEAST_CAUGHT = 97  # per cent of those that are not equivalent
-EQUIVALENT = Path("tb/mutants/equivalent.txt")
 HISTORY = Path("tb/mutants/history")
 
 
@@ -99,7 +98,7 @@ def score(label: str, mutants: Sequence[Mutant]) -> float:
 
 def complaints(mutants: Sequence[Mutant], bugs: dict[str, Optional[str]]) -> list[str]:
     """Prints the scores, and returns each way in which they fall short."""
-    equivalent = {note.subject.split()[0] for note in read_notes(EQUIVALENT)}
+    equivalent = equivalent_names()
     found = [f"not caught: {bug}" for bug, catcher in bugs.items() if not catcher]
     print()
     for mutant in mutants:

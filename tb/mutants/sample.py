@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Iterator, Sequence
 
+from tb.mutants.equivalents import EQUIVALENT, equivalent_names
 from tb.mutants.operators import changes, spell
 from tb.mutants.sites import Role, Site, sites
 
@@ -106,14 +107,19 @@ def main() -> None:
     verdicts = args.out / "compiles"
     verdicts.mkdir(parents=True, exist_ok=True)
     described = []
+    gone = equivalent_names()
     for suffix, count in ((".c", args.count // 2), (".sv", (args.count + 1) // 2)):
         paths = [path for path in args.sources if path.endswith(suffix)]
         pool = [mutant for path in paths for mutant in candidates(path)]
+        gone -= {mutant.name for mutant in pool}
         numbered = list(enumerate(draw(pool, args.seed, count, verdicts), 1))
         print(f"  MUTATE   {len(numbered)} of {len(pool)} possible changes to *{suffix}")
         for path in paths:
             update(args.out / "source" / path, mutate(path, numbered))
         described += [describe(number, mutant) for number, mutant in numbered]
+    if gone:
+        names = " ".join(sorted(gone))
+        raise SystemExit(f"{EQUIVALENT} lists mutants of code that has changed; remove {names}")
     update(args.out / "sample.json", json.dumps(described, indent=1))
 
 
