@@ -117,8 +117,13 @@ static void a_short_period_is_sampled_at_the_shortest_interval_and_the_rest_lost
 
 static void a_period_goes_on_after_a_switch(void **state)
 {
+	static const uint64_t runs[] = { 1,	   SHORTEST - 2, SHORTEST - 1,
+					 SHORTEST, SHORTEST + 1, 2 * SHORTEST - 1 };
+
 	(void)state;
-	for (uint64_t ran = 1; ran < 2 * SHORTEST; ran += SHORTEST - 1) {
+	for (size_t i = 0; i < COUNT_OF(runs); i++) {
+		uint64_t ran = runs[i];
+
 		traced_open(&t, &mock_skylake, SW_ATTR(TASK_CLOCK, .sample_period = SHORTEST));
 		t.mock.now += ran;
 		perf_task_sched_out(t.task, true);
@@ -161,6 +166,42 @@ static void a_throttled_clock_has_no_timer_until_the_tick(void **state)
 	traced_finish(&t);
 }
 
+static void a_frequency_beyond_a_gigahertz_gives_a_period_of_one(void **state)
+{
+	(void)state;
+	user_boot_core(&t.mock);
+	perf_core_limit_sampling(t.mock.core, UINT32_MAX, 0);
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = user_open_mapped(&t.mock,
+				  SW_ATTR(CPU_CLOCK, .sample_period = UINT32_MAX,
+					  .flags = ABI_ATTR_FREQ, .sample_type = ABI_SAMPLE_PERIOD),
+				  ON_TASK(t.task), 1);
+	fire_after(SHORTEST);
+	user_expect_record(&t.user, ABI_RECORD_LOST_SAMPLES, &record);
+	user_expect_record(&t.user, ABI_RECORD_SAMPLE, &record);
+	assert_int_equal(record.word[0], 1);
+	traced_finish(&t);
+}
+
+static void a_software_event_that_is_not_on_sees_nothing(void **state)
+{
+	(void)state;
+	for (uint64_t kind = 0; kind <= ABI_COUNT_SW_PAGE_FAULTS_MAJ; kind++) {
+		traced_open(&t, &mock_skylake,
+			    (struct abi_attr){ .type = ABI_TYPE_SOFTWARE,
+					       .config = kind,
+					       .sample_period = 1,
+					       .flags = ABI_ATTR_DISABLED });
+		t.mock.now += 50000;
+		perf_timer(t.mock.core, &t.mock.regs);
+		perf_page_fault(t.mock.core, &t.mock.regs, 0, kind % 2 == 0);
+		traced_switch(&t);
+		assert_int_equal(user_count(t.user.event), 0);
+		assert_int_equal(mock_cpu(&t.mock)->timer, 0);
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -173,6 +214,8 @@ int main(void)
 		cmocka_unit_test(a_period_goes_on_after_a_switch),
 		cmocka_unit_test(periods_that_end_at_an_excluded_level_are_passed_over),
 		cmocka_unit_test(a_throttled_clock_has_no_timer_until_the_tick),
+		cmocka_unit_test(a_frequency_beyond_a_gigahertz_gives_a_period_of_one),
+		cmocka_unit_test(a_software_event_that_is_not_on_sees_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -158,6 +158,91 @@ static void events_of_one_cpu_share_a_ring_whatever_their_tasks(void **state)
 	traced_finish(&t);
 }
 
+static void a_refused_period_or_refresh_changes_nothing(void **state)
+{
+	struct perf_event *counter, *inherited, *member;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, EVERY(100));
+	counter = user_open(&t.mock, HW_ATTR(INSTRUCTIONS), ON_TASK(t.task));
+	inherited = user_open(&t.mock, EVERY(100, .flags = ABI_ATTR_INHERIT), ON_TASK(t.task));
+	member = user_open(&t.mock, EVERY(100), IN_GROUP(t.task, inherited));
+	fake_retire(&t.mock, 50);
+	assert_int_equal(perf_event_set_period(counter, 10), -EINVAL);
+	assert_int_equal(perf_event_set_period(t.user.event, 0), -EINVAL);
+	assert_int_equal(perf_event_set_period(t.user.event, BIT64(63)), -EINVAL);
+	assert_int_equal(perf_event_refresh(counter, 1), -EINVAL);
+	assert_int_equal(perf_event_refresh(inherited, 1), -EINVAL);
+	assert_int_equal(perf_event_refresh(member, 1), -EINVAL);
+	assert_int_equal(perf_event_until_overflow(counter, t.task), UINT64_MAX);
+	assert_int_equal(perf_event_until_overflow(t.user.event, t.task), 50);
+	assert_int_equal(perf_event_set_period(t.user.event, 70), 0);
+	assert_int_equal(perf_event_until_overflow(t.user.event, t.task), 70);
+	perf_event_close(counter);
+	perf_event_close(inherited);
+	perf_event_close(member);
+	traced_finish(&t);
+}
+
+static void only_a_data_ring_can_be_paused(void **state)
+{
+	(void)state;
+	user_boot_core(&t.mock);
+	t.user = (struct user){ .mock = &t.mock,
+				.event = user_open(&t.mock, DUMMY_ATTR(), ON_CPU(0)) };
+	assert_int_equal(perf_event_pause_output(t.user.event, true), -EINVAL);
+	assert_int_equal(user_map_data(&t.user, 0, true), 0);
+	assert_true(perf_event_has_ring(t.user.event));
+	assert_int_equal(perf_event_pause_output(t.user.event, true), -EINVAL);
+	user_close(&t.user);
+	mock_shutdown(&t.mock);
+}
+
+static void a_pending_disable_survives_a_switch_but_yields_to_an_enable(void **state)
+{
+	(void)state;
+	for (unsigned steps = 0; steps < 4; steps++) {
+		traced_open(&t, &mock_skylake, EVERY(10));
+		assert_int_equal(perf_event_refresh(t.user.event, 1), 0);
+		assert_int_equal(perf_event_refresh(t.user.event, 1), 0);
+		fake_retire(&t.mock, 20);
+		if (steps & 1)
+			traced_switch(&t);
+		if (steps & 2)
+			perf_event_enable(t.user.event, false);
+		mock_settle(&t.mock);
+		fake_retire(&t.mock, 15);
+		assert_int_equal(user_count(t.user.event), steps & 2 ? 35 : 20);
+		assert_int_equal(user_count_records(&t.user, ABI_RECORD_SAMPLE), steps & 2 ? 3 : 2);
+		traced_finish(&t);
+	}
+}
+
+static void a_full_trace_stops_its_group_only_if_it_is_the_leader(void **state)
+{
+	(void)state;
+	for (int leads = 0; leads < 2; leads++) {
+		struct perf_event *counter;
+		struct user trace;
+
+		traced_open(&t, &mock_skylake, DUMMY_ATTR());
+		trace = user_open_mapped(&t.mock, PT_ATTR(),
+					 IN_GROUP(t.task, leads ? NULL : t.user.event), 1);
+		assert_int_equal(user_map_aux(&trace, 4 * KIB, true), 0);
+		counter = user_open(&t.mock, HW_ATTR(INSTRUCTIONS),
+				    IN_GROUP(t.task, leads ? trace.event : t.user.event));
+		fake_retire(&t.mock, 4 * KIB);
+		mock_settle(&t.mock);
+		perf_event_enable(trace.event, false);
+		fake_retire(&t.mock, 10);
+		assert_false(fake_pt_tracing(&t.mock));
+		assert_int_equal(user_count(counter), 4 * KIB + (leads ? 0 : 10));
+		perf_event_close(counter);
+		user_close(&trace);
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -169,6 +254,10 @@ int main(void)
 		cmocka_unit_test(prctl_still_reaches_a_tasks_events_once_another_task_has_exited),
 		cmocka_unit_test(a_cpus_event_gets_the_counters_as_soon_as_a_task_leaves_them),
 		cmocka_unit_test(events_of_one_cpu_share_a_ring_whatever_their_tasks),
+		cmocka_unit_test(a_refused_period_or_refresh_changes_nothing),
+		cmocka_unit_test(only_a_data_ring_can_be_paused),
+		cmocka_unit_test(a_pending_disable_survives_a_switch_but_yields_to_an_enable),
+		cmocka_unit_test(a_full_trace_stops_its_group_only_if_it_is_the_leader),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

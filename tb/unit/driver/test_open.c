@@ -54,6 +54,7 @@ static void each_invalid_attribute_has_its_errno(void **state)
 		{ EINVAL, EVERY(100, .aux_action = ABI_AUX_PAUSE) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = BIT64(63)) },
 		{ EINVAL, DUMMY_ATTR(.sample_period = BIT64(63)) },
+		{ EINVAL, { .type = 77, .sample_period = BIT64(63) } },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .sample_period = 100001, .flags = ABI_ATTR_FREQ) },
 		{ EINVAL, HW_ATTR(INSTRUCTIONS, .flags = PRECISE) },
 		{ EOPNOTSUPP, HW_ATTR(REF_CPU_CYCLES, .sample_period = 100, .flags = PRECISE) },
@@ -115,6 +116,9 @@ static void each_invalid_member_or_place_has_its_errno(void **state)
 	expect_refusal(EINVAL, EVERY(100), ON_CPU(MOCK_CPUS));
 	expect_refusal(EINVAL, EVERY(100), ON_TASK_CPU(t.task, -2));
 	perf_event_close(member);
+
+	perf_task_exec(t.task, "su", true);
+	expect_refusal(ENODEV, EVERY(100), IN_GROUP(t.task, t.user.event));
 	traced_finish(&t);
 }
 
@@ -164,12 +168,7 @@ static void older_part_counts_with_narrow_writes_and_has_no_pebs(void **state)
 /* The errno, or 0. */
 static int result_of(struct abi_attr attr)
 {
-	struct perf_event *event;
-	int err = user_try_open(&t.mock, attr, ON_TASK(t.task), &event);
-
-	if (!err)
-		perf_event_close(event);
-	return -err;
+	return user_open_error(&t.mock, attr, ON_TASK(t.task));
 }
 
 /* No sample holds registers, so the best that a valid mask gets is EOPNOTSUPP. */
@@ -277,6 +276,106 @@ static void a_group_needs_a_counter_for_each_member_and_two_for_aux_output(void 
 	traced_finish(&t);
 }
 
+static void attr_is_read_up_to_its_size_and_no_further(void **state)
+{
+	static const uint32_t sizes[] = { 0, 64, 72, 128, 136, 137, 4096 };
+	static union {
+		struct abi_attr attr;
+		uint8_t bytes[4097];
+	} block;
+	const struct perf_open_request request = { .attr = &block };
+	struct perf_event *event;
+
+	(void)state;
+	user_boot_core(&t.mock);
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		size_t size = sizes[i] ? sizes[i] : 64;
+
+		/* What a refused caller passed must not show through a shorter attr. */
+		memset(&block, 0xff, sizeof(block));
+		block.attr.size = sizeof(block.attr);
+		assert_int_equal(perf_event_open(t.mock.core, &request, &event), -EINVAL);
+		memset(&block, 0, size);
+		block.attr.type = ABI_TYPE_SOFTWARE;
+		block.attr.size = sizes[i];
+		assert_int_equal(perf_event_open(t.mock.core, &request, &event), 0);
+		perf_event_close(event);
+		if (size <= sizeof(block.attr))
+			continue;
+		block.bytes[size - 1] = 1;
+		assert_int_equal(perf_event_open(t.mock.core, &request, &event), -E2BIG);
+	}
+	mock_shutdown(&t.mock);
+}
+
+static int errno_for_flags(uint64_t flags)
+{
+	if (flags >= BIT64(38) ||
+	    (flags & ABI_ATTR_INHERIT_THREAD && !(flags & ABI_ATTR_INHERIT)) ||
+	    (flags & ABI_ATTR_ENABLE_ON_EXEC && flags & ABI_ATTR_REMOVE_ON_EXEC) ||
+	    (flags & ABI_ATTR_SIGTRAP && !(flags & ABI_ATTR_REMOVE_ON_EXEC)))
+		return EINVAL;
+	return flags & (ABI_ATTR_SIGTRAP | ABI_ATTR_AUX_OUTPUT) ? EOPNOTSUPP : 0;
+}
+
+static void each_bit_and_pair_of_flags_is_taken_unless_a_rule_forbids_it(void **state)
+{
+	(void)state;
+	user_boot_core(&t.mock);
+	t.task = user_task_run(&t.mock, USER_PID);
+	for (unsigned bit = 0; bit < 64; bit++) {
+		for (unsigned other = 0; other <= bit; other++) {
+			uint64_t flags = BIT64(bit) | BIT64(other);
+
+			assert_int_equal(result_of(DUMMY_ATTR(.flags = flags)),
+					 errno_for_flags(flags));
+		}
+		assert_int_equal(result_of(DUMMY_ATTR(.read_format = BIT64(bit))),
+				 bit < 5 ? 0 : EINVAL);
+		if (bit >= 25)
+			assert_int_equal(result_of(DUMMY_ATTR(.sample_type = BIT64(bit))), EINVAL);
+		if (bit >= 3 && bit < 32)
+			assert_int_equal(result_of(DUMMY_ATTR(.aux_action = 1u << bit)), EINVAL);
+	}
+	for (uint64_t kind = 0; kind < 16; kind++)
+		assert_int_equal(result_of((struct abi_attr){ .type = 1, .config = kind }),
+				 kind <= 6 || kind == 9 ? 0 : ENOENT);
+	perf_task_exit(t.task);
+	mock_shutdown(&t.mock);
+}
+
+static void two_traces_of_a_task_conflict_unless_they_are_bound_to_different_cpus(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	for (int first = -1; first < MOCK_CPUS; first++) {
+		struct perf_event *trace =
+			user_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, first));
+
+		for (int second = -1; second < MOCK_CPUS; second++)
+			assert_int_equal(
+				user_open_error(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, second)),
+				first < 0 || second < 0 || first == second ? EBUSY : 0);
+		assert_int_equal(user_open_error(&t.mock, PT_ATTR(), ON_CPU(0)), 0);
+		perf_event_close(trace);
+	}
+	traced_finish(&t);
+}
+
+static void ids_count_up_from_one_and_are_never_reused(void **state)
+{
+	(void)state;
+	user_boot_core(&t.mock);
+	for (uint64_t id = 1; id <= 3; id++) {
+		struct perf_event *event = user_open(&t.mock, DUMMY_ATTR(), ON_CPU(0));
+
+		assert_int_equal(perf_event_id(event), id);
+		assert_false(perf_event_has_ring(event));
+		perf_event_close(event);
+	}
+	mock_shutdown(&t.mock);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -289,6 +388,11 @@ int main(void)
 		cmocka_unit_test(only_an_unknown_kind_of_branch_is_blamed_on_its_unit_mask),
 		cmocka_unit_test(a_group_ends_where_any_members_reading_would_pass_16_kib),
 		cmocka_unit_test(a_group_needs_a_counter_for_each_member_and_two_for_aux_output),
+		cmocka_unit_test(attr_is_read_up_to_its_size_and_no_further),
+		cmocka_unit_test(each_bit_and_pair_of_flags_is_taken_unless_a_rule_forbids_it),
+		cmocka_unit_test(
+			two_traces_of_a_task_conflict_unless_they_are_bound_to_different_cpus),
+		cmocka_unit_test(ids_count_up_from_one_and_are_never_reused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

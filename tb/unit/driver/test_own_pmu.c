@@ -249,6 +249,98 @@ static void a_host_may_leave_out_every_optional_hook(void **state)
 	traced_finish(&t);
 }
 
+static bool own_snapshot(struct perf_event *event, struct perf_output *out, size_t size)
+{
+	(void)event;
+	(void)out;
+	(void)size;
+	return false;
+}
+
+/* What a PMU offers, and then what an event asks of it. */
+enum trace_use {
+	HAS_AUX = 1 << 0,
+	CAN_PAUSE = 1 << 1,
+	CAN_SNAPSHOT = 1 << 2,
+	CAN_OUTPUT = 1 << 3,
+	STARTS_PAUSED = 1 << 4,
+	PAUSES = 1 << 5,
+	RESUMES = 1 << 6,
+	OUTPUTS = 1 << 7,
+	SAMPLES = 1 << 8,
+	IS_MEMBER = 1 << 9,
+	IS_PINNED = 1 << 10,
+	TRACE_USES = 1 << 11,
+};
+
+/* In the order in which Linux looks. */
+static int errno_for_use(unsigned use)
+{
+	bool switches = use & (PAUSES | RESUMES);
+
+	if (use & PAUSES && use & RESUMES)
+		return EINVAL;
+	if ((use & STARTS_PAUSED && !(use & CAN_PAUSE)) ||
+	    (use & OUTPUTS && (switches || !(use & CAN_OUTPUT))))
+		return EOPNOTSUPP;
+	if (use & IS_MEMBER && use & IS_PINNED)
+		return EINVAL;
+	if (!switches && !(use & (OUTPUTS | SAMPLES)))
+		return 0;
+	if (!(use & IS_MEMBER) || !(use & HAS_AUX) || (switches && !(use & CAN_PAUSE)) ||
+	    (use & SAMPLES && (use & OUTPUTS || !(use & CAN_SNAPSHOT))))
+		return EINVAL;
+	return 0;
+}
+
+static void each_use_of_a_trace_needs_a_leader_and_a_pmu_that_offer_it(void **state)
+{
+	struct perf_pmu_ops ops = own_ops;
+
+	(void)state;
+	start(OWN_ATTR());
+	own.ops = &ops;
+	for (unsigned use = 0; use < TRACE_USES; use++) {
+		struct abi_attr attr = OWN_ATTR(.aux_sample_size = use & SAMPLES ? 8 : 0);
+		struct perf_open_request where = ON_TASK_CPU(t.task, 0);
+
+		ops.setup_aux = use & HAS_AUX ? own_setup_aux : NULL;
+		ops.pause_aux = use & CAN_PAUSE ? own_del : NULL;
+		ops.snapshot_aux = use & CAN_SNAPSHOT ? own_snapshot : NULL;
+		own.flags = use & CAN_OUTPUT ? PERF_PMU_AUX_OUTPUT : 0;
+		attr.aux_action = (use & STARTS_PAUSED ? ABI_AUX_START_PAUSED : 0) |
+				  (use & PAUSES ? ABI_AUX_PAUSE : 0) |
+				  (use & RESUMES ? ABI_AUX_RESUME : 0);
+		attr.flags = (use & OUTPUTS ? ABI_ATTR_AUX_OUTPUT : 0) |
+			     (use & IS_PINNED ? ABI_ATTR_PINNED : 0);
+		where.leader = use & IS_MEMBER ? t.user.event : NULL;
+		assert_int_equal(user_open_error(&t.mock, attr, where), errno_for_use(use));
+	}
+	traced_finish(&t);
+}
+
+static void a_pmu_without_counters_leaves_the_published_width_alone(void **state)
+{
+	(void)state;
+	start(OWN_ATTR());
+	assert_int_equal(t.user.control->pmc_width, 48);
+	traced_finish(&t);
+}
+
+static void software_events_pass_by_another_pmus_event_of_the_same_number(void **state)
+{
+	(void)state;
+	for (uint64_t kind = 0; kind <= ABI_COUNT_SW_PAGE_FAULTS_MAJ; kind++) {
+		start(OWN_ATTR(.config = kind, .sample_period = 1));
+		perf_page_fault(t.mock.core, &t.mock.regs, 0, kind % 2 == 0);
+		traced_switch(&t);
+		t.mock.now += 50000;
+		perf_timer(t.mock.core, &t.mock.regs);
+		assert_int_equal(user_count(t.user.event), 0);
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -262,6 +354,9 @@ int main(void)
 		cmocka_unit_test(the_reader_is_woken_once_for_each_watermark_that_the_head_passes),
 		cmocka_unit_test(up_to_16_formats_register),
 		cmocka_unit_test(a_host_may_leave_out_every_optional_hook),
+		cmocka_unit_test(each_use_of_a_trace_needs_a_leader_and_a_pmu_that_offer_it),
+		cmocka_unit_test(a_pmu_without_counters_leaves_the_published_width_alone),
+		cmocka_unit_test(software_events_pass_by_another_pmus_event_of_the_same_number),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,13 @@
 #include "tb/unit/driver/user.h"
 
+void user_boot_core(struct mock *mock)
+{
+	const struct perf_clock clock = { .mult = 1 };
+
+	mock_init(mock, &mock_skylake);
+	assert_int_equal(perf_core_create(&mock->host, MOCK_CPUS, &clock, &mock->core), 0);
+}
+
 struct perf_task *user_task_fork(struct mock *mock, struct perf_task *parent, uint32_t pid)
 {
 	struct perf_task *task = NULL;
@@ -41,6 +49,16 @@ struct user user_open_mapped(struct mock *mock, struct abi_attr attr,
 
 	assert_int_equal(user_map_data(&user, data_pages, true), 0);
 	return user;
+}
+
+int user_open_error(struct mock *mock, struct abi_attr attr, struct perf_open_request where)
+{
+	struct perf_event *event;
+	int err = user_try_open(mock, attr, where, &event);
+
+	if (!err)
+		perf_event_close(event);
+	return -err;
 }
 
 uint64_t user_count(struct perf_event *event)

@@ -23,6 +23,9 @@ struct user_record {
 	};
 };
 
+/* The core with no PMU but the software one. */
+void user_boot_core(struct mock *mock);
+
 /* A new task, already running on the current CPU. */
 struct perf_task *user_task_run(struct mock *mock, uint32_t pid);
 /* Replaces the current task with a new child of it. */
@@ -35,6 +38,8 @@ struct perf_event *user_open(struct mock *mock, struct abi_attr attr,
 			     struct perf_open_request where);
 struct user user_open_mapped(struct mock *mock, struct abi_attr attr,
 			     struct perf_open_request where, size_t data_pages);
+/* The errno of an open, or 0 after closing the event again. */
+int user_open_error(struct mock *mock, struct abi_attr attr, struct perf_open_request where);
 
 #define ON_TASK(task_)		 ((struct perf_open_request){ .task = (task_), .cpu = -1 })
 #define ON_CPU(cpu_)		 ((struct perf_open_request){ .cpu = (cpu_) })
