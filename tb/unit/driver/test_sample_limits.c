@@ -1,4 +1,5 @@
 /* Sampling at its edges: pacing, wakeups, exclusions, and rings that are full or missing. */
+#include "driver/perf/pmu.h"
 #include "tb/unit/driver/user.h"
 
 static struct traced t;
@@ -247,6 +248,39 @@ static void a_frequency_above_the_limit_is_told_the_range(void **state)
 	traced_finish(&t);
 }
 
+static void samples_are_batched_unless_one_of_them_needs_attention_at_once(void **state)
+{
+	const struct {
+		struct abi_attr attr;
+		uint32_t refresh;
+		bool batched;
+	} cases[] = {
+		{ EVERY(100), 0, true },
+		{ EVERY(100, .flags = ABI_ATTR_WATERMARK, .wakeup_events = 1), 0, true },
+		{ EVERY(100), 1, false },
+		{ EVERY(100, .flags = ABI_ATTR_FREQ), 0, false },
+		{ EVERY(100, .wakeup_events = 1), 0, false },
+		{ EVERY(100, .aux_action = ABI_AUX_PAUSE), 0, false },
+		{ EVERY(100, .aux_action = ABI_AUX_RESUME), 0, false },
+		{ HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_READ), 0,
+		  false },
+		{ HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX), 0,
+		  false },
+	};
+
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct perf_event *event =
+			user_open(&t.mock, cases[i].attr, IN_GROUP(t.task, t.user.event));
+
+		assert_int_equal(perf_event_refresh(event, cases[i].refresh), 0);
+		assert_int_equal(perf_event_can_batch(event), cases[i].batched);
+		perf_event_close(event);
+	}
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -265,6 +299,7 @@ int main(void)
 		cmocka_unit_test(a_sample_has_the_interrupts_address_and_no_data_address),
 		cmocka_unit_test(a_precise_period_is_cut_to_half_the_counters_range),
 		cmocka_unit_test(a_frequency_above_the_limit_is_told_the_range),
+		cmocka_unit_test(samples_are_batched_unless_one_of_them_needs_attention_at_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
