@@ -58,6 +58,9 @@ static void aux_mapping_is_refused_for_each_broken_rule(void **state)
 	assert_int_equal(try_aux(5 * PAGE, PAGE, 6 * PAGE, PAGE), -EINVAL);
 	assert_int_equal(try_aux(5 * PAGE, PAGE, 5 * PAGE, 2 * PAGE), -EINVAL);
 	assert_int_equal(try_aux(5 * PAGE, 3 * PAGE, 5 * PAGE, 3 * PAGE), -EINVAL);
+	assert_int_equal(try_aux(5 * PAGE + 1, PAGE, 5 * PAGE + 1, PAGE), -EINVAL);
+	assert_int_equal(try_aux(5 * PAGE, PAGE + 1, 5 * PAGE, PAGE + 1), -EINVAL);
+	assert_int_equal(try_aux(1, PAGE, 1, PAGE), -EINVAL);
 	assert_int_equal(try_aux(5 * PAGE, 4 * GIB, 5 * PAGE, 4 * GIB), -ENOMEM);
 	assert_int_equal(try_aux(9 * PAGE, PAGE, 9 * PAGE, PAGE), 0);
 
@@ -80,11 +83,19 @@ static void locked_memory_is_charged_once_and_refunded(void **state)
 	t.mock.account.privileged = false;
 	t.mock.account.allowed = 5 + 4;
 	assert_int_equal(user_map_aux(&t.user, 8 * PAGE, true), -EPERM);
+	t.mock.account.allowed--;
+	assert_int_equal(user_map_aux(&t.user, 4 * PAGE, true), -EPERM);
+	t.mock.account.allowed++;
 	assert_int_equal(user_map_aux(&t.user, 4 * PAGE, true), 0);
 	assert_int_equal(try_aux(5 * PAGE, 4 * PAGE, 5 * PAGE, 4 * PAGE), 0);
 	assert_int_equal(t.mock.account.locked, 9);
 	user_unmap(&t.user, &t.user.aux);
 	assert_int_equal(t.mock.account.locked, 5);
+	user_unmap(&t.user, &t.user.data);
+	assert_int_equal(user_map_data(&t.user, 8, true), 0);
+	user_unmap(&t.user, &t.user.data);
+	t.mock.account.allowed--;
+	assert_int_equal(user_map_data(&t.user, 8, true), -EPERM);
 	traced_finish(&t);
 }
 
@@ -337,6 +348,57 @@ static void data_ring_of_2_gib_is_tried_and_a_larger_one_refused(void **state)
 	traced_finish(&t);
 }
 
+static void mapping_that_runs_out_of_memory_changes_nothing(void **state)
+{
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR(.aux_watermark = 1));
+	user_unmap(&t.user, &t.user.data);
+	for (int aux = 0; aux < 2; aux++) {
+		const long allocations = t.mock.live_allocations;
+		long nth = 1;
+
+		for (;; nth++) {
+			int err;
+
+			t.mock.fail_countdown = nth;
+			err = aux ? user_map_aux(&t.user, 4 * PAGE, true)
+				  : user_map_data(&t.user, 4, true);
+			assert_int_equal(err, t.mock.fail_countdown ? 0 : -ENOMEM);
+			if (!err)
+				break;
+			assert_int_equal(t.mock.live_allocations, allocations);
+			assert_int_equal(t.mock.account.locked, aux ? 5 : 0);
+			assert_int_equal(perf_event_has_ring(t.user.event), aux);
+		}
+		assert_true(nth > 5);
+	}
+	traced_finish(&t);
+}
+
+static void control_page_reads_no_clock_but_that_of_the_events_cpu(void **state)
+{
+	uint32_t lock;
+
+	(void)state;
+	mock_boot(&t.mock, &mock_skylake);
+	t.task = user_task_run(&t.mock, USER_PID);
+	t.user = (struct user){ .mock = &t.mock,
+				.event = user_open(&t.mock, EVERY(0), ON_TASK_CPU(t.task, 1)) };
+	t.mock.now = 50;
+	/* A task that has stopped needs no clock, so any CPU can bring its times up to date. */
+	for (int stopped = 0; stopped < 2; stopped++) {
+		t.mock.cpu = 1;
+		assert_int_equal(user_map_data(&t.user, 0, true), 0);
+		lock = 0;
+		expect_totals(t.user.control, &lock, 0, stopped ? 50 : 0, 0);
+		user_unmap(&t.user, &t.user.data);
+		t.mock.cpu = 0;
+		if (!stopped)
+			perf_task_sched_out(t.task, true);
+	}
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -353,6 +415,8 @@ int main(void)
 		cmocka_unit_test(an_event_with_a_clock_of_its_own_offers_no_time_zero),
 		cmocka_unit_test(an_event_leaves_a_shared_ring_with_its_own_last_mapping),
 		cmocka_unit_test(data_ring_of_2_gib_is_tried_and_a_larger_one_refused),
+		cmocka_unit_test(mapping_that_runs_out_of_memory_changes_nothing),
+		cmocka_unit_test(control_page_reads_no_clock_but_that_of_the_events_cpu),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
