@@ -99,6 +99,53 @@ static void exit_of_a_task_that_is_not_running_bears_that_tasks_id(void **state)
 	traced_finish(&t);
 }
 
+static void trailer_holds_each_field_that_is_asked_for_in_linuxs_order(void **state)
+{
+	static const uint64_t fields[] = { ABI_SAMPLE_TID, ABI_SAMPLE_TIME,
+					   ABI_SAMPLE_ID,  ABI_SAMPLE_STREAM_ID,
+					   ABI_SAMPLE_CPU, ABI_SAMPLE_IDENTIFIER };
+	static const uint64_t values[] = { TID, 77, 1, 1, 0, 1 };
+
+	(void)state;
+	for (unsigned subset = 0; subset < 1u << COUNT_OF(fields); subset++) {
+		uint64_t words[4 + COUNT_OF(fields)] = { 0, TID, 'a' };
+		uint64_t asked = ABI_SAMPLE_IP | ABI_SAMPLE_ADDR | ABI_SAMPLE_PERIOD;
+		size_t count = 3;
+
+		for (size_t i = 0; i < COUNT_OF(fields); i++) {
+			if (subset >> i & 1) {
+				asked |= fields[i];
+				words[count++] = values[i];
+			}
+		}
+		words[0] = header(ABI_RECORD_COMM, 0, count);
+		words[count++] = DIRT;
+		open_dirty(&mock_skylake,
+			   DUMMY_ATTR(.flags = ABI_ATTR_COMM | ABI_ATTR_SAMPLE_ID_ALL,
+				      .sample_type = asked));
+		t.mock.now = 77;
+		perf_task_rename(t.task, "a");
+		expect_ring(words, count);
+	}
+}
+
+static void name_of_any_length_ends_in_a_zero_within_16_bytes(void **state)
+{
+	(void)state;
+	for (size_t length = 0; length <= 17; length++) {
+		const size_t kept = length < 15 ? length : 15, count = 3 + kept / 8;
+		uint64_t words[5] = { header(ABI_RECORD_COMM, 0, count), TID };
+		char name[18] = { 0 };
+
+		memset(name, 'a', length);
+		memset(words + 2, 'a', kept);
+		words[count] = DIRT;
+		open_dirty(&mock_skylake, DUMMY_ATTR(.flags = ABI_ATTR_COMM));
+		perf_task_rename(t.task, name);
+		expect_ring(words, count + 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +153,8 @@ int main(void)
 		cmocka_unit_test(name_is_padded_with_zeros),
 		cmocka_unit_test(precise_sample_holds_the_hardwares_record_only_if_asked),
 		cmocka_unit_test(exit_of_a_task_that_is_not_running_bears_that_tasks_id),
+		cmocka_unit_test(trailer_holds_each_field_that_is_asked_for_in_linuxs_order),
+		cmocka_unit_test(name_of_any_length_ends_in_a_zero_within_16_bytes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

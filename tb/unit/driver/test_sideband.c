@@ -182,6 +182,50 @@ static void a_lost_record_counts_once_whether_a_sample_or_not(void **state)
 	traced_finish(&t);
 }
 
+static void event_hears_only_while_enabled_and_only_of_its_own_cpu(void **state)
+{
+	(void)state;
+	for (unsigned bits = 0; bits < 12; bits++) {
+		const bool disabled = bits & 1, wants = bits & 2;
+		const int cpu = (int)(bits / 4) - 1;
+		const uint64_t flags = (disabled ? ABI_ATTR_DISABLED : 0) |
+				       (wants ? ABI_ATTR_COMM : ABI_ATTR_MMAP);
+
+		mock_boot(&t.mock, &mock_skylake);
+		t.task = user_task_run(&t.mock, USER_PID);
+		t.user = user_open_mapped(&t.mock, DUMMY_ATTR(.flags = flags),
+					  ON_TASK_CPU(t.task, cpu), 1);
+		perf_task_rename(t.task, "a");
+		assert_int_equal(user_count_records(&t.user, ABI_RECORD_COMM),
+				 !disabled && wants && cpu != 1);
+		traced_finish(&t);
+	}
+}
+
+static void mapping_is_reported_once_in_the_newest_form_that_is_wanted(void **state)
+{
+	(void)state;
+	for (unsigned bits = 0; bits < 16; bits++) {
+		const uint64_t flags = (bits & 1 ? ABI_ATTR_MMAP : 0) |
+				       (bits & 2 ? ABI_ATTR_MMAP2 : 0) |
+				       (bits & 4 ? ABI_ATTR_BUILD_ID : 0);
+		struct perf_mapping mapping = library;
+
+		mapping.details.build_id_size = bits & 8 ? 1 : 0;
+		if (flags & ABI_ATTR_MMAP2) {
+			report(flags, &mapping, ABI_RECORD_MMAP2,
+			       bits & 4 && bits & 8 ? ABI_RECORD_MISC_MMAP_BUILD_ID : 0);
+		} else if (flags & ABI_ATTR_MMAP) {
+			report(flags, &mapping, ABI_RECORD_MMAP, 0);
+		} else {
+			traced_open(&t, &mock_skylake, DUMMY_ATTR(.flags = flags | ABI_ATTR_COMM));
+			perf_task_mmap(t.task, &mapping);
+			assert_false(user_next_record(&t.user, &record));
+			traced_finish(&t);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -191,6 +235,8 @@ int main(void)
 		cmocka_unit_test(a_birth_names_the_thread_and_a_death_the_parent_process),
 		cmocka_unit_test(a_new_name_is_reported_by_the_thread_that_gave_it),
 		cmocka_unit_test(a_lost_record_counts_once_whether_a_sample_or_not),
+		cmocka_unit_test(event_hears_only_while_enabled_and_only_of_its_own_cpu),
+		cmocka_unit_test(mapping_is_reported_once_in_the_newest_form_that_is_wanted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
