@@ -1,4 +1,6 @@
 /* Probing, attr.config and address filters. */
+#include <stdio.h>
+
 #include "driver/pt/pt.h"
 #include "tb/unit/driver/user.h"
 
@@ -122,6 +124,13 @@ static void ranges_are_inclusive_and_shrunk_to_canonical_addresses(void **state)
 		{ 0xffff7fffffff0000, 0x20000, 0xffff800000000000, 0xffff80000000ffff },
 		{ 0xffffffffffff0000, UINT64_MAX, 0xffffffffffff0000, UINT64_MAX },
 		{ 0x800000000000, 0x1000, 0, 0 },
+		{ 0x7fffffffffff, 1, 0x7fffffffffff, 0x7fffffffffff },
+		{ 0x7fffffffffff, 2, 0x7fffffffffff, 0x7fffffffffff },
+		{ 0xffff7fffffffffff, 1, 0, 0 },
+		{ 0xffff7fffffffffff, 2, 0xffff800000000000, 0xffff800000000000 },
+		{ 0xffff800000000000, 1, 0xffff800000000000, 0xffff800000000000 },
+		{ 0, UINT64_MAX, 0, UINT64_MAX - 1 },
+		{ UINT64_MAX, 2, UINT64_MAX, UINT64_MAX },
 	};
 
 	(void)state;
@@ -178,6 +187,8 @@ static void file_filters_follow_mmap_fork_and_exec(void **state)
 static void refused_filters_leave_the_old_ones_in_force(void **state)
 {
 	const struct perf_filter three[] = { { .size = 1 }, { .size = 1 }, { .size = 1 } };
+	const struct perf_filter second_starts[] = { { .size = 1 },
+						     { .action = PERF_FILTER_START, .size = 1 } };
 
 	(void)state;
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
@@ -186,6 +197,7 @@ static void refused_filters_leave_the_old_ones_in_force(void **state)
 	assert_int_equal(set_filter(PERF_FILTER_TRACE, 0x2000, 0, NULL), -EINVAL);
 	assert_int_equal(set_filter(PERF_FILTER_STOP, 0x2000, 0, NULL), -EOPNOTSUPP);
 	assert_int_equal(perf_event_set_filters(t.user.event, three, 3), -EOPNOTSUPP);
+	assert_int_equal(perf_event_set_filters(t.user.event, second_starts, 2), -EOPNOTSUPP);
 	traced_switch(&t);
 	expect_range(0, 0x1000, 0x1000);
 	traced_finish(&t);
@@ -278,6 +290,91 @@ static void two_traces_of_a_task_conflict_unless_bound_to_different_cpus(void **
 	traced_finish(&t);
 }
 
+static bool accepts(uint64_t config)
+{
+	struct perf_event *event;
+	int err = user_try_open(&t.mock, PT_ATTR(.config = config), ON_CPU(0), &event);
+
+	if (err)
+		assert_int_equal(err, -EINVAL);
+	else
+		perf_event_close(event);
+	return !err;
+}
+
+static void each_option_needs_its_own_capability_and_no_other(void **state)
+{
+	/* By their bits in EBX of leaf 0x14. */
+	static const uint64_t options[9] = {
+		[1] = BIT64(1) | MASK64(22, 19) | MASK64(27, 24),
+		[3] = BIT64(9) | MASK64(17, 14),
+		[4] = BIT64(12),
+		[5] = BIT64(4),
+		[7] = BIT64(31),
+		[8] = BIT64(55),
+	};
+	const uint64_t always = BIT64(0) | BIT64(10) | BIT64(11) | BIT64(13);
+	struct mock_part part = mock_skylake;
+
+	(void)state;
+	part.pt[1] = (struct cpuid_leaf){ .eax = 0xffff0000, .ebx = UINT32_MAX };
+	for (unsigned capability = 0; capability < COUNT_OF(options); capability++) {
+		part.pt[0].ebx = 1u << capability;
+		mock_boot(&t.mock, &part);
+		for (unsigned bit = 0; bit < 64; bit++)
+			assert_int_equal(accepts(1 | BIT64(bit)),
+					 (always | options[capability]) >> bit & 1);
+		assert_int_equal(accepts(BIT64(12) | BIT64(5)), capability == 4);
+		mock_shutdown(&t.mock);
+	}
+}
+
+static void a_period_or_threshold_must_be_listed_and_its_refusal_names_the_list(void **state)
+{
+	static const struct {
+		unsigned shift;
+		const char *name;
+	} fields[] = { { 14, "mtc_period" }, { 19, "cyc_thresh" }, { 24, "psb_period" } };
+	struct mock_part part = mock_skylake;
+	char expected[64];
+
+	(void)state;
+	for (unsigned legal = 0; legal < 16; legal++) {
+		part.pt[1] =
+			(struct cpuid_leaf){ .eax = 0x10000u << legal, .ebx = 0x10001u << legal };
+		mock_boot(&t.mock, &part);
+		for (size_t i = 0; i < COUNT_OF(fields); i++) {
+			snprintf(expected, sizeof(expected),
+				 "pt: on this CPU %s must be one of: %u", fields[i].name, legal);
+			for (uint64_t value = 1; value < 16; value++) {
+				assert_int_equal(accepts(value << fields[i].shift), value == legal);
+				if (value != legal)
+					assert_string_equal(t.mock.log, expected);
+			}
+		}
+		mock_shutdown(&t.mock);
+	}
+}
+
+static void a_tasks_trace_waits_while_the_cpus_has_the_hardware(void **state)
+{
+	struct user wide;
+
+	(void)state;
+	traced_open(&t, &mock_skylake, PT_ATTR());
+	wide = user_open_mapped(&t.mock, PT_ATTR(), ON_CPU(0), 1);
+	assert_int_equal(user_map_aux(&wide, 8 * KIB, true), 0);
+	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
+	fake_pt_feed(&t.mock, 100);
+	perf_event_disable(wide.event, false);
+	fake_pt_feed(&t.mock, 30);
+	traced_switch(&t);
+	assert_int_equal(wide.control->aux_head, 100);
+	assert_int_equal(t.user.control->aux_head, 30);
+	user_close(&wide);
+	traced_finish(&t);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +389,10 @@ int main(void)
 		cmocka_unit_test(trace_of_a_whole_cpu_takes_addresses_but_no_files),
 		cmocka_unit_test(file_filter_follows_the_mappings_of_any_thread_of_its_process),
 		cmocka_unit_test(two_traces_of_a_task_conflict_unless_bound_to_different_cpus),
+		cmocka_unit_test(each_option_needs_its_own_capability_and_no_other),
+		cmocka_unit_test(
+			a_period_or_threshold_must_be_listed_and_its_refusal_names_the_list),
+		cmocka_unit_test(a_tasks_trace_waits_while_the_cpus_has_the_hardware),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -99,10 +99,13 @@ static uint64_t next_position(uint64_t position)
 
 /*
  * The driver knows a watermark only by the wakeup that it leads to, somewhere beyond the head.
- * That takes every position up to a page past a whole lap.
+ * That takes every position up to a page past a whole lap. First, an INT must go although no
+ * other takes its place.
  */
 static void check_every_wakeup(struct ring *ring, uint64_t head, uint64_t tail)
 {
+	check_markers(ring, head, tail, head + 1);
+	check_markers(ring, head, tail, head + 2 * ring->size);
 	for (uint64_t wakeup = head; wakeup < head + ring->size + PAGE_BYTES;) {
 		wakeup = next_position(wakeup);
 		check_markers(ring, head, tail, wakeup);
@@ -127,7 +130,7 @@ static void check_every_position(struct ring *ring)
 			check_every_wakeup(ring, head, tail);
 	}
 	assert_int_equal(ring->cases - cases_before,
-			 positions * (positions + 1) * (positions + POSITIONS_PER_PAGE));
+			 positions * (positions + 1) * (2 + positions + POSITIONS_PER_PAGE));
 	pt_buffer_free_aux(ring->buf);
 }
 
@@ -149,8 +152,8 @@ static bool lay_out(struct ring *ring, unsigned cuts)
 	return true;
 }
 
-/* A ring is a power of two pages long. */
-static void check_every_layout(enum pt_layout layout)
+/* A ring is a power of two pages long. Returns the number of layouts. */
+static unsigned check_every_layout(enum pt_layout layout, size_t most_pages)
 {
 	static struct ring ring;
 	unsigned layouts = 0;
@@ -158,7 +161,7 @@ static void check_every_layout(enum pt_layout layout)
 	ring.layout = layout;
 	ring.cases = ring.refusals = 0;
 	mock_init(&ring.mock, &mock_skylake);
-	for (size_t pages = 1; pages <= PAGES_MAX; pages *= 2) {
+	for (size_t pages = 1; pages <= most_pages; pages *= 2) {
 		ring.area = (struct perf_aux_area){ ring.pages, ring.orders, pages, false };
 		ring.size = pages * PAGE_BYTES;
 		for (unsigned cuts = 0; cuts < 1u << (pages - 1); cuts++) {
@@ -168,26 +171,35 @@ static void check_every_layout(enum pt_layout layout)
 			}
 		}
 	}
-	assert_int_equal(layouts, 1 + 2 + 6 + 56);
 	assert_in_range(ring.refusals, 1, ring.cases / 2);
 	mock_shutdown(&ring.mock);
+	return layouts;
+}
+
+/* A small part of the next two, so that most faults show at once. */
+static void markers_follow_the_rules_in_rings_of_up_to_four_pages(void **state)
+{
+	(void)state;
+	assert_int_equal(check_every_layout(PT_MULTI_ENTRY, 4), 1 + 2 + 6);
+	assert_int_equal(check_every_layout(PT_SINGLE_ENTRY, 4), 1 + 2 + 6);
 }
 
 static void markers_follow_the_rules_for_every_layout_of_small_rings(void **state)
 {
 	(void)state;
-	check_every_layout(PT_MULTI_ENTRY);
+	assert_int_equal(check_every_layout(PT_MULTI_ENTRY, PAGES_MAX), 1 + 2 + 6 + 56);
 }
 
 static void a_single_entry_ring_halts_at_each_region_in_every_layout(void **state)
 {
 	(void)state;
-	check_every_layout(PT_SINGLE_ENTRY);
+	assert_int_equal(check_every_layout(PT_SINGLE_ENTRY, PAGES_MAX), 1 + 2 + 6 + 56);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(markers_follow_the_rules_in_rings_of_up_to_four_pages),
 		cmocka_unit_test(markers_follow_the_rules_for_every_layout_of_small_rings),
 		cmocka_unit_test(a_single_entry_ring_halts_at_each_region_in_every_layout),
 	};

@@ -179,12 +179,51 @@ static void every_byte_arrives_and_every_gap_is_flagged_under_any_variation(void
 	assert_true(dropped > 0);
 }
 
+static uint64_t second_pmi_after;
+
+static void two_stale_pmis(struct mock *mock)
+{
+	bool due = windows_to_go == 1;
+
+	if (mock_cpu(mock)->in_nmi)
+		return;
+	stale_pmi_in_one_window(mock);
+	if (due) {
+		windows_to_go = second_pmi_after;
+		second_pmi_after = 0;
+	}
+}
+
+/* The first arrives as the start begins, so its work is put off until the end. */
+static void second_pmi_is_harmless_in_any_window_of_the_work_that_the_first_left(void **state)
+{
+	uint64_t window = 0;
+
+	(void)state;
+	do {
+		traced_start(&t, &mock_skylake, 8 * KIB, 0);
+		fake_pt_feed(&t.mock, 100);
+		perf_task_sched_out(t.task, false);
+		windows_to_go = 2;
+		second_pmi_after = ++window;
+		t.mock.at_window = two_stale_pmis;
+		perf_task_sched_in(t.task);
+		t.mock.at_window = NULL;
+		assert_true(fake_pt_tracing(&t.mock));
+		fake_pt_feed(&t.mock, 100);
+		finish();
+	} while (!windows_to_go);
+	assert_true(window > 25);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stale_pmi_is_harmless_in_any_window_of_stop_and_start),
 		cmocka_unit_test(stop_is_noticed_in_any_window_of_stop_start_and_the_pmi),
 		cmocka_unit_test(every_byte_arrives_and_every_gap_is_flagged_under_any_variation),
+		cmocka_unit_test(
+			second_pmi_is_harmless_in_any_window_of_the_work_that_the_first_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

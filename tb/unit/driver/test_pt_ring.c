@@ -367,6 +367,24 @@ static void unmapping_stops_the_trace_and_mapping_starts_it(void **state)
 	traced_finish(&t);
 }
 
+static void single_entry_pads_within_512_bytes_of_the_end_and_flags_a_stop(void **state)
+{
+	static const uint64_t lefts[] = { 513, 512, 2, 1, 0 };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(lefts); i++) {
+		traced_start(&t, &mock_broadwell, 8 * KIB, 0);
+		memset(t.user.aux.pages[0], 0xff, PAGE_BYTES);
+		t.mock.skid = 8 * KIB;
+		fake_pt_feed(&t.mock, PAGE_BYTES - lefts[i]);
+		traced_switch(&t);
+		traced_expect_aux(&t, 0, PAGE_BYTES - (lefts[i] > 512 ? lefts[i] : 0),
+				  lefts[i] ? 0 : TRUNCATED);
+		expect_everything_delivered();
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -392,6 +410,7 @@ int main(void)
 		cmocka_unit_test(position_outside_the_buffer_is_a_flagged_loss),
 		cmocka_unit_test(tail_beyond_the_head_stops_the_trace),
 		cmocka_unit_test(unmapping_stops_the_trace_and_mapping_starts_it),
+		cmocka_unit_test(single_entry_pads_within_512_bytes_of_the_end_and_flags_a_stop),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
