@@ -276,6 +276,77 @@ static void probing_clears_the_enables_that_a_reset_left(void **state)
 	mock_shutdown(&mock);
 }
 
+/* The fixed counters that events get, when there is one that suits each. */
+static uint64_t fixed_counters_on(struct mock_part part)
+{
+	const struct abi_attr attrs[] = { HW_ATTR(INSTRUCTIONS), HW_ATTR(CPU_CYCLES),
+					  HW_ATTR(REF_CPU_CYCLES) };
+	uint64_t used = 0;
+
+	mock_boot(&mock, &part);
+	for (size_t i = 0; i < COUNT_OF(attrs); i++) {
+		struct perf_event *event;
+
+		if (user_try_open(&mock, attrs[i], ON_CPU(0), &event))
+			continue;
+		used |= mock_cpu(&mock)->counters.global_ctrl >> 32;
+		perf_event_close(event);
+	}
+	mock_shutdown(&mock);
+	return used;
+}
+
+static void fixed_counters_are_those_that_cpuid_counts_or_lists(void **state)
+{
+	static const uint32_t counts[] = { 0, 1, 2, 3, 4, 16 };
+	struct mock_part part = mock_skylake;
+
+	(void)state;
+	part.perf_capabilities = FULL_WIDTH;
+	for (size_t i = 0; i < COUNT_OF(counts); i++) {
+		for (uint32_t version = 4; version <= 6; version++) {
+			for (uint32_t listed = 0; listed <= 4; listed++) {
+				/* An odd width sets the bit next to the count. */
+				part.counters = (struct cpuid_leaf){ 0x07300400 | version, 0,
+								     listed, 47 << 5 | counts[i] };
+				assert_int_equal(
+					fixed_counters_on(part),
+					((BIT64(counts[i]) - 1) | (version >= 5 ? listed : 0)) & 7);
+			}
+		}
+	}
+}
+
+/* PMC-20 */
+static void an_architectural_event_needs_its_cpuid_bit_listed_and_clear(void **state)
+{
+	static const uint32_t lengths[] = { 0, 1, 2, 3, 5, 6, 7, 32, 64, 128, 255 };
+	const struct {
+		unsigned bit;
+		struct abi_attr attr;
+	} events[] = {
+		{ 0, HW_ATTR(CPU_CYCLES) },    { 1, HW_ATTR(INSTRUCTIONS) },
+		{ 2, HW_ATTR(BUS_CYCLES) },    { 5, HW_ATTR(BRANCH_INSTRUCTIONS) },
+		{ 6, HW_ATTR(BRANCH_MISSES) },
+	};
+	struct mock_part part = mock_skylake;
+
+	(void)state;
+	part.perf_capabilities = FULL_WIDTH;
+	for (size_t i = 0; i < COUNT_OF(events); i++) {
+		for (size_t n = 0; n < COUNT_OF(lengths); n++) {
+			part.counters = (struct cpuid_leaf){ .eax = lengths[n] << 24 | 0x300404 };
+			assert_int_equal(open_on(part, events[i].attr),
+					 events[i].bit < lengths[n] ? 0 : -ENOENT);
+		}
+		for (unsigned bit = 0; bit < 8; bit++) {
+			part.counters.ebx = 1u << bit;
+			assert_int_equal(open_on(part, events[i].attr),
+					 bit == events[i].bit ? -ENOENT : 0);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -297,6 +368,8 @@ int main(void)
 		cmocka_unit_test(a_fixed_counter_is_taken_first_and_leaves_the_general_ones),
 		cmocka_unit_test(address_filters_need_the_capability_and_a_range_each),
 		cmocka_unit_test(probing_clears_the_enables_that_a_reset_left),
+		cmocka_unit_test(fixed_counters_are_those_that_cpuid_counts_or_lists),
+		cmocka_unit_test(an_architectural_event_needs_its_cpuid_bit_listed_and_clear),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -383,6 +383,23 @@ static void an_inherited_sample_holds_the_count_of_its_own_thread(void **state)
 	traced_finish(&t);
 }
 
+static void reading_an_event_moves_none_of_its_samples_and_throttles_nothing(void **state)
+{
+	(void)state;
+	for (uint64_t flags = 0; flags <= PRECISE; flags += PRECISE) {
+		open_sampler(&mock_skylake, EVERY(10, .flags = flags));
+		perf_core_limit_sampling(t.mock.core, 1000, 6);
+		for (uint64_t done = 1; done <= 50; done++) {
+			fake_retire(&t.mock, 1);
+			assert_int_equal(user_count(t.user.event), done);
+			if (done % 10 == 0)
+				expect_sample_at(&t.user, done);
+			assert_false(user_next_record(&t.user, &record));
+		}
+		traced_finish(&t);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -401,6 +418,7 @@ int main(void)
 		cmocka_unit_test(formats_are_chosen_by_name),
 		cmocka_unit_test(every_period_is_a_sample_or_is_counted_as_lost),
 		cmocka_unit_test(an_inherited_sample_holds_the_count_of_its_own_thread),
+		cmocka_unit_test(reading_an_event_moves_none_of_its_samples_and_throttles_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
