@@ -12,7 +12,8 @@ static bool resolve(const struct perf_filter *filter, const struct perf_mapping 
 	first = max64(filter->start, mapping->offset);
 	into_filter = first - filter->start;
 	into_mapping = first - mapping->offset;
-	if (into_filter >= filter->size || into_mapping >= mapping->length)
+	/* A start or stop address may have no size. */
+	if (into_filter >= max64(filter->size, 1) || into_mapping >= mapping->length)
 		return false;
 
 	range->start = mapping->start + into_mapping;

@@ -27,7 +27,7 @@ enum perf_state {
 	PERF_STATE_ACTIVE,   /* on the PMU */
 };
 
-/* An address filter, resolved for one task. A file that is not mapped gives size 0. */
+/* An address filter, resolved for one task. A file that is not mapped gives start and size 0. */
 struct perf_range {
 	enum perf_filter_action action;
 	uint64_t start, size;
