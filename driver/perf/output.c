@@ -166,9 +166,14 @@ static void put_lost(struct perf_output *out, uintptr_t lost)
 	put_trailer(out);
 }
 
-/* For PERF_FORMAT_LOST. Samples, and the records that speak of them, are counted as periods. */
+/*
+ * For PERF_FORMAT_LOST. Samples, and the records that speak of them, are counted as periods.
+ * A type that the core does not know is a sample in another format.
+ */
 static bool counts_as_lost(uint32_t type)
 {
+	if (type == ABI_RECORD_AUX_OUTPUT_HW_ID)
+		return true;
 	return type <= ABI_RECORD_SWITCH_CPU_WIDE && type != ABI_RECORD_SAMPLE &&
 	       type != ABI_RECORD_LOST_SAMPLES && type != ABI_RECORD_THROTTLE &&
 	       type != ABI_RECORD_UNTHROTTLE;

@@ -80,6 +80,26 @@ static void records_go_into_the_trace_without_interrupts_and_the_count_holds(voi
 	traced_finish(&t);
 }
 
+static void a_dropped_record_of_the_counters_id_is_read_as_lost(void **state)
+{
+	struct user sampler;
+	uint64_t words[2];
+
+	(void)state;
+	traced_start(&t, &mock_tremont, 64 * KIB, 0);
+	sampler = user_open_mapped(
+		&t.mock,
+		EVERY(100, .flags = PRECISE | ABI_ATTR_AUX_OUTPUT, .read_format = ABI_FORMAT_LOST),
+		IN_GROUP(t.task, t.user.event), 1);
+	assert_int_equal(perf_event_pause_output(sampler.event, true), 0);
+	traced_switch(&t);
+	assert_int_equal(perf_event_pending_lost(sampler.event), 1);
+	assert_int_equal(perf_event_read(sampler.event, words, sizeof(words)), sizeof(words));
+	assert_int_equal(words[1], 1);
+	user_close(&sampler);
+	traced_finish(&t);
+}
+
 #define AUX_SAMPLER(bytes, ...)                                                    \
 	HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX, \
 		.aux_sample_size = (bytes), __VA_ARGS__)
@@ -307,6 +327,7 @@ int main(void)
 		cmocka_unit_test(sample_embeds_the_newest_trace_and_leaves_the_head_alone),
 		cmocka_unit_test(overflows_pause_and_resume_the_trace),
 		cmocka_unit_test(records_go_into_the_trace_without_interrupts_and_the_count_holds),
+		cmocka_unit_test(a_dropped_record_of_the_counters_id_is_read_as_lost),
 		cmocka_unit_test(late_overflow_acts_once_anywhere_in_a_switch),
 		cmocka_unit_test(sample_inside_a_stop_is_padding_and_never_a_moving_trace),
 		cmocka_unit_test(sample_inside_a_sample_holds_no_trace),
