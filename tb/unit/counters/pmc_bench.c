@@ -136,6 +136,40 @@ uint64_t pmc_pmis(struct pmc_bench *bench)
 	return bench->cpu->counts.pmis_masked;
 }
 
+uint64_t pmc_write_now(struct pmc_bench *bench, uint32_t msr, uint64_t value)
+{
+	struct msr_access access = { .msr = msr, .write = true, .value = value };
+	uint64_t began = bench->cpu->pmu.now;
+
+	device_access_msr(&bench->cpu->pmu, &access);
+	assert_false(access.fault);
+	return began;
+}
+
+void pmc_retire(struct pmc_bench *bench, unsigned count, enum flow flow, uint8_t next_cpl)
+{
+	struct device *pmu = &bench->cpu->pmu;
+	struct retire_group group = {
+		.ip = pmu->ip,
+		.next_ip = pmu->ip + count + (flow == FLOW_EVENT ? PAGE_BYTES : 0),
+		.lengths = (uint32_t)(0x11111111 % MSR_BIT(4 * count)),
+		.count = (uint8_t)count,
+		.flow = (uint8_t)flow,
+		.cpl = pmu->cpl,
+		.next_cpl = next_cpl,
+	};
+
+	device_retire(pmu, &group);
+}
+
+void pmc_wait_until(struct pmc_bench *bench, uint64_t cycle)
+{
+	while (bench->cpu->pmu.now < cycle) {
+		assert_false(bench->machine->sim.halted);
+		device_advance(&bench->cpu->pmu, cycle);
+	}
+}
+
 void pmc_debug_store(struct pmc_bench *bench, uint64_t bytes)
 {
 	pmc_poke(bench, DS_AREA + 0x20, PEBS_BUFFER);

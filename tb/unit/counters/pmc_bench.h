@@ -30,6 +30,10 @@
 #define CTR_FRZ	  MSR_BIT(59)
 #define DS_BUFFER MSR_BIT(62)
 
+/* PMC-17, PMC-18 */
+#define FREEZE_LBRS	MSR_BIT(11)
+#define FREEZE_COUNTERS MSR_BIT(12)
+
 /* PEBS-17 */
 #define PEBS_PMI_EACH MSR_BIT(60)
 #define PEBS_TO_PT    MSR_BIT(61)
@@ -78,6 +82,15 @@ void pmc_group(struct pmc_bench *bench, unsigned count, enum flow flow);
 void pmc_run(struct pmc_bench *bench, uint64_t count);
 /* How often the RTL has requested a PMI, once it is idle. */
 uint64_t pmc_pmis(struct pmc_bench *bench);
+
+/* These drive the device itself, so they take no cycle that they do not name. */
+
+/* Takes three cycles, and holds for the events of the last two. Returns the first. */
+uint64_t pmc_write_now(struct pmc_bench *bench, uint32_t msr, uint64_t value);
+/* One cycle: @count instructions of a byte each, after which the core is at @next_cpl. */
+void pmc_retire(struct pmc_bench *bench, unsigned count, enum flow flow, uint8_t next_cpl);
+/* Retires nothing until @cycle, and skips what the RTL lets it. */
+void pmc_wait_until(struct pmc_bench *bench, uint64_t cycle);
 
 /* Sets up a Debug Store whose buffer has @bytes, with its threshold out of reach. */
 void pmc_debug_store(struct pmc_bench *bench, uint64_t bytes);

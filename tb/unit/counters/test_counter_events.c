@@ -1,9 +1,6 @@
 /* What the counters count, and what an overflow does. */
 #include "tb/unit/counters/pmc_bench.h"
 
-#define FREEZE_LBRS	MSR_BIT(11)
-#define FREEZE_COUNTERS MSR_BIT(12)
-
 static void a_counter_needs_every_one_of_its_enables(void **state)
 {
 	struct pmc_bench bench = pmc_open("profile=alderlake");
