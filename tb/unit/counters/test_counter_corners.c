@@ -205,6 +205,74 @@ static void a_long_run_of_branches_is_counted_exactly_on_each_counter(void **sta
 	pmc_close(&bench);
 }
 
+/* PMC-20, PMC-26. Each code follows one that counts, and differs from it in a bit. */
+static void a_code_that_names_no_event_counts_nothing(void **state)
+{
+	static const uint64_t known[] = { CYCLES,    REF_CYCLES, INSTRUCTIONS,
+					  PREC_DIST, BRANCHES,	 MISPREDICTS };
+	struct pmc_bench bench = pmc_open("msr.cycles=0");
+
+	(void)state;
+	for (unsigned i = 0; i < 16 * COUNT_OF(known); i++) {
+		uint64_t code = known[i / 16] ^ MSR_BIT(i % 16);
+		bool is_known = (code & 0xff) == BRANCHES || (code & 0xff) == MISPREDICTS;
+
+		for (size_t n = 0; n < COUNT_OF(known); n++)
+			is_known |= code == known[n];
+		if (is_known)
+			continue;
+		pmc_write(&bench, MSR_PERFEVTSEL0, known[i / 16] | USR | OS);
+		pmc_count(&bench, 0, code | USR | OS, 0);
+		pmc_group(&bench, 3, FLOW_RETURN);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0), 0);
+	}
+	pmc_close(&bench);
+}
+
+/* PMC-17, PMC-18 */
+static void each_freeze_needs_its_own_bit(void **state)
+{
+	(void)state;
+	for (unsigned i = 0; i < 8; i++) {
+		bool lbrs = i & 1, counters = i & 2, legacy = i & 4;
+		uint64_t freezes = (lbrs ? FREEZE_LBRS : 0) | (counters ? FREEZE_COUNTERS : 0);
+		uint64_t flags = (lbrs ? LBR_FRZ : 0) | (counters ? CTR_FRZ : 0);
+		struct pmc_bench bench = pmc_open(legacy ? "profile=broadwell" : "profile=skylake");
+
+		pmc_write(&bench, MSR_DEBUGCTL, freezes | DEBUGCTL_LBR);
+		pmc_count(&bench, 0, INSTRUCTIONS | USR | INT, MINUS(8));
+		pmc_run(&bench, 40);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0), counters ? 0 : 32);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_CTRL),
+				 legacy && counters ? 0 : 0xf);
+		assert_int_equal(pmc_read(&bench, MSR_PERF_GLOBAL_STATUS),
+				 1 | (legacy ? 0 : flags));
+		assert_int_equal(pmc_read(&bench, MSR_DEBUGCTL),
+				 freezes | (legacy && lbrs ? 0 : DEBUGCTL_LBR));
+		pmc_close(&bench);
+	}
+}
+
+/* As with an overflow, the last events to count are those of two cycles before the request. */
+static void a_freeze_by_the_trace_loses_no_earlier_event(void **state)
+{
+	struct pmc_bench bench = pmc_open("");
+	struct device *pmu = &bench.cpu->pmu;
+	uint64_t groups = 0;
+
+	(void)state;
+	start_trace(&bench, 128);
+	pmc_group(&bench, 1, FLOW_NONE);
+	pmc_write(&bench, MSR_DEBUGCTL, FREEZE_COUNTERS);
+	pmc_count(&bench, 0, INSTRUCTIONS | USR, 0);
+	for (; !*pmu->ports.pmi_o; groups++) {
+		assert_true(groups < 1000);
+		pmc_retire(&bench, 3, FLOW_JUMP_INDIRECT, CPL_USER);
+	}
+	assert_int_equal(pmc_read(&bench, MSR_PMC0), 3 * (groups - 1));
+	pmc_close(&bench);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +285,9 @@ int main(void)
 		cmocka_unit_test(each_counter_has_a_reload_register_of_its_own),
 		cmocka_unit_test(edge_without_a_threshold_counts_the_starts_of_bursts),
 		cmocka_unit_test(a_long_run_of_branches_is_counted_exactly_on_each_counter),
+		cmocka_unit_test(a_code_that_names_no_event_counts_nothing),
+		cmocka_unit_test(each_freeze_needs_its_own_bit),
+		cmocka_unit_test(a_freeze_by_the_trace_loses_no_earlier_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

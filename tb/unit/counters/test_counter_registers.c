@@ -98,6 +98,12 @@ static void controls_have_bits_only_for_present_counters(struct pmc_bench *bench
 	pmc_expect_writable(bench, MSR_PERF_GLOBAL_CTRL, counters_of(part) | part->metrics);
 	pmc_expect_writable(bench, MSR_FIXED_CTR_CTRL,
 			    fields | (part->pebs_format == 4 ? (fields & 0x1111) << 32 : 0));
+	for (unsigned bit = 0; bit < 64; bit++) {
+		if (cpu_wrmsr(bench->cpu, MSR_FIXED_CTR_CTRL, MSR_BIT(bit)))
+			assert_int_equal(pmc_read(bench, MSR_FIXED_CTR_CTRL), MSR_BIT(bit));
+		if (cpu_wrmsr(bench->cpu, MSR_PERF_GLOBAL_CTRL, MSR_BIT(bit)))
+			assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_CTRL), MSR_BIT(bit));
+	}
 }
 
 static void status_changes_only_through_set_and_reset(struct pmc_bench *bench,
@@ -140,6 +146,15 @@ static void inuse_follows_the_controls(struct pmc_bench *bench, const struct par
 		assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_INUSE), cases[i].in_use);
 		assert_false(cpu_wrmsr(bench->cpu, MSR_PERF_GLOBAL_INUSE, 0));
 		pmc_write(bench, cases[i].msr, 0);
+	}
+	for (unsigned n = 0; part->version >= 4 && n < part->general; n++) {
+		pmc_write(bench, MSR_PERFEVTSEL0 + n, MSR_BIT(n) | INT);
+		assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_INUSE), MSR_BIT(n) | MSR_BIT(63));
+		pmc_write(bench, MSR_PERFEVTSEL0 + n, 0);
+	}
+	for (unsigned n = 0; part->version >= 4 && n < part->fixed; n++) {
+		pmc_write(bench, MSR_FIXED_CTR_CTRL, UINT64_C(0xa) << 4 * n);
+		assert_int_equal(pmc_read(bench, MSR_PERF_GLOBAL_INUSE), FIXED(n) | MSR_BIT(63));
 	}
 }
 
