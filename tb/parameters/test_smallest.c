@@ -33,6 +33,20 @@ static void what_is_not_built_faults_whatever_the_straps_say(void **state)
 			 MSR_BIT(7) | MSR_BIT(11) | MSR_BIT(12)); /* DS-1 */
 }
 
+static void branch_records_that_are_not_built_never_hold_the_core(void **state)
+{
+	(void)state;
+	for (unsigned profile = 0; profile < PROFILE_COUNT; profile++) {
+		hw_open_raw(profile, "");
+		assert_false(has_msr(MSR_LBR_SELECT) || has_msr(MSR_LASTBRANCH_0_FROM_IP));
+		hw_write(MSR_DEBUGCTL, DEBUGCTL_LBR | DEBUGCTL_TR | DEBUGCTL_BTS);
+		hw_place(USER_IP);
+		assert_false(*hw.cpu->pmu.ports.assist_o);
+		hw_settle();
+		assert_int_equal(hw.cpu->pmu.pmis_raised, 0);
+	}
+}
+
 static void trace_still_reaches_memory_and_interrupts(void **state)
 {
 	(void)state;
@@ -59,6 +73,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_is_not_built_faults_whatever_the_straps_say),
+		cmocka_unit_test(branch_records_that_are_not_built_never_hold_the_core),
 		cmocka_unit_test(trace_still_reaches_memory_and_interrupts),
 		cmocka_unit_test(an_entry_beyond_the_address_width_is_an_error),
 	};
