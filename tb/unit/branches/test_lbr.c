@@ -88,6 +88,56 @@ static void a_written_word_leaves_the_others_as_they_were(void **state)
 	branch_close();
 }
 
+/* LBR-1, LBR-4. The entries start out popped, so whatever they held must stay hidden. */
+static void a_write_changes_its_own_register_alone(void **state)
+{
+	static const uint32_t banks[] = { MSR_LASTBRANCH_0_FROM_IP, MSR_LASTBRANCH_0_TO_IP,
+					  MSR_LBR_INFO_0 };
+	struct random random = random_stream(1, "writes", 0);
+
+	(void)state;
+	for_each_part() {
+		uint64_t words[3][LBR_DEPTH_MAX] = { { 0 } }, select = 0x3c4, tos = 0;
+		uint64_t flags = part->has_tsx ? FLAGS : LBR_MISPREDICTED;
+		unsigned used = part->has_info ? 3 : 2;
+
+		start(part->settings, select);
+		for (unsigned n = 0; n < 2 * part->depth; n++)
+			branch_onward(n < part->depth ? FLOW_CALL_INDIRECT : FLOW_RETURN);
+		wrmsr(MSR_DEBUGCTL, 0);
+		for (unsigned step = 0; step < 80; step++) {
+			uint32_t entry = (uint32_t)random_below(&random, part->depth);
+			uint64_t bank = random_below(&random, used), bits = random_next(&random);
+			uint64_t value = canonical(bits);
+
+			if (bank == 2)
+				value = bits & (flags | 0xffff);
+			else if (bank == 0 && !part->has_info)
+				value = (value & ~FLAGS) | (bits & FLAGS);
+			if (step % 8 == 3) {
+				select = bits & 0x3ff;
+				wrmsr(MSR_LBR_SELECT, select);
+			} else if (step % 8 == 7) {
+				tos = bits % part->depth;
+				wrmsr(MSR_LASTBRANCH_TOS, tos);
+			} else {
+				words[bank][entry] = value;
+				wrmsr(banks[bank] + entry, value);
+				assert_false(cpu_wrmsr(bench.pmc.cpu, banks[bank] + entry,
+						       value ^ MSR_BIT(47 + step % 14)));
+			}
+			for (unsigned i = 0; i < used; i++)
+				assert_int_equal(rdmsr(banks[i] + entry), words[i][entry]);
+			assert_int_equal(rdmsr(MSR_LBR_SELECT), select);
+			assert_int_equal(top(), tos);
+		}
+		for (uint32_t n = 0; n < used * part->depth; n++)
+			assert_int_equal(rdmsr(banks[n % used] + n / used),
+					 words[n % used][n / used]);
+		branch_close();
+	}
+}
+
 static void the_stack_keeps_the_newest_taken_branches(void **state)
 {
 	struct branch taken[41];
@@ -319,21 +369,20 @@ static void an_adaptive_record_ends_with_the_stack(void **state)
 }
 
 /* A BBP is 02 63 and the type; a BIP is a header with its id, and 8 bytes (PKT-27, PKT-28). */
-static void the_trace_has_thirty_entries_in_three_blocks(void **state)
+static void expect_stack_in_trace(uint64_t entries, uint64_t groups)
 {
 	struct branch taken[40];
 	uint64_t at = TRACE_BUFFER;
 
-	(void)state;
 	start("profile=tremont", 0);
 	trace_start();
 	wrmsr(MSR_RELOAD_PMC0, MINUS(100));
 	wrmsr(MSR_PEBS_ENABLE, PEBS_TO_PT | 1);
-	fill_and_trigger(taken, 31 << 24 | 8);
+	fill_and_trigger(taken, (entries - 1) << 24 | PEBS_DATA_LBRS | groups);
 	wrmsr(MSR_RTIT_CTL, 0);
 	while ((peek(at) & 0xffffff) != 0x086302)
 		assert_true(++at < TRACE_BUFFER + PAGE_BYTES);
-	for (uint64_t age = 0; age < 30; age++, at += 27) {
+	for (uint64_t age = 0; age < min_u64(entries, 30); age++, at += 27) {
 		if (age % 10 == 0) {
 			assert_int_equal(peek(at) & 0xffffff, (8 + age / 10) << 16 | 0x6302);
 			at += 3;
@@ -345,11 +394,21 @@ static void the_trace_has_thirty_entries_in_three_blocks(void **state)
 	branch_close();
 }
 
+static void the_trace_has_thirty_entries_in_three_blocks(void **state)
+{
+	static const uint64_t entries[] = { 32, 31, 30, 29, 21, 20, 11, 10, 1 };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(entries); i++)
+		expect_stack_in_trace(entries[i], i % 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_part_has_its_own_registers),
 		cmocka_unit_test(a_written_word_leaves_the_others_as_they_were),
+		cmocka_unit_test(a_write_changes_its_own_register_alone),
 		cmocka_unit_test(the_stack_keeps_the_newest_taken_branches),
 		cmocka_unit_test(each_filter_leaves_out_its_own_kind),
 		cmocka_unit_test(the_privilege_filters_go_by_the_target),

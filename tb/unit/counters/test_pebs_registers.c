@@ -130,6 +130,59 @@ static void adaptive_records_hold_the_registers_of_their_groups(void **state)
 	}
 }
 
+/* No register has an address between RFLAGS and XMM0. */
+static void the_core_is_asked_for_xmm_registers_only_if_they_are_recorded(void **state)
+{
+	struct pmc_bench bench = pmc_open("profile=tremont");
+	struct device *device = &bench.cpu->pmu;
+
+	(void)state;
+	pmc_debug_store(&bench, MIB);
+	pmc_pebs(&bench, 0, INSTRUCTIONS | ADAPTIVE, 5);
+	for (uint64_t groups = 0; groups < 16; groups++) {
+		uint64_t general = MSR_BIT(RFLAGS + 1) - 1, xmm = -MSR_BIT(XMM0), asked = 0;
+
+		pmc_write(&bench, MSR_PEBS_DATA_CFG, groups);
+		pmc_run(&bench, 5);
+		for (; *device->ports.assist_o; device_advance(device, device->now + 1))
+			if (*device->ports.reg_read_o)
+				asked |= MSR_BIT(*device->ports.reg_addr_o);
+		assert_int_equal(asked & ~general, groups & 4 ? xmm : 0);
+		if (groups & 2)
+			assert_int_equal(asked & general, general);
+	}
+	pmc_close(&bench);
+}
+
+/*
+ * PEBS-3. The third cycle triggers. If it retires no instruction, the record has the core as it was
+ * before that cycle. The port counts an event that is a whole group as an instruction.
+ */
+static void a_cycle_without_an_instruction_records_the_one_that_was_next(void **state)
+{
+	const struct retire_group event = { .ip = pmc_ip(16),
+					    .next_ip = KERNEL_STUB_IP,
+					    .flow = FLOW_EVENT,
+					    .cpl = CPL_USER,
+					    .next_cpl = CPL_KERNEL };
+
+	(void)state;
+	for (unsigned events = 0; events < 2; events++) {
+		struct pmc_bench bench = open_with_registers("");
+
+		pmc_pebs(&bench, 0, CYCLES, 3);
+		pmc_poke(&bench, DS_RESET(0), MINUS(MIB));
+		pmc_run(&bench, 16);
+		if (events)
+			device_retire(&bench.cpu->pmu, &event);
+		assert_int_equal(pmc_recorded(&bench), 200);
+		assert_int_equal(pmc_peek(&bench, PEBS_BUFFER), value_after(16 - events, RFLAGS));
+		assert_int_equal(pmc_peek(&bench, PEBS_BUFFER + 8), pmc_ip(16));
+		assert_int_equal(pmc_peek(&bench, PEBS_BUFFER + 0xb0), pmc_ip(16));
+		pmc_close(&bench);
+	}
+}
+
 /* The address of the first BIP's value, in the first block of @type (PKT-27, PKT-28). */
 static uint64_t find_block(const struct pmc_bench *bench, uint64_t type)
 {
@@ -193,6 +246,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(classic_records_hold_the_registers_after_their_instruction),
 		cmocka_unit_test(adaptive_records_hold_the_registers_of_their_groups),
+		cmocka_unit_test(the_core_is_asked_for_xmm_registers_only_if_they_are_recorded),
+		cmocka_unit_test(a_cycle_without_an_instruction_records_the_one_that_was_next),
 		cmocka_unit_test(blocks_in_the_trace_hold_the_registers),
 		cmocka_unit_test(waves_from_the_rewind_log_show_the_same_record),
 	};

@@ -136,6 +136,32 @@ static void the_threshold_interrupts_and_a_full_buffer_is_silent(void **state)
 	pmc_close(&bench);
 }
 
+/* PEBS-6, PEBS-8 */
+static void the_maximum_and_the_threshold_are_exact_to_the_byte(void **state)
+{
+	(void)state;
+	for (enum profile_id id = 0; id < PROFILE_COUNT; id++) {
+		struct pmc_bench bench = pmc_open_profile(id);
+		uint64_t size = layouts[id].size;
+
+		pmc_debug_store(&bench, size - 1);
+		pmc_poke(&bench, DS_THRESHOLD, PEBS_BUFFER + size + 1);
+		pmc_pebs(&bench, 0, INSTRUCTIONS, 5);
+		pmc_run(&bench, 5);
+		assert_int_equal(pmc_recorded(&bench), 0);
+		pmc_poke(&bench, DS_MAXIMUM, PEBS_BUFFER + size);
+		pmc_run(&bench, 1);
+		assert_int_equal(pmc_recorded(&bench), size);
+		assert_int_equal(pmc_pmis(&bench), 0);
+		pmc_poke(&bench, DS_MAXIMUM, PEBS_BUFFER + 2 * size);
+		pmc_poke(&bench, DS_THRESHOLD, PEBS_BUFFER + 2 * size);
+		pmc_run(&bench, 5);
+		assert_int_equal(pmc_recorded(&bench), 2 * size);
+		assert_int_equal(pmc_pmis(&bench), 1);
+		pmc_close(&bench);
+	}
+}
+
 static void with_int_the_overflow_pmi_follows_the_assist(void **state)
 {
 	struct pmc_bench bench = open_with_store("", MIB);
@@ -245,6 +271,22 @@ static void four_byte_alignment_is_enough(void **state)
 	pmc_close(&bench);
 }
 
+/* DS-4. The port to the Debug Store has no address bits below those. */
+static void the_two_lowest_bits_of_the_area_move_no_field(void **state)
+{
+	struct pmc_bench bench = open_with_store("profile=tremont", MIB);
+
+	(void)state;
+	pmc_pebs(&bench, 1, INSTRUCTIONS, 5);
+	for (uint64_t low = 0; low < 4; low++) {
+		pmc_write(&bench, MSR_DS_AREA, DS_AREA + low);
+		pmc_run(&bench, 5);
+		expect_record(&bench, low, pmc_ip(5 * low + 4), 2);
+		assert_int_equal(pmc_read(&bench, MSR_PMC0 + 1), MINUS(4));
+	}
+	pmc_close(&bench);
+}
+
 /* The shortest of these periods is over many times within one assist. */
 static void cycles_record_at_the_first_chance_and_none_is_lost(void **state)
 {
@@ -309,11 +351,13 @@ int main(void)
 		cmocka_unit_test(one_record_serves_the_counters_of_one_instruction),
 		cmocka_unit_test(fixed_counters_record_only_with_adaptive_pebs),
 		cmocka_unit_test(the_threshold_interrupts_and_a_full_buffer_is_silent),
+		cmocka_unit_test(the_maximum_and_the_threshold_are_exact_to_the_byte),
 		cmocka_unit_test(with_int_the_overflow_pmi_follows_the_assist),
 		cmocka_unit_test(classic_records_have_their_layouts),
 		cmocka_unit_test(adaptive_records_hold_the_chosen_groups),
 		cmocka_unit_test(rip_is_the_target_of_a_triggering_branch),
 		cmocka_unit_test(four_byte_alignment_is_enough),
+		cmocka_unit_test(the_two_lowest_bits_of_the_area_move_no_field),
 		cmocka_unit_test(cycles_record_at_the_first_chance_and_none_is_lost),
 		cmocka_unit_test(a_thresholded_event_records_like_cycles),
 		cmocka_unit_test(an_idle_core_records_where_it_waits),

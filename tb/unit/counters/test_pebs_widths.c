@@ -137,6 +137,37 @@ static void each_counter_records_or_is_declined_by_itself(void **state)
 	}
 }
 
+/* PEBS-1, PEBS-15, PEBS-17 */
+static void each_register_reads_back_what_was_last_written_to_it(void **state)
+{
+	static const struct {
+		uint32_t msr;
+		uint64_t bits;
+	} registers[] = {
+		{ MSR_PEBS_ENABLE, PEBS_TO_PT | PEBS_PMI_EACH | 0x70000000f },
+		{ MSR_PEBS_DATA_CFG, 0x1f00000f },
+		{ MSR_DS_AREA, MSR_BIT(47) - 1 },
+		{ MSR_RELOAD_PMC0, MINUS(1) },
+		{ MSR_RELOAD_PMC0 + 3, MINUS(1) },
+		{ MSR_RELOAD_FIXED_CTR0, MINUS(1) },
+		{ MSR_A_PMC0, MINUS(1) },
+	};
+	struct pmc_bench bench = pmc_open("profile=tremont");
+	struct random random = random_stream(1, "registers", 0);
+	uint64_t values[COUNT_OF(registers)] = { 0 };
+
+	(void)state;
+	for (unsigned round = 0; round < 12 * COUNT_OF(registers); round++) {
+		size_t written = round % COUNT_OF(registers);
+
+		values[written] = random_next(&random) & registers[written].bits;
+		pmc_write(&bench, registers[written].msr, values[written]);
+		for (size_t i = 0; i < COUNT_OF(registers); i++)
+			assert_int_equal(pmc_read(&bench, registers[i].msr), values[i]);
+	}
+	pmc_close(&bench);
+}
+
 /* PEBS-19. The basic block is a BBP and then three BIPs, each of a header and eight bytes. */
 static void a_record_in_the_trace_keeps_every_bit(void **state)
 {
@@ -170,6 +201,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_record_and_its_reload_keep_every_bit),
 		cmocka_unit_test(each_counter_records_or_is_declined_by_itself),
+		cmocka_unit_test(each_register_reads_back_what_was_last_written_to_it),
 		cmocka_unit_test(a_record_in_the_trace_keeps_every_bit),
 	};
 
