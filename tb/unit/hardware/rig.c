@@ -16,6 +16,12 @@ static void on_write(uint64_t address, uint64_t word, uint64_t strobe)
 			assert_true(deque_append(&hw.written, &(uint8_t){ (uint8_t)word }, 1));
 }
 
+static void on_table_read(uint64_t address)
+{
+	assert_int_equal(address % 8, 0);
+	hw.table_reads++;
+}
+
 static void on_event(void *context, const struct device *device, const struct sim_event *event)
 {
 	(void)context;
@@ -23,7 +29,7 @@ static void on_event(void *context, const struct device *device, const struct si
 	if (event->kind == EVENT_STUCK)
 		give_up("%s", event->text);
 	else if (event->kind == EVENT_ENTRY_FETCH)
-		hw.table_reads++;
+		on_table_read(event->values[0]);
 	else
 		on_write(event->values[0], event->values[1], event->values[2]);
 }
@@ -236,6 +242,12 @@ void hw_do(enum flow flow, uint64_t operand)
 void hw_place(uint64_t ip)
 {
 	hw_go(FLOW_FAR, ip);
+}
+
+void hw_set_range(uint32_t n, uint64_t first, uint64_t last)
+{
+	hw_write(MSR_RTIT_ADDR0_A + 2 * n, first);
+	hw_write(MSR_RTIT_ADDR0_A + 2 * n + 1, last);
 }
 
 void hw_trace(uint64_t ctl)

@@ -95,6 +95,8 @@ void hw_go(enum flow flow, uint64_t target);
 void hw_do(enum flow flow, uint64_t operand);
 void hw_retire(const struct retire_group *group);
 
+/* Both addresses belong to range @n. */
+void hw_set_range(uint32_t n, uint64_t first, uint64_t last);
 /* Enables ToPA output with @ctl, from where the pointers are or else into a 1 MiB ring. */
 void hw_trace(uint64_t ctl);
 /* Places the core at USER_IP, enables, and passes over the packets that this causes. */

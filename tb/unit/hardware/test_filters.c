@@ -10,17 +10,11 @@ static void expect_enables(uint64_t bits)
 	assert_int_equal(hw_read(MSR_RTIT_STATUS) & STATUS_ENABLES, bits);
 }
 
-static void set_range(uint32_t n, uint64_t first, uint64_t last)
-{
-	hw_write(MSR_RTIT_ADDR0_A + 2 * n, first);
-	hw_write(MSR_RTIT_ADDR0_A + 2 * n + 1, last);
-}
-
 /* Starts outside a range from FIRST to LAST. */
 static void start_with_range(uint32_t n, unsigned cfg, uint64_t ctl)
 {
 	hw_open("profile=skylake");
-	set_range(n, FIRST, LAST);
+	hw_set_range(n, FIRST, LAST);
 	hw_trace_from_start(CTL_FLOW | CTL_ADDR_CFG(n, cfg) | ctl);
 }
 
@@ -49,6 +43,9 @@ static void the_enables_keep_their_values_once_output_has_stopped(void **state)
 	hw_trace_from_start(CTL_FLOW);
 	expect_enables(STATUS_FILTER_EN | STATUS_CONTEXT_EN);
 	hw_go(FLOW_FAR, KERNEL_IP);
+	expect_enables(STATUS_FILTER_EN | STATUS_CONTEXT_EN);
+	hw_write(MSR_RTIT_CTL, hw_read(MSR_RTIT_CTL));
+	hw_expect_write(MSR_RTIT_STATUS, 0, false);
 	expect_enables(STATUS_FILTER_EN | STATUS_CONTEXT_EN);
 	hw_stop();
 	expect_enables(0);
@@ -122,8 +119,8 @@ static void filter_ranges_add_up_and_an_unused_range_does_nothing(void **state)
 	(void)state;
 	for (unsigned cfg = 0; cfg <= ADDR_CFG_FILTER; cfg++) {
 		hw_open("profile=skylake");
-		set_range(0, USER_IP, USER_IP);
-		set_range(1, KERNEL_IP, UINT64_MAX);
+		hw_set_range(0, USER_IP, USER_IP);
+		hw_set_range(1, KERNEL_IP, UINT64_MAX);
 		hw_trace_from_start(CTL_FLOW | CTL_OS | CTL_ADDR_CFG(0, ADDR_CFG_FILTER) |
 				    CTL_ADDR_CFG(1, cfg));
 		hw_go(FLOW_FAR, KERNEL_IP);
@@ -208,8 +205,8 @@ static void trace_stop_wins_over_a_filter_range(void **state)
 {
 	(void)state;
 	hw_open("profile=skylake");
-	set_range(0, FIRST, LAST);
-	set_range(1, LAST, LAST);
+	hw_set_range(0, FIRST, LAST);
+	hw_set_range(1, LAST, LAST);
 	hw_trace_from_start(CTL_FLOW | CTL_ADDR_CFG(0, ADDR_CFG_FILTER) |
 			    CTL_ADDR_CFG(1, ADDR_CFG_STOP));
 	hw_go(FLOW_JUMP, LAST);
@@ -222,7 +219,7 @@ static void trace_stop_needs_the_context_and_fires_at_an_enable_or_cr3_load(void
 
 	(void)state;
 	hw_open("profile=skylake");
-	set_range(0, KERNEL_IP, KERNEL_IP + 0x100);
+	hw_set_range(0, KERNEL_IP, KERNEL_IP + 0x100);
 	hw_write(MSR_RTIT_CR3_MATCH, PROCESS);
 	hw_trace_from_start(ctl | CTL_CR3_FILTER);
 	hw_go(FLOW_FAR, KERNEL_IP);

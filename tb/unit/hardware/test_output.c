@@ -64,6 +64,23 @@ static void an_end_entry_links_tables_and_holds_no_data(void **state)
 	hw_expect_fed(REGION(1), PAGE_BYTES + 8, 7);
 }
 
+/* TOPA-3, TOPA-6 */
+static void a_start_on_an_end_entry_forgets_the_offset(void **state)
+{
+	(void)state;
+	for (uint64_t offset = 1; offset <= 16; offset++) {
+		hw_open("source=raw flush.pad=on mem.latency=%d", offset % 2 ? 1 : 9);
+		hw_table(TABLE, REGION(0), OTHER_TABLE | ENTRY_END);
+		hw_table(OTHER_TABLE, REGION(1));
+		hw_start(TABLE, 1, offset < 16 ? offset : UINT32_MAX);
+		hw_feed(21);
+		hw_expect_pointers(OTHER_TABLE, 0, 21);
+		hw_expect_fed(REGION(1), 0, 21);
+		hw_stop();
+		hw_expect_pointers(OTHER_TABLE, 0, 32);
+	}
+}
+
 /* Fills the region at @index of TABLE, and checks that the entry at @next follows it. */
 static void expect_step(uint64_t index, uint64_t next)
 {
@@ -316,6 +333,7 @@ int main(void)
 		cmocka_unit_test(a_region_of_every_size_ends_where_it_should),
 		cmocka_unit_test(a_flush_is_exact_at_every_alignment),
 		cmocka_unit_test(an_end_entry_links_tables_and_holds_no_data),
+		cmocka_unit_test(a_start_on_an_end_entry_forgets_the_offset),
 		cmocka_unit_test(a_table_may_be_longer_than_a_page),
 		cmocka_unit_test(the_largest_index_is_followed_by_entry_0),
 		cmocka_unit_test(stop_ends_output_on_the_last_byte_of_its_region),

@@ -85,6 +85,29 @@ static void an_exact_fill_may_rest_on_the_end_entry(void **state)
 	}
 }
 
+/* OPEN-2, TOPA-27. With time to spare, the link has been read before the region fills. */
+static void only_a_fresh_link_to_a_good_entry_is_taken_back(void **state)
+{
+	(void)state;
+	for (unsigned i = 0; i < 6; i++) {
+		const bool bad = i % 2;
+
+		hw_open("source=raw topa.rest_on_end=on topa.prefetch=%u", i / 2);
+		hw_table(TABLE + 8 * 5, REGION(0), OTHER_TABLE | ENTRY_END);
+		hw_table(OTHER_TABLE, REGION(1) | (bad ? MSR_BIT(1) : 0));
+		hw_start(TABLE, 5, PAGE_BYTES - 8);
+		hw_settle();
+		hw_feed(8);
+		hw_stop();
+		hw_expect_pointers(bad ? OTHER_TABLE : TABLE, bad ? 0 : 6, 0);
+
+		hw_write(MSR_RTIT_STATUS, 0);
+		hw_start(TABLE, 5, 3);
+		hw_stop();
+		hw_expect_pointers(TABLE, 5, 3);
+	}
+}
+
 static void a_padded_flush_ends_on_a_multiple_of_16(void **state)
 {
 	(void)state;
@@ -141,6 +164,46 @@ static void the_fifo_holds_as_much_as_its_depth_and_loses_nothing(void **state)
 	}
 }
 
+/* An encoder that ran would count bytes, send the PSB that is due, and meet the TraceStop range. */
+static void a_raw_source_mutes_the_encoder_altogether(void **state)
+{
+	const uint64_t status = STATUS_BYTES(5000) | STATUS_PEND_PSB;
+
+	(void)state;
+	hw_open_raw(PROFILE_TREMONT, "");
+	hw_set_range(0, KERNEL_IP, KERNEL_IP);
+	hw_write(MSR_RTIT_STATUS, status);
+	hw_trace_from_start(CTL_FLOW | CTL_OS | CTL_INJECT_PSB_PMI |
+			    CTL_ADDR_CFG(0, ADDR_CFG_STOP));
+	hw_go(FLOW_FAR, KERNEL_IP);
+	hw_feed(10);
+	hw_stop();
+	assert_int_equal(hw_read(MSR_RTIT_STATUS), status);
+	assert_int_equal(hw.written.count, 10);
+}
+
+/* ERR-12 */
+static void adl037_inverts_just_the_last_word_of_each_page_of_a_range(void **state)
+{
+	(void)state;
+	for (unsigned i = 0; i < 4; i++) {
+		const bool erratum = i % 2, topa = i / 2;
+		const size_t count = PAGE_BYTES + 24;
+
+		hw_open_raw(PROFILE_ALDERLAKE, erratum ? "errata=ADL037" : "");
+		hw_table(TABLE + 8 * 127, REGION(0) | ENTRY_SIZE(2) | ENTRY_STOP);
+		hw_point(topa ? TABLE : REGION(0), 127, PAGE_BYTES - 16);
+		hw_write(MSR_RTIT_CTL, CTL_TRACE_EN | (topa ? CTL_TOPA : 0));
+		hw_feed(count);
+		for (uint64_t page = 1; erratum && !topa && page <= 2; page++) {
+			const uint64_t last = REGION(0) + page * PAGE_BYTES - 8;
+
+			hw_table(last, ~memory_load(hw.machine->memory, last));
+		}
+		hw_expect_fed(REGION(0) + PAGE_BYTES - 16, 0, count);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -148,9 +211,12 @@ int main(void)
 		cmocka_unit_test(edits_to_prefetched_entries_are_seen_only_across_a_disable),
 		cmocka_unit_test(the_offset_after_stop_is_the_size_or_the_last_byte),
 		cmocka_unit_test(an_exact_fill_may_rest_on_the_end_entry),
+		cmocka_unit_test(only_a_fresh_link_to_a_good_entry_is_taken_back),
 		cmocka_unit_test(a_padded_flush_ends_on_a_multiple_of_16),
 		cmocka_unit_test(padding_is_pad_packets_and_can_fill_a_region),
 		cmocka_unit_test(the_fifo_holds_as_much_as_its_depth_and_loses_nothing),
+		cmocka_unit_test(a_raw_source_mutes_the_encoder_altogether),
+		cmocka_unit_test(adl037_inverts_just_the_last_word_of_each_page_of_a_range),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);
