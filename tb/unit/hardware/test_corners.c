@@ -171,6 +171,29 @@ static void a_stop_drops_the_packets_that_are_still_queued(void **state)
 	}
 }
 
+static void results_that_a_stop_cut_off_stay_out_of_the_next_trace(void **state)
+{
+	(void)state;
+	hw_open("profile=tremont");
+	hw_table(OTHER_TABLE, REGION(1) | ENTRY_STOP);
+	hw_point(OTHER_TABLE, 0, PAGE_BYTES - 64);
+	hw_trace_from_start(CTL_FLOW);
+	device_stall_memory(&hw.cpu->pmu, 100);
+	for (uint64_t n = 0; n < 10; n++)
+		hw_go(FLOW_JUMP_INDIRECT, far_target(n));
+	hw_go(FLOW_TAKEN, USER_IP);
+	hw_settle();
+	hw_expect_state(STATUS_STOPPED);
+	hw_stop();
+
+	deque_drop(&hw.written, hw.written.count);
+	hw.checked = 0;
+	hw_write(MSR_RTIT_STATUS, STATUS_BYTES(1));
+	hw_point(OTHER_TABLE, 0, 0);
+	hw_trace(CTL_FLOW);
+	hw_expect("cbr exec pge:401000");
+}
+
 /* TIM-7 */
 static void a_ptw_of_either_size_and_a_pip_each_get_a_cyc(void **state)
 {
@@ -215,6 +238,7 @@ int main(void)
 		cmocka_unit_test(a_psb_comes_once_wherever_it_falls_due_around_an_overflow),
 		cmocka_unit_test(a_first_entry_hidden_by_an_overflow_still_gets_its_mode),
 		cmocka_unit_test(a_stop_drops_the_packets_that_are_still_queued),
+		cmocka_unit_test(results_that_a_stop_cut_off_stay_out_of_the_next_trace),
 		cmocka_unit_test(a_ptw_of_either_size_and_a_pip_each_get_a_cyc),
 		cmocka_unit_test(a_cyc_that_falls_due_at_a_disable_stays_out_of_the_next_trace),
 	};

@@ -159,6 +159,29 @@ static void the_cycle_counter_never_wraps_unseen_and_restarts_at_an_enable(void 
 	assert_in_range(packets[1].packet.payload.cyc.value, 1, 16);
 }
 
+/* TIM-6. The counter has 19 bits. Like any packet, a lone CYC ends a TNT (ORD-1). */
+static void a_lone_cyc_comes_twice_in_each_wrap_and_only_with_cyc_en(void **state)
+{
+	(void)state;
+	for (uint64_t quarter = 1; quarter <= 6; quarter++) {
+		for (uint64_t cyc_en = 0; cyc_en <= CTL_CYC_EN; cyc_en += CTL_CYC_EN) {
+			const bool due = cyc_en && quarter % 2 == 0;
+
+			hw_open("profile=tremont");
+			hw_wait(quarter * MSR_BIT(17) - 500);
+			hw_trace_from_start(CTL_FLOW | cyc_en);
+			hw_go(FLOW_TAKEN, USER_IP);
+			hw_wait(1000);
+			hw_settle();
+			assert_int_equal(hw.written.count > hw.checked, due);
+			hw_listing();
+			hw_go(FLOW_TAKEN, USER_IP);
+			hw_go(FLOW_JUMP_INDIRECT, USER_IP);
+			assert_contains(hw_listing(), due ? "tnt:T " : "tnt:TT ");
+		}
+	}
+}
+
 /* Times as libipt rebuilds them */
 
 #define BRANCHES 20000
@@ -289,6 +312,7 @@ int main(void)
 		cmocka_unit_test(cyc_goes_once_a_cycle_before_a_packet_that_can_have_it),
 		cmocka_unit_test(a_threshold_holds_cyc_back),
 		cmocka_unit_test(the_cycle_counter_never_wraps_unseen_and_restarts_at_an_enable),
+		cmocka_unit_test(a_lone_cyc_comes_twice_in_each_wrap_and_only_with_cyc_en),
 		cmocka_unit_test(with_cyc_libipt_rebuilds_the_very_cycle_of_each_branch),
 		cmocka_unit_test(with_mtc_libipt_rebuilds_times_to_within_a_period),
 		cmocka_unit_test(with_a_cyc_threshold_libipt_stays_within_an_mtc_period),
