@@ -328,6 +328,52 @@ static void nothing_moves_after_a_disable(void **state)
 	hw_expect_pointers(TABLE, 0, written);
 }
 
+static void a_read_ignores_the_write_data_and_changes_nothing(void **state)
+{
+	static const struct {
+		uint32_t msr;
+		uint64_t value, other;
+	} registers[] = {
+		{ MSR_RTIT_OUTPUT_BASE, TABLE, OTHER_TABLE },
+		{ MSR_RTIT_OUTPUT_MASK_PTRS, 0x1234000000ff, 0x7f },
+		{ MSR_RTIT_CTL, CTL_FLOW, CTL_OS },
+		{ MSR_RTIT_STATUS, STATUS_STOPPED, STATUS_ERROR },
+		{ MSR_RTIT_CR3_MATCH, 0x5000, 0x6000 },
+		{ ADDR(1), KERNEL_IP, USER_IP },
+	};
+
+	(void)state;
+	hw_open("profile=tremont");
+	for (size_t i = 0; i < COUNT_OF(registers); i++) {
+		const uint64_t on_the_port[] = { registers[i].other, UINT64_MAX, 0, 0 };
+
+		hw_write(registers[i].msr, registers[i].value);
+		for (size_t n = 0; n < COUNT_OF(on_the_port); n++) {
+			struct msr_access read = { .msr = registers[i].msr,
+						   .value = on_the_port[n] };
+
+			assert_true(cpu_access_msr(hw.cpu, &read));
+			assert_int_equal(read.value, registers[i].value);
+		}
+	}
+}
+
+/* The registers have a clock only while something changes them, such as a PMI or a STOP. */
+static void a_read_in_the_cycle_of_a_stop_changes_nothing_either(void **state)
+{
+	(void)state;
+	for (uint64_t stall = 0; stall < 16; stall++) {
+		hw_open("source=raw msr.cycles=0");
+		hw_table(TABLE, REGION(0) | ENTRY_STOP);
+		hw_start(TABLE, 0, PAGE_BYTES - 8);
+		device_stall_memory(&hw.cpu->pmu, stall);
+		hw_offer(8);
+		for (int reads = 0; reads < 5; reads++)
+			assert_int_equal(hw_read(MSR_RTIT_CTL), CTL_OUTPUT);
+		hw_expect_state(STATUS_STOPPED);
+	}
+}
+
 static void a_part_without_the_cr3_filter_refuses_its_flag_and_its_register(void **state)
 {
 	uint64_t value;
@@ -359,6 +405,8 @@ int main(void)
 		cmocka_unit_test(stopped_and_error_are_sticky_and_keep_an_enable_from_starting),
 		cmocka_unit_test(the_packet_byte_count_follows_the_packets),
 		cmocka_unit_test(nothing_moves_after_a_disable),
+		cmocka_unit_test(a_read_ignores_the_write_data_and_changes_nothing),
+		cmocka_unit_test(a_read_in_the_cycle_of_a_stop_changes_nothing_either),
 		cmocka_unit_test(a_part_without_the_cr3_filter_refuses_its_flag_and_its_register),
 	};
 
