@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "tb/unit/counters/pmc_bench.h"
+
+static struct deque entry_cycles = { .element_size = sizeof(uint64_t) };
 static struct deque seen = { .element_size = sizeof(struct seen_packet) };
 static char text[16 * KIB];
 
@@ -135,6 +138,20 @@ const char *hw_listing(void)
 	return text;
 }
 
+const char *hw_kinds(void)
+{
+	char *to = text;
+
+	for (const char *from = hw_listing(); *from;) {
+		if (*from == ':')
+			from += strcspn(from, " ");
+		else
+			*to++ = *from++;
+	}
+	*to = '\0';
+	return text;
+}
+
 const char *hw_hex(void)
 {
 	hw_settle();
@@ -143,4 +160,40 @@ const char *hw_hex(void)
 		text_append(text, sizeof(text), "%s%02X", text[0] ? " " : "",
 			    *(uint8_t *)deque_at(&hw.written, hw.checked));
 	return text;
+}
+
+static void on_fifo(void *context, const struct device *device, const struct sim_event *event)
+{
+	(void)context;
+	for (uint64_t i = 0; i < event->values[1]; i++)
+		assert_true(deque_append(&entry_cycles, &device->now, 1));
+}
+
+void hw_watch_fifo(void)
+{
+	static struct observer observer;
+
+	observer = (struct observer){ .on[EVENT_FIFO] = on_fifo };
+	deque_drop(&entry_cycles, entry_cycles.count);
+	simulation_add_observer(&hw.machine->sim, &observer);
+}
+
+size_t hw_bytes_entered(void)
+{
+	return entry_cycles.count;
+}
+
+uint64_t hw_entry_cycle(size_t offset)
+{
+	assert_true(offset < entry_cycles.count);
+	return *(const uint64_t *)deque_at(&entry_cycles, offset);
+}
+
+void hw_arm_record(void)
+{
+	hw_write(MSR_PERFEVTSEL0, 0);
+	hw_write(MSR_RELOAD_PMC0, MINUS(1000000));
+	hw_write(MSR_PEBS_ENABLE, PEBS_TO_PT | 1);
+	hw_write(MSR_PMC0, MINUS(1));
+	hw_write(MSR_PERFEVTSEL0, INSTRUCTIONS | USR | EN);
 }

@@ -26,6 +26,8 @@ size_t hw_count_packets(enum pt_packet_type type);
  */
 const char *hw_listing(void);
 #define hw_expect(listing) assert_string_equal(hw_listing(), listing)
+/* The same without payloads, such as "cyc tnt tip". */
+const char *hw_kinds(void);
 
 /* The bytes themselves, such as "02 83". */
 const char *hw_hex(void);
@@ -33,5 +35,13 @@ const char *hw_hex(void);
 
 /* A configuration for libipt that covers everything written. */
 struct pt_config hw_decoder_config(void);
+
+/* Notes when each byte enters the FIFO. For a rig that has yet to trace. */
+void hw_watch_fifo(void);
+size_t hw_bytes_entered(void);
+uint64_t hw_entry_cycle(size_t offset);
+
+/* On tremont: the second user instruction from now puts a basic PEBS record into the trace. */
+void hw_arm_record(void);
 
 #endif

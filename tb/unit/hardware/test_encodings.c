@@ -294,6 +294,112 @@ static void even_a_near_address_comes_in_every_form(void **state)
 	assert_int_equal(forms, 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4 | 1 << 6);
 }
 
+#define DRAWS 1000
+
+/* Returns to @count near addresses, each after @results, and notes the form of each TIP. */
+static void draw_forms(char *forms, size_t count, const char *results)
+{
+	const struct seen_packet *packets;
+	size_t seen, drawn = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		branch(results);
+		hw_go(FLOW_RETURN, USER_IP);
+		hw_wait(2);
+	}
+	packets = hw_packets(&seen);
+	for (size_t i = 0; i < seen; i++)
+		if (packets[i].packet.type == ppt_tip && drawn < count)
+			forms[drawn++] = (char)('0' + packets[i].packet.payload.ip.ipc);
+	assert_int_equal(drawn, count);
+	forms[count] = '\0';
+}
+
+static void any_form_keeps_the_sign_of_an_address(void **state)
+{
+	static const uint64_t corners[] = { USER_IP, 0x7fffffff0000, 0xffff800000000000,
+					    KERNEL_IP };
+	struct random random = { 1 };
+	const struct seen_packet *packets;
+	uint64_t targets[DRAWS];
+	size_t count;
+
+	(void)state;
+	hw_open("packets.ip=any");
+	hw_trace_from_start(CTL_FLOW | CTL_OS | CTL_PSB_FREQ(5));
+	for (size_t i = 0; i < DRAWS; i++) {
+		targets[i] = corners[random_below(&random, COUNT_OF(corners))] + i;
+		hw_go(FLOW_FAR, targets[i]);
+		hw_wait(1);
+	}
+	packets = hw_packets(&count);
+	assert_int_equal(count, DRAWS);
+	for (size_t i = 0; i < DRAWS; i++)
+		assert_int_equal(packets[i].ip, targets[i]);
+}
+
+/* The seed is bits 22:8 of the strap. */
+static void no_form_is_rare_even_with_a_seed_of_zero(void **state)
+{
+	char forms[DRAWS + 1] = "";
+
+	(void)state;
+	for (uint64_t has_psb = 0; has_psb < 2; has_psb++) {
+		unsigned times[8] = { 0 };
+
+		hw_open("packets.ip=any");
+		*hw.cpu->pmu.ports.opt_style_i &= 0xff;
+		hw_reset(0);
+		hw_write(MSR_RTIT_STATUS, STATUS_BYTES(!has_psb));
+		hw_trace_from_start(CTL_FLOW | CTL_PSB_FREQ(5));
+		draw_forms(forms, DRAWS, "");
+		for (size_t i = 0; i < DRAWS; i++)
+			times[forms[i] - '0']++;
+		for (const char *form = "12346"; *form; form++)
+			assert_in_range(times[*form - '0'], DRAWS / 12, DRAWS / 2);
+	}
+}
+
+/* A replay has only the addresses to go by, and may start at any PSB. */
+static void the_forms_depend_on_the_seed_and_the_addresses_since_the_psb(void **state)
+{
+	char first[2][41], later[41];
+
+	(void)state;
+	for (int seed = 0; seed < 2; seed++) {
+		hw_open("packets.ip=any seed=%d", seed + 1);
+		device_schedule(&hw.cpu->pmu, &(struct schedule){ 0 });
+		hw_trace_from_start(CTL_FLOW);
+		for (int i = 0; i < 3; i++) {
+			device_schedule(&hw.cpu->pmu, &(struct schedule){ .psb = true });
+			hw_do(FLOW_NONE, 0);
+			device_schedule(&hw.cpu->pmu, &(struct schedule){ 0 });
+			draw_forms(i ? later : first[seed], sizeof(later) - 1, i == 2 ? "TN" : "");
+			if (i)
+				assert_string_equal(later, first[seed]);
+		}
+	}
+	assert_string_not_equal(first[0], first[1]);
+}
+
+/* So a tool can cut the record out of the trace. */
+static void the_fup_of_a_pebs_record_and_the_address_after_it_are_whole(void **state)
+{
+	(void)state;
+	for (int any = 0; any < 2; any++) {
+		hw_open("profile=tremont packets.ip=%s", any ? "any" : "shortest");
+		hw_trace_from_start(CTL_FLOW);
+		for (int i = 0; i < 12; i++) {
+			hw_arm_record();
+			hw_go(FLOW_RETURN, USER_IP);
+			hw_go(FLOW_RETURN, USER_IP);
+			assert_contains(hw_hex(), "02 B3 7D 00 10 40 00 00 00");
+			hw_go(FLOW_RETURN, USER_IP);
+			assert_true(strlen(hw_hex()) >= strlen("6D 00 10 40 00 00 00"));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -312,6 +418,10 @@ int main(void)
 		cmocka_unit_test(an_opening_psb_plus_has_a_cyc_before_its_tsc),
 		cmocka_unit_test(an_mtc_that_joins_a_group_waits_for_no_later_packet),
 		cmocka_unit_test(even_a_near_address_comes_in_every_form),
+		cmocka_unit_test(any_form_keeps_the_sign_of_an_address),
+		cmocka_unit_test(no_form_is_rare_even_with_a_seed_of_zero),
+		cmocka_unit_test(the_forms_depend_on_the_seed_and_the_addresses_since_the_psb),
+		cmocka_unit_test(the_fup_of_a_pebs_record_and_the_address_after_it_are_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

@@ -235,6 +235,21 @@ static void skl042_loses_the_ovf_before_a_trace_stop(void **state)
 	}
 }
 
+/* ERR-10, OPEN-6. A decoder with the workaround may skip the FUP, so nothing rests on it. */
+static void only_under_apl12_is_the_address_after_an_ovfs_fup_whole(void **state)
+{
+	(void)state;
+	for (int has_erratum = 0; has_erratum < 2; has_erratum++) {
+		open_with(has_erratum ? "APL12" : "none");
+		overflow(CTL_FLOW);
+		assert_contains(hw_hex(), "2D 00 10 02 F3 7D 00 10 40 00 00 00");
+		hw_go(FLOW_RETURN, USER_IP);
+		hw_expect_hex(has_erratum ? "6D 00 10 40 00 00 00" : "2D 00 10");
+		hw_go(FLOW_RETURN, USER_IP);
+		hw_expect_hex("2D 00 10");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -245,6 +260,7 @@ int main(void)
 		cmocka_unit_test(skl168_loses_the_cyc_before_a_psb),
 		cmocka_unit_test(adl037_spoils_a_single_range_of_more_than_a_page),
 		cmocka_unit_test(skl042_loses_the_ovf_before_a_trace_stop),
+		cmocka_unit_test(only_under_apl12_is_the_address_after_an_ovfs_fup_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

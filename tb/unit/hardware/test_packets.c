@@ -263,6 +263,64 @@ static void stop_cuts_a_packet_and_adds_no_pgd(void **state)
 	hw_expect_hex("02 82 02");
 }
 
+/* TOPA-8 */
+static void the_encoder_falls_silent_at_a_stop_and_starts_afresh(void **state)
+{
+	(void)state;
+	for (uint64_t room = 200; room < 217; room++) {
+		hw_open("profile=tremont");
+		hw_watch_fifo();
+		hw_table(TABLE, REGION(0) | ENTRY_STOP);
+		hw_point(TABLE, 0, PAGE_BYTES - room);
+		hw_trace_from_start(CTL_FLOW | CTL_PTW_EN | CTL_FUP_ON_PTW);
+		for (uint64_t n = 0; n < 30; n++)
+			hw_do(FLOW_PTWRITE8, n);
+		hw_wait(100);
+		hw_expect_state(STATUS_STOPPED);
+		assert_true(hw_entry_cycle(hw_bytes_entered() - 1) <= hw.last_write + 1);
+
+		hw_stop();
+		deque_drop(&hw.written, hw.written.count);
+		hw.checked = 0;
+		hw_write(MSR_RTIT_STATUS, 0);
+		hw_point(TABLE, 0, 0);
+		hw_trace(CTL_FLOW);
+		assert_string_equal(hw_kinds(), "psb tsx cbr psbend exec pge");
+	}
+}
+
+/* TIM-6 */
+static void a_cyc_comes_alone_every_half_wrap_whatever_the_threshold(void **state)
+{
+	(void)state;
+	hw_open("profile=tremont");
+	for (uint64_t half = 1; half <= 4; half++) {
+		const struct seen_packet *packets;
+		size_t count;
+
+		hw_wait(half * MSR_BIT(18) - 1000 - hw.cpu->pmu.now);
+		hw_trace_from_start(CTL_FLOW | CTL_CYC_EN | CTL_CYC_THRESH(half < 3 ? 0 : 15));
+		hw_wait(2000);
+		packets = hw_packets(&count);
+		assert_int_equal(count, 1);
+		assert_int_equal(packets[0].packet.type, ppt_cyc);
+		assert_in_range(packets[0].packet.payload.cyc.value, 800, 1000);
+		hw_stop();
+	}
+}
+
+/* TIM-7 */
+static void no_cyc_comes_alone_in_a_cycle_that_has_had_one(void **state)
+{
+	(void)state;
+	hw_open("profile=tremont");
+	hw_wait(MSR_BIT(18) - 1000);
+	hw_trace_from_start(CTL_FLOW | CTL_CYC_EN);
+	hw_wait(MSR_BIT(18) - hw.cpu->pmu.now);
+	hw_do(FLOW_NOT_TAKEN, 0);
+	assert_string_equal(hw_kinds(), "cyc tnt");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,6 +340,9 @@ int main(void)
 		cmocka_unit_test(ptwrite_is_silent_when_its_gate_is_closed),
 		cmocka_unit_test(without_branch_en_no_flow_packet_appears),
 		cmocka_unit_test(stop_cuts_a_packet_and_adds_no_pgd),
+		cmocka_unit_test(the_encoder_falls_silent_at_a_stop_and_starts_afresh),
+		cmocka_unit_test(a_cyc_comes_alone_every_half_wrap_whatever_the_threshold),
+		cmocka_unit_test(no_cyc_comes_alone_in_a_cycle_that_has_had_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

@@ -290,6 +290,42 @@ static void a_branch_in_every_cycle_does_not_overflow(void **state)
 	expect_full_rate(CTL_CYC_EN, 50, anywhere);
 }
 
+/* PSB-2, STS-4, MSR-21 */
+static void pend_psb_and_the_byte_count_act_only_at_an_enable(void **state)
+{
+	static const uint64_t counts[] = { 0, 1, 1900, 2048, 4096, 65536 };
+
+	(void)state;
+	hw_open("profile=tremont");
+	hw_place(USER_IP);
+	for (unsigned n = 0; n < 4 * COUNT_OF(counts); n++) {
+		const bool injects = n & 1, pending = n & 2;
+		const uint64_t count = counts[n / 4], ctl = injects ? CTL_INJECT_PSB_PMI : 0;
+		const uint64_t status = STATUS_BYTES(count) | (pending ? STATUS_PEND_PSB : 0);
+
+		/* The mode of the last trace lingers while tracing is off. */
+		psbs_at_next_enable(ctl);
+		hw_write(MSR_RTIT_STATUS, status);
+		hw_wait(10);
+		assert_int_equal(hw_read(MSR_RTIT_STATUS), status);
+		assert_int_equal(psbs_at_next_enable(ctl),
+				 !count || count >= 2048 || (injects && pending));
+		assert_int_equal(hw_read(MSR_RTIT_STATUS) & STATUS_PEND_PSB,
+				 injects ? 0 : status & STATUS_PEND_PSB);
+	}
+}
+
+static void the_byte_count_stands_while_the_feed_replaces_the_encoder(void **state)
+{
+	(void)state;
+	hw_open_raw(PROFILE_TREMONT, "");
+	hw_write(MSR_RTIT_STATUS, STATUS_BYTES(1));
+	hw_trace_from_start(CTL_FLOW);
+	jump_in_place(10);
+	hw_stop();
+	assert_int_equal(hw_read(MSR_RTIT_STATUS), STATUS_BYTES(1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -308,6 +344,8 @@ int main(void)
 		cmocka_unit_test(a_trace_stop_during_an_overflow_follows_the_ovf),
 		cmocka_unit_test(an_overflow_loses_mtcs_and_its_ovf_has_a_cyc),
 		cmocka_unit_test(a_branch_in_every_cycle_does_not_overflow),
+		cmocka_unit_test(pend_psb_and_the_byte_count_act_only_at_an_enable),
+		cmocka_unit_test(the_byte_count_stands_while_the_feed_replaces_the_encoder),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);
