@@ -61,7 +61,7 @@ void expect(const twin &pair, const char *port, uint64_t fast, uint64_t plain)
 	std::abort();
 }
 
-// Only the two limits may differ, and a payload while it is not valid.
+// A payload may differ while it is not valid, and batches may raise the two limits.
 void compare(const twin &pair, bool skipped)
 {
 #define SAME(port) expect(pair, #port, *pair.fast.port, pair.plain.port)
@@ -69,6 +69,8 @@ void compare(const twin &pair, bool skipped)
 	if (!skipped) // the pulse lasts until the next clock edge
 		SAME(msr_done_o);
 	SAME(mem_read_valid_o), SAME(mem_write_valid_o), SAME(probe_count_o);
+	if (!pair.plain.retire_limit_o || *pair.fast.retire_limit_o < pair.plain.retire_limit_o)
+		SAME(retire_limit_o);
 	SAME(reg_read_o);
 	if (pair.plain.reg_read_o)
 		SAME(reg_addr_o), SAME(reg_back_o);

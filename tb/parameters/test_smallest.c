@@ -28,6 +28,7 @@ static void what_is_not_built_faults_whatever_the_straps_say(void **state)
 	hw_expect_write(MSR_PERF_GLOBAL_CTRL, 1, false);
 	hw_expect_write(MSR_RTIT_OUTPUT_BASE, MSR_BIT(37), true);
 	hw_expect_write(MSR_RTIT_OUTPUT_BASE, MSR_BIT(38), false);
+	assert_int_equal(hw_read(MSR_PERF_GLOBAL_INUSE), 0);
 	assert_int_equal(hw_read(MSR_PERF_CAPABILITIES), PERF_CAP_FULL_WIDTH);
 	assert_int_equal(hw_read(MSR_MISC_ENABLE),
 			 MSR_BIT(7) | MSR_BIT(11) | MSR_BIT(12)); /* DS-1 */
