@@ -64,7 +64,7 @@ static void expect_mtcs(size_t expected)
 }
 
 /* Finds the new packets in @places, apart from CYC. Marks where the MTC was in @unseen. */
-static void strike_place(const char *places, char *unseen)
+static void match_places(const char *places, char *unseen)
 {
 	char kinds[TEXT_BYTES] = "", *rest;
 	size_t at = 0;
@@ -95,7 +95,7 @@ static void expect_places(uint64_t ctl, const char *program, const char *places)
 		retire(program);
 		hw_wait(30);
 		expect_mtcs(1);
-		strike_place(places, unseen);
+		match_places(places, unseen);
 	}
 	if (strchr(unseen, '*'))
 		give_up("no MTC came at \"%s\"", unseen);
