@@ -4,13 +4,6 @@
 #define SMALL_TABLE  UINT64_C(0x1200000000)
 #define SMALL_REGION UINT64_C(0x3ffffff000)
 
-static bool has_msr(uint32_t msr)
-{
-	uint64_t value;
-
-	return cpu_rdmsr(hw.cpu, msr, &value);
-}
-
 static void what_is_not_built_faults_whatever_the_straps_say(void **state)
 {
 	static const uint32_t absent[] = {
@@ -22,7 +15,7 @@ static void what_is_not_built_faults_whatever_the_straps_say(void **state)
 	(void)state;
 	hw_open("profile=tremont");
 	for (size_t i = 0; i < COUNT_OF(absent); i++)
-		assert_false(has_msr(absent[i]));
+		assert_false(hw_has_msr(absent[i]));
 	hw_expect_write(MSR_RTIT_ADDR0_A + 1, USER_IP, true);
 	hw_expect_write(MSR_RTIT_CTL, UINT64_C(1) << 36, false);
 	hw_expect_write(MSR_PERF_GLOBAL_CTRL, 1, false);
@@ -39,7 +32,7 @@ static void branch_records_that_are_not_built_never_hold_the_core(void **state)
 	(void)state;
 	for (unsigned profile = 0; profile < PROFILE_COUNT; profile++) {
 		hw_open_raw(profile, "");
-		assert_false(has_msr(MSR_LBR_SELECT) || has_msr(MSR_LASTBRANCH_0_FROM_IP));
+		assert_false(hw_has_msr(MSR_LBR_SELECT) || hw_has_msr(MSR_LASTBRANCH_0_FROM_IP));
 		hw_write(MSR_DEBUGCTL, DEBUGCTL_LBR | DEBUGCTL_TR | DEBUGCTL_BTS);
 		hw_place(USER_IP);
 		assert_false(*hw.cpu->pmu.ports.assist_o);

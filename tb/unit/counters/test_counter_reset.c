@@ -1,5 +1,4 @@
-/* What a reset clears in the counters, and the straps that it samples, beyond those of a profile.
- */
+/* What a reset clears in the counters, and the straps that it samples, whatever the profile. */
 #include "sim/hw/model/model.h"
 #include "tb/unit/counters/pmc_bench.h"
 

@@ -81,6 +81,13 @@ void hw_reset(uint32_t more_ebx)
 	device_resync(&hw.cpu->pmu, hw.cpu->pmu.ip, hw.cpu->pmu.cpl, hw.cpu->pmu.cr3);
 }
 
+bool hw_has_msr(uint32_t msr)
+{
+	uint64_t value;
+
+	return cpu_rdmsr(hw.cpu, msr, &value);
+}
+
 uint64_t hw_read(uint32_t msr)
 {
 	uint64_t value;

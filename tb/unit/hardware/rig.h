@@ -50,6 +50,7 @@ int hw_close(void **state);
 /* A cold reset into a part with these further bits in CPUID.(14H,0):EBX. */
 void hw_reset(uint32_t more_ebx);
 
+bool hw_has_msr(uint32_t msr);
 uint64_t hw_read(uint32_t msr);
 void hw_write(uint32_t msr, uint64_t value);
 /* The write must be taken if @legal, and otherwise fault and change nothing. */

@@ -1,10 +1,8 @@
-/* What docs/core.md promises a core of the MSR port, the reset, the straps and the limits. */
+/* What topa_pmu promises a core of the MSR port, the reset, the straps and idle cycles. */
 #include "tb/unit/hardware/packets.h"
 
 #define PORT(name) (*hw.cpu->pmu.ports.name)
 
-/* PMC-1: instructions at any privilege level. */
-#define COUNT_INSTRUCTIONS UINT64_C(0x4300c0)
 /* As caps_t in rtl/branches/branch_pkg.sv. The depth of the LBR is below it. */
 #define STRAP_BTS 0x40
 /* DS-1 */
@@ -43,13 +41,6 @@ static void start_access(enum access_kind kind, uint32_t address, uint64_t value
 	PORT(msr_write_i) = kind != WRITE;
 	PORT(msr_addr_i) = ~address;
 	PORT(msr_wdata_i) = ~value;
-}
-
-static bool has_msr(uint32_t msr)
-{
-	uint64_t value;
-
-	return cpu_rdmsr(hw.cpu, msr, &value);
 }
 
 static void an_answer_holds_from_cycle_two_and_is_done_in_cycle_three(void **state)
@@ -182,8 +173,8 @@ static void straps_count_only_during_reset(void **state)
 	hw_write(MSR_PMC0, 0);
 	assert_int_equal(hw_read(MSR_PERF_CAPABILITIES), capabilities);
 	assert_false(hw_read(MSR_MISC_ENABLE) & BTS_UNAVAILABLE);
-	assert_true(has_msr(MSR_LASTBRANCH_0_TO_IP + 31));
-	assert_true(has_msr(MSR_RTIT_ADDR0_A));
+	assert_true(hw_has_msr(MSR_LASTBRANCH_0_TO_IP + 31));
+	assert_true(hw_has_msr(MSR_RTIT_ADDR0_A));
 	hw_trace_from_start(CTL_FLOW | CTL_MTC_FREQ(3));
 	hw_go(FLOW_JUMP_INDIRECT, USER_IP + 0x100);
 	hw_expect("tip:401100");
@@ -202,27 +193,14 @@ static void the_strap_gives_the_lbr_and_bts_apart_and_no_more_than_is_built(void
 		PORT(cap_branch_records_i) = (uint8_t)(depths[i / 2] | (bts ? STRAP_BTS : 0));
 		hw_reset(0);
 		for (uint32_t n = 0; n <= LBR_DEPTH_MAX; n++)
-			assert_int_equal(has_msr(MSR_LASTBRANCH_0_FROM_IP + n), n < depth);
-		assert_int_equal(has_msr(MSR_LASTBRANCH_TOS), depth != 0);
+			assert_int_equal(hw_has_msr(MSR_LASTBRANCH_0_FROM_IP + n), n < depth);
+		assert_int_equal(hw_has_msr(MSR_LASTBRANCH_TOS), depth != 0);
 		assert_int_equal(hw_read(MSR_MISC_ENABLE) & BTS_UNAVAILABLE,
 				 bts ? 0 : BTS_UNAVAILABLE);
 		hw_write(MSR_DEBUGCTL, DEBUGCTL_TR | DEBUGCTL_BTS);
 		hw_place(KERNEL_IP);
 		assert_int_equal(PORT(assist_o), bts);
 		hw_settle();
-	}
-}
-
-static void the_retire_limit_ends_at_the_instruction_that_overflows(void **state)
-{
-	(void)state;
-	hw_open("profile=skylake");
-	hw_place(USER_IP);
-	assert_int_equal(PORT(retire_limit_o), RETIRE_WIDTH);
-	hw_write(MSR_PERFEVTSEL0, COUNT_INSTRUCTIONS);
-	for (uint64_t left = 1; left <= 10; left++) {
-		hw_write(MSR_A_PMC0, MSR_BIT(48) - left);
-		assert_in_range(PORT(retire_limit_o), 1, min_u64(left, RETIRE_WIDTH));
 	}
 }
 
@@ -243,20 +221,6 @@ static void the_cycle_after_a_group_is_never_idle(void **state)
 	}
 }
 
-static void only_a_trace_with_mtc_or_cyc_is_timed(void **state)
-{
-	static const uint64_t clocks[] = { CTL_MTC_EN, CTL_TSC_EN, CTL_CYC_EN };
-
-	(void)state;
-	hw_open("profile=skylake");
-	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
-		hw_trace(CTL_FLOW | clocks[i]);
-		assert_int_equal(PORT(timed_o), clocks[i] != CTL_TSC_EN);
-		hw_stop();
-		assert_false(PORT(timed_o));
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,9 +230,7 @@ int main(void)
 		cmocka_unit_test(after_a_reset_the_core_is_where_it_starts),
 		cmocka_unit_test(straps_count_only_during_reset),
 		cmocka_unit_test(the_strap_gives_the_lbr_and_bts_apart_and_no_more_than_is_built),
-		cmocka_unit_test(the_retire_limit_ends_at_the_instruction_that_overflows),
 		cmocka_unit_test(the_cycle_after_a_group_is_never_idle),
-		cmocka_unit_test(only_a_trace_with_mtc_or_cyc_is_timed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, hw_close);

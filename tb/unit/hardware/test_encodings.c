@@ -385,6 +385,8 @@ static void the_forms_depend_on_the_seed_and_the_addresses_since_the_psb(void **
 /* So a tool can cut the record out of the trace. */
 static void the_fup_of_a_pebs_record_and_the_address_after_it_are_whole(void **state)
 {
+	const char *tip;
+
 	(void)state;
 	for (int any = 0; any < 2; any++) {
 		hw_open("profile=tremont packets.ip=%s", any ? "any" : "shortest");
@@ -395,7 +397,9 @@ static void the_fup_of_a_pebs_record_and_the_address_after_it_are_whole(void **s
 			hw_go(FLOW_RETURN, USER_IP);
 			assert_contains(hw_hex(), "02 B3 7D 00 10 40 00 00 00");
 			hw_go(FLOW_RETURN, USER_IP);
-			assert_true(strlen(hw_hex()) >= strlen("6D 00 10 40 00 00 00"));
+			tip = hw_hex();
+			if (strcmp(tip, "CD 00 10 40 00 00 00 00 00") != 0)
+				assert_string_equal(tip, "6D 00 10 40 00 00 00");
 		}
 	}
 }

@@ -167,7 +167,9 @@ static void mtcs_that_fall_due_in_a_stall_are_all_kept_and_pass_no_event(void **
 
 static void an_mtc_that_a_schedule_places_keeps_nothing_of_an_earlier_trace(void **state)
 {
+	const struct seen_packet *packets;
 	uint8_t values[2];
+	size_t count;
 
 	(void)state;
 	hw_open("profile=skylake");
@@ -178,7 +180,9 @@ static void an_mtc_that_a_schedule_places_keeps_nothing_of_an_earlier_trace(void
 		start(0, 100, false);
 		device_schedule(&hw.cpu->pmu, &(struct schedule){ .mtc_at = 1 });
 		retire("r");
-		values[i] = hw_packets(&(size_t){ 0 })[0].packet.payload.mtc.ctc;
+		packets = hw_packets(&count);
+		assert_true(count && packets[0].packet.type == ppt_mtc);
+		values[i] = packets[0].packet.payload.mtc.ctc;
 		device_schedule(&hw.cpu->pmu, NULL);
 	}
 	assert_int_equal(values[0], values[1]);

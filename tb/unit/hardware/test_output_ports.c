@@ -204,6 +204,8 @@ static void a_reset_leaves_nothing_of_the_last_table_address(void **state)
 	hw_open("source=raw");
 	at_first = *ports()->mem_read_addr_o;
 	start_one_region(0);
+	hw_settle();
+	assert_int_not_equal(*ports()->mem_read_addr_o, at_first);
 	hw_reset(0);
 	assert_int_equal(*ports()->mem_read_addr_o, at_first);
 }

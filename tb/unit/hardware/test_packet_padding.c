@@ -118,8 +118,9 @@ static void an_ovf_enters_the_fifo_alone_even_on_broadwell(void **state)
 	for (int i = 0; i < 100; i++)
 		hw_go(FLOW_RETURN, USER_IP);
 	packets = hw_packets(&count);
-	while (packets[at].packet.type != ppt_ovf)
-		assert_true(++at < count);
+	while (at < count && packets[at].packet.type != ppt_ovf)
+		at++;
+	assert_true(at < count);
 	at = packets[at].offset;
 	assert_true(hw_entry_cycle(at - 1) < hw_entry_cycle(at));
 	assert_true(hw_entry_cycle(at + 1) < hw_entry_cycle(at + 2));

@@ -1,6 +1,6 @@
 /*
  * The cycle in which each packet enters the FIFO. While others wait, the packetizer sends one a
- * cycle, or two or three where its header says that they share.
+ * cycle, or two or three where pt_packetizer.sv says that they share.
  */
 #include "tb/unit/hardware/packets.h"
 

@@ -102,12 +102,12 @@ static void expect_places(const char *settings, uint64_t ctl)
 	hw_trace(CTL_PROGRAM | ctl);
 	hw_listing();
 	for (int round = 0; round < 100; round++) {
-		struct schedule due = { .mtc_at = (uint16_t)random_next(&random),
-					.cyc_before = (uint16_t)random_next(&random) };
+		const uint64_t bits = random_next(&random);
+		struct schedule due = { .mtc_at = (uint16_t)(bits & bits >> 16),
+					.cyc_before = (uint16_t)(bits >> 32) };
 		char expected[TEXT_BYTES] = "";
 		bool first = true;
 
-		due.mtc_at &= (uint16_t)random_next(&random);
 		do {
 			const struct step *step = &steps[next++ % COUNT_OF(steps)];
 

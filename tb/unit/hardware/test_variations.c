@@ -86,7 +86,7 @@ static void an_exact_fill_may_rest_on_the_end_entry(void **state)
 }
 
 /* OPEN-2, TOPA-27. With time to spare, the link has been read before the region fills. */
-static void only_a_fresh_link_to_a_good_entry_is_taken_back(void **state)
+static void the_pointers_rest_on_an_end_entry_only_if_its_target_is_valid(void **state)
 {
 	(void)state;
 	for (unsigned i = 0; i < 6; i++) {
@@ -211,7 +211,7 @@ int main(void)
 		cmocka_unit_test(edits_to_prefetched_entries_are_seen_only_across_a_disable),
 		cmocka_unit_test(the_offset_after_stop_is_the_size_or_the_last_byte),
 		cmocka_unit_test(an_exact_fill_may_rest_on_the_end_entry),
-		cmocka_unit_test(only_a_fresh_link_to_a_good_entry_is_taken_back),
+		cmocka_unit_test(the_pointers_rest_on_an_end_entry_only_if_its_target_is_valid),
 		cmocka_unit_test(a_padded_flush_ends_on_a_multiple_of_16),
 		cmocka_unit_test(padding_is_pad_packets_and_can_fill_a_region),
 		cmocka_unit_test(the_fifo_holds_as_much_as_its_depth_and_loses_nothing),
