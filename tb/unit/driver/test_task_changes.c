@@ -105,7 +105,8 @@ static void a_copy_traces_its_originals_ranges_until_an_exec(void **state)
 	assert_int_equal(bits_of(mock_cpu(&t.mock)->pt.ctl, 35, 32), 1);
 	assert_memory_equal(range, ((uint64_t[]){ 0x400010, 0x40002f }), 16);
 	perf_task_exec(child, "b", false);
-	assert_int_not_equal(range[0], 0x400010);
+	assert_int_equal(bits_of(mock_cpu(&t.mock)->pt.ctl, 35, 32), 1);
+	assert_memory_equal(range, ((uint64_t[]){ 0, 0 }), 16);
 	perf_task_exit(child);
 	traced_finish(&t);
 }
