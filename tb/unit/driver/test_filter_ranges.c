@@ -113,20 +113,23 @@ static void range_is_the_bytes_of_the_filter_that_the_mapping_shows(void **state
 	traced_finish(&t);
 }
 
-static void start_address_without_a_size_resolves_only_inside_the_mapping(void **state)
+static void start_or_stop_without_a_size_resolves_only_inside_the_mapping(void **state)
 {
+	static const enum perf_filter_action actions[] = { PERF_FILTER_START, PERF_FILTER_STOP };
 	const struct perf_mapping mapping = {
 		.start = BASE, .offset = 2, .length = 3, .path = "/a"
 	};
 
 	(void)state;
 	start();
-	for (uint64_t offset = 0; offset < 7; offset++) {
-		const struct perf_filter filter = { PERF_FILTER_START, offset, 0, "/a" };
+	for (size_t i = 0; i < COUNT_OF(actions); i++) {
+		for (uint64_t offset = 0; offset < 7; offset++) {
+			const struct perf_filter filter = { actions[i], offset, 0, "/a" };
 
-		assert_int_equal(set_filters(&filter, 1), 0);
-		perf_task_mmap(t.task, &mapping);
-		expect_range(0, PERF_FILTER_START, offset - 2 < 3 ? BASE + offset - 2 : 0, 0);
+			assert_int_equal(set_filters(&filter, 1), 0);
+			perf_task_mmap(t.task, &mapping);
+			expect_range(0, actions[i], offset - 2 < 3 ? BASE + offset - 2 : 0, 0);
+		}
 	}
 	traced_finish(&t);
 }
@@ -293,7 +296,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(range_is_the_bytes_of_the_filter_that_the_mapping_shows),
-		cmocka_unit_test(start_address_without_a_size_resolves_only_inside_the_mapping),
+		cmocka_unit_test(start_or_stop_without_a_size_resolves_only_inside_the_mapping),
 		cmocka_unit_test(
 			each_file_follows_its_newest_mapping_until_exec_and_addresses_stay),
 		cmocka_unit_test(new_filters_reach_a_copy_whose_mappings_are_its_own),
