@@ -55,8 +55,9 @@ static struct abi_attr random_attr(bool member)
 static void open_at_random(size_t slot)
 {
 	size_t other = random_below(&dice, EVENTS);
-	struct perf_open_request where =
-		ON_TASK_CPU(tasks[random_below(&dice, TASKS)], (int)random_below(&dice, 3) - 1);
+	struct perf_task *task = tasks[random_below(&dice, TASKS)];
+	int cpu = (int)random_below(&dice, 3) - 1;
+	struct perf_open_request where = ON_TASK_CPU(task, cpu);
 	struct user *user = &users[slot];
 
 	if (users[other].event && !one_in(3)) {

@@ -118,12 +118,10 @@ static void start_at_random(void)
 
 	traced_open(&t, random_below(&dice, 3) ? &mock_skylake : &mock_broadwell,
 		    PT_ATTR(.aux_watermark = watermark));
-	t.mock.quirks = (struct fake_pt_quirks){
-		.stop_one_short = random_below(&dice, 2),
-		.rest_on_end = random_below(&dice, 2),
-		.flush_pads = (unsigned)random_below(&dice, 16),
-		.early_margin = 1 + (unsigned)random_below(&dice, 512),
-	};
+	t.mock.quirks.stop_one_short = random_below(&dice, 2);
+	t.mock.quirks.rest_on_end = random_below(&dice, 2);
+	t.mock.quirks.flush_pads = (unsigned)random_below(&dice, 16);
+	t.mock.quirks.early_margin = 1 + (unsigned)random_below(&dice, 512);
 	t.mock.max_chunk_order = (unsigned)random_below(&dice, 4);
 	t.mock.fail_countdown = 3 + (long)random_below(&dice, 2);
 	if (user_map_aux(&t.user, size, true))

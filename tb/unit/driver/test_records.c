@@ -127,8 +127,10 @@ static void scribbling_on_the_control_page_corrupts_nothing(void **state)
 	traced_start(&t, &mock_skylake, 8 * KIB, 0);
 	words = t.user.data.pages[0];
 	for (int round = 0; round < 300; round++) {
-		for (size_t i = 0; i < PAGE_BYTES / 8; i++)
-			words[i] = random_next(&dice) >> random_below(&dice, 64);
+		for (size_t i = 0; i < PAGE_BYTES / 8; i++) {
+			words[i] = random_next(&dice);
+			words[i] >>= random_below(&dice, 64);
+		}
 		perf_event_enable(t.user.event, false);
 		fake_pt_feed(&t.mock, 100);
 		write_numbered(0, 10);

@@ -361,13 +361,16 @@ static struct item *new_item(struct item like)
 
 static void open_event(struct item *leader, int context)
 {
+	const int pmu = one_in(2) ? 0 : 1 + (int)random_below(&dice, 2);
+	const int cpu = one_in(4) ? (int)random_below(&dice, MOCK_CPUS) : -1;
+	const bool cannot_run = one_in(16);
 	struct item *item = new_item((struct item){
 		.leader = leader,
-		.pmu = one_in(2) ? 0 : 1 + (int)random_below(&dice, 2),
-		.cpu = one_in(4) ? (int)random_below(&dice, MOCK_CPUS) : -1,
+		.pmu = pmu,
+		.cpu = cpu,
 		.context = leader ? leader->context : context,
 		.opener = current[mock.cpu],
-		.cannot_run = one_in(16),
+		.cannot_run = cannot_run,
 	});
 	struct abi_attr *attr = &item->attr;
 
