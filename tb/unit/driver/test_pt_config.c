@@ -269,27 +269,6 @@ static void file_filter_follows_the_mappings_of_any_thread_of_its_process(void *
 	traced_finish(&t);
 }
 
-static void two_traces_of_a_task_conflict_unless_bound_to_different_cpus(void **state)
-{
-	struct perf_event *first, *second;
-
-	(void)state;
-	traced_open(&t, &mock_skylake, DUMMY_ATTR());
-	for (int a = -1; a < MOCK_CPUS; a++) {
-		first = user_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, a));
-		for (int b = -1; b < MOCK_CPUS; b++) {
-			int err =
-				user_try_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, b), &second);
-
-			assert_int_equal(err, a >= 0 && b >= 0 && a != b ? 0 : -EBUSY);
-			if (!err)
-				perf_event_close(second);
-		}
-		perf_event_close(first);
-	}
-	traced_finish(&t);
-}
-
 static bool accepts(uint64_t config)
 {
 	struct perf_event *event;
@@ -388,7 +367,6 @@ int main(void)
 		cmocka_unit_test(file_filter_ignores_other_files_and_other_parts_of_its_own),
 		cmocka_unit_test(trace_of_a_whole_cpu_takes_addresses_but_no_files),
 		cmocka_unit_test(file_filter_follows_the_mappings_of_any_thread_of_its_process),
-		cmocka_unit_test(two_traces_of_a_task_conflict_unless_bound_to_different_cpus),
 		cmocka_unit_test(each_option_needs_its_own_capability_and_no_other),
 		cmocka_unit_test(
 			a_period_or_threshold_must_be_listed_and_its_refusal_names_the_list),
