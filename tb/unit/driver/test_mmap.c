@@ -348,10 +348,9 @@ static void data_ring_of_2_gib_is_tried_and_a_larger_one_refused(void **state)
 	traced_finish(&t);
 }
 
-static void mapping_that_runs_out_of_memory_changes_nothing(void **state)
+static void fail_each_allocation_of_both_mappings(const struct mock_part *part)
 {
-	(void)state;
-	traced_open(&t, &mock_skylake, PT_ATTR(.aux_watermark = 1));
+	traced_open(&t, part, PT_ATTR(.aux_watermark = 1));
 	user_unmap(&t.user, &t.user.data);
 	for (int aux = 0; aux < 2; aux++) {
 		const long allocations = t.mock.live_allocations;
@@ -372,7 +371,15 @@ static void mapping_that_runs_out_of_memory_changes_nothing(void **state)
 		}
 		assert_true(nth > 5);
 	}
+	assert_true(fake_pt_tracing(&t.mock));
 	traced_finish(&t);
+}
+
+static void mapping_that_runs_out_of_memory_changes_nothing(void **state)
+{
+	(void)state;
+	fail_each_allocation_of_both_mappings(&mock_skylake);
+	fail_each_allocation_of_both_mappings(&mock_broadwell);
 }
 
 static void control_page_reads_no_clock_but_that_of_the_events_cpu(void **state)

@@ -117,33 +117,6 @@ static void table_of_another_buffer_is_a_flagged_loss(void **state)
 	}
 }
 
-static void mapping_leaks_nothing_when_any_allocation_fails(void **state)
-{
-	const struct mock_part *parts[] = { &mock_skylake, &mock_broadwell };
-
-	(void)state;
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		long before, nth = 0;
-		int err;
-
-		traced_open(&t, parts[i], PT_ATTR(.aux_watermark = 4 * KIB));
-		before = t.mock.live_allocations;
-		for (;;) {
-			t.mock.fail_countdown = ++nth;
-			err = user_map_aux(&t.user, 16 * KIB, true);
-			if (t.mock.fail_countdown)
-				break;
-			assert_int_equal(err, -ENOMEM);
-			assert_int_equal(t.mock.live_allocations, before);
-		}
-		assert_true(nth > 1);
-		assert_int_equal(err, 0);
-		assert_true(fake_pt_tracing(&t.mock));
-		t.mock.fail_countdown = 0;
-		traced_finish(&t);
-	}
-}
-
 static void group_does_not_run_while_its_trace_has_nowhere_to_write(void **state)
 {
 	struct perf_event *member;
@@ -229,7 +202,6 @@ int main(void)
 		cmocka_unit_test(only_the_end_of_the_stop_region_is_a_truncation),
 		cmocka_unit_test(a_full_stop_region_is_a_truncation_even_if_stopped_is_clear),
 		cmocka_unit_test(table_of_another_buffer_is_a_flagged_loss),
-		cmocka_unit_test(mapping_leaks_nothing_when_any_allocation_fails),
 		cmocka_unit_test(group_does_not_run_while_its_trace_has_nowhere_to_write),
 		cmocka_unit_test(
 			one_byte_short_is_full_if_stopped_unless_a_stop_filter_wrote_its_packet),
