@@ -153,7 +153,7 @@ static bool lay_out(struct ring *ring, unsigned cuts)
 }
 
 /* A ring is a power of two pages long. Returns the number of layouts. */
-static unsigned check_every_layout(enum pt_layout layout, size_t most_pages)
+static unsigned check_every_layout(enum pt_layout layout)
 {
 	static struct ring ring;
 	unsigned layouts = 0;
@@ -161,7 +161,7 @@ static unsigned check_every_layout(enum pt_layout layout, size_t most_pages)
 	ring.layout = layout;
 	ring.cases = ring.refusals = 0;
 	mock_init(&ring.mock, &mock_skylake);
-	for (size_t pages = 1; pages <= most_pages; pages *= 2) {
+	for (size_t pages = 1; pages <= PAGES_MAX; pages *= 2) {
 		ring.area = (struct perf_aux_area){ ring.pages, ring.orders, pages, false };
 		ring.size = pages * PAGE_BYTES;
 		for (unsigned cuts = 0; cuts < 1u << (pages - 1); cuts++) {
@@ -176,30 +176,21 @@ static unsigned check_every_layout(enum pt_layout layout, size_t most_pages)
 	return layouts;
 }
 
-/* A small part of the next two, so that most faults show at once. */
-static void markers_follow_the_rules_in_rings_of_up_to_four_pages(void **state)
-{
-	(void)state;
-	assert_int_equal(check_every_layout(PT_MULTI_ENTRY, 4), 1 + 2 + 6);
-	assert_int_equal(check_every_layout(PT_SINGLE_ENTRY, 4), 1 + 2 + 6);
-}
-
 static void markers_follow_the_rules_for_every_layout_of_small_rings(void **state)
 {
 	(void)state;
-	assert_int_equal(check_every_layout(PT_MULTI_ENTRY, PAGES_MAX), 1 + 2 + 6 + 56);
+	assert_int_equal(check_every_layout(PT_MULTI_ENTRY), 1 + 2 + 6 + 56);
 }
 
 static void a_single_entry_ring_halts_at_each_region_in_every_layout(void **state)
 {
 	(void)state;
-	assert_int_equal(check_every_layout(PT_SINGLE_ENTRY, PAGES_MAX), 1 + 2 + 6 + 56);
+	assert_int_equal(check_every_layout(PT_SINGLE_ENTRY), 1 + 2 + 6 + 56);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(markers_follow_the_rules_in_rings_of_up_to_four_pages),
 		cmocka_unit_test(markers_follow_the_rules_for_every_layout_of_small_rings),
 		cmocka_unit_test(a_single_entry_ring_halts_at_each_region_in_every_layout),
 	};
