@@ -1,9 +1,9 @@
 /* An AUX area as its PMU sees it: the chunks that it is made of, and each transaction. */
-#include "driver/perf/pmu.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define TRACE_TYPE 40
-#define PLAIN_TYPE 41
+#define TRACE_TYPE STUB_TYPE
+#define PLAIN_TYPE (STUB_TYPE + 1)
 #define SIZE	   (8 * KIB)
 
 static struct traced t;
@@ -14,27 +14,11 @@ static const struct perf_aux_area *area;
 static bool refuses;
 static unsigned trace_starts, plain_starts;
 
-static int accept_event(struct perf_event *event)
-{
-	(void)event;
-	return 0;
-}
-
 static int count_start(struct perf_event *event)
 {
 	trace_starts += event->pmu == &trace;
 	plain_starts += event->pmu == &plain;
 	return 0;
-}
-
-static void ignore_event(struct perf_event *event)
-{
-	(void)event;
-}
-
-static void ignore_pmu(struct perf_pmu *pmu)
-{
-	(void)pmu;
 }
 
 static void *keep_area(struct perf_event *event, const struct perf_aux_area *offered)
@@ -50,17 +34,17 @@ static void forget_area(void *buffer)
 }
 
 static const struct perf_pmu_ops plain_ops = {
-	.event_init = accept_event,
-	.release = ignore_pmu,
+	.event_init = stub_accept,
+	.release = stub_release,
 	.add = count_start,
-	.del = ignore_event,
+	.del = stub_ignore,
 };
 
 static const struct perf_pmu_ops trace_ops = {
-	.event_init = accept_event,
-	.release = ignore_pmu,
+	.event_init = stub_accept,
+	.release = stub_release,
 	.add = count_start,
-	.del = ignore_event,
+	.del = stub_ignore,
 	.setup_aux = keep_area,
 	.free_aux = forget_area,
 };

@@ -1,11 +1,10 @@
 /* Each byte of PERF_RECORD_SAMPLE, in a ring that held other bytes before. */
 #include "driver/perf/format.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define OWN_TYPE      40
-#define OWN_ATTR(...) ((struct abi_attr){ .type = OWN_TYPE, __VA_ARGS__ })
-#define TRACE_WORD    UINT64_C(0x7777777777777777)
-#define COUNT	      33
+#define TRACE_WORD UINT64_C(0x7777777777777777)
+#define COUNT	   33
 
 static const uint64_t hardware_record[] = { 0x1111111122222222, 0x3333333344444444 };
 /* In the order of perf_event_open(2). */
@@ -20,33 +19,6 @@ static struct user_record record;
 static struct perf_aux_handle handle;
 static bool can_copy;
 
-static int own_accept(struct perf_event *event)
-{
-	(void)event;
-	return 0;
-}
-
-static void own_del(struct perf_event *event)
-{
-	(void)event;
-}
-
-static void own_release(struct perf_pmu *pmu)
-{
-	(void)pmu;
-}
-
-static void *own_setup_aux(struct perf_event *event, const struct perf_aux_area *area)
-{
-	(void)area;
-	return event->pmu;
-}
-
-static void own_free_aux(void *buffer)
-{
-	(void)buffer;
-}
-
 static bool own_snapshot(struct perf_event *event, struct perf_output *out, size_t size)
 {
 	assert_ptr_equal(event, t.user.event);
@@ -59,20 +31,20 @@ static bool own_snapshot(struct perf_event *event, struct perf_output *out, size
 static void start(void)
 {
 	static const struct perf_pmu_ops ops = {
-		.event_init = own_accept,
-		.release = own_release,
-		.add = own_accept,
-		.del = own_del,
-		.setup_aux = own_setup_aux,
-		.free_aux = own_free_aux,
+		.event_init = stub_accept,
+		.release = stub_release,
+		.add = stub_accept,
+		.del = stub_ignore,
+		.setup_aux = stub_setup_aux,
+		.free_aux = stub_free_aux,
 		.snapshot_aux = own_snapshot,
 	};
-	static struct perf_pmu own = { .ops = &ops, .type = OWN_TYPE };
+	static struct perf_pmu own = { .ops = &ops, .type = STUB_TYPE };
 
 	user_boot_core(&t.mock);
 	assert_int_equal(perf_pmu_register(t.mock.core, &own), 0);
 	t.task = user_task_run(&t.mock, USER_PID);
-	t.user = user_open_mapped(&t.mock, OWN_ATTR(), ON_TASK(t.task), 1);
+	t.user = user_open_mapped(&t.mock, STUB_ATTR(), ON_TASK(t.task), 1);
 	can_copy = true;
 }
 
@@ -102,7 +74,7 @@ static uint64_t take_sample(uint64_t type, uint32_t trace_size, bool user, bool 
 	};
 	struct user member = user_open_mapped(
 		&t.mock,
-		OWN_ATTR(.sample_period = 100, .sample_type = type, .aux_sample_size = trace_size),
+		STUB_ATTR(.sample_period = 100, .sample_type = type, .aux_sample_size = trace_size),
 		IN_GROUP(t.task, t.user.event), 1);
 	uint64_t id = perf_event_id(member.event);
 
@@ -210,10 +182,10 @@ static void any_other_field_is_refused_but_only_if_the_event_samples(void **stat
 			bool refused = period ? !is_known : field == ABI_SAMPLE_BRANCH_STACK;
 
 			assert_int_equal(user_open_error(&t.mock,
-							 OWN_ATTR(.sample_period = period,
-								  .sample_type = field,
-								  .sample_regs_user = 1,
-								  .sample_regs_intr = 1),
+							 STUB_ATTR(.sample_period = period,
+								   .sample_type = field,
+								   .sample_regs_user = 1,
+								   .sample_regs_intr = 1),
 							 ON_TASK(t.task)),
 					 refused ? EOPNOTSUPP : 0);
 		}

@@ -1,9 +1,8 @@
 /* How the core resolves address filters, seen by a PMU that takes any of them. */
-#include "driver/perf/pmu.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define OWN_TYPE 40
-#define BASE	 0x400000
+#define BASE 0x400000
 
 static struct traced t;
 static struct perf_pmu own;
@@ -13,28 +12,12 @@ static int verdict;
 static struct perf_range ranges[PERF_MAX_FILTERS];
 static size_t nr_ranges;
 
-static int accept_event(struct perf_event *event)
-{
-	(void)event;
-	return 0;
-}
-
 static int load_ranges(struct perf_event *event)
 {
 	starts++;
 	nr_ranges = event->nr_ranges;
 	memcpy(ranges, event->ranges, sizeof(ranges));
 	return 0;
-}
-
-static void ignore_event(struct perf_event *event)
-{
-	(void)event;
-}
-
-static void ignore_pmu(struct perf_pmu *pmu)
-{
-	(void)pmu;
 }
 
 static int give_verdict(struct perf_event *event, const struct perf_filter *filters, size_t count)
@@ -46,19 +29,19 @@ static int give_verdict(struct perf_event *event, const struct perf_filter *filt
 }
 
 static const struct perf_pmu_ops own_ops = {
-	.event_init = accept_event,
-	.release = ignore_pmu,
+	.event_init = stub_accept,
+	.release = stub_release,
 	.add = load_ranges,
-	.del = ignore_event,
+	.del = stub_ignore,
 	.check_filters = give_verdict,
 };
 
 static void start(void)
 {
-	const struct abi_attr attr = { .type = OWN_TYPE, .flags = ABI_ATTR_INHERIT };
+	const struct abi_attr attr = { .type = STUB_TYPE, .flags = ABI_ATTR_INHERIT };
 
 	mock_boot(&t.mock, &mock_skylake);
-	own = (struct perf_pmu){ .ops = &own_ops, .type = OWN_TYPE };
+	own = (struct perf_pmu){ .ops = &own_ops, .type = STUB_TYPE };
 	verdict = 0;
 	assert_int_equal(perf_pmu_register(t.mock.core, &own), 0);
 	t.task = user_task_run(&t.mock, USER_PID);
@@ -221,7 +204,7 @@ static void refusal_of_any_filter_in_a_list_changes_nothing(void **state)
 
 	(void)state;
 	start();
-	on_cpu = user_open(&t.mock, (struct abi_attr){ .type = OWN_TYPE }, ON_CPU(1));
+	on_cpu = user_open(&t.mock, STUB_ATTR(), ON_CPU(1));
 	assert_int_equal(set_filters(mixed, COUNT_OF(mixed)), 0);
 	for (size_t i = 0; i < COUNT_OF(filters); i++)
 		filters[i] = mixed[3];

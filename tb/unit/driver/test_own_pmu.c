@@ -1,10 +1,7 @@
 /* What driver/perf/pmu.h promises to a PMU of one's own: here, one that does next to nothing. */
 #include "driver/perf/format.h"
-#include "driver/perf/pmu.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
-
-#define OWN_TYPE      40
-#define OWN_ATTR(...) ((struct abi_attr){ .type = OWN_TYPE, __VA_ARGS__ })
 
 static struct traced t;
 static struct perf_pmu own;
@@ -22,22 +19,6 @@ static void own_event_destroy(struct perf_event *event)
 	destroyed++;
 }
 
-static void own_del(struct perf_event *event)
-{
-	(void)event;
-}
-
-static void own_release(struct perf_pmu *pmu)
-{
-	(void)pmu;
-}
-
-static void *own_setup_aux(struct perf_event *event, const struct perf_aux_area *area)
-{
-	(void)area;
-	return event->pmu;
-}
-
 static void own_free_aux(void *buffer)
 {
 	assert_ptr_equal(buffer, &own);
@@ -46,17 +27,17 @@ static void own_free_aux(void *buffer)
 static const struct perf_pmu_ops own_ops = {
 	.event_init = own_event_init,
 	.event_destroy = own_event_destroy,
-	.release = own_release,
+	.release = stub_release,
 	.add = own_event_init,
-	.del = own_del,
-	.setup_aux = own_setup_aux,
+	.del = stub_ignore,
+	.setup_aux = stub_setup_aux,
 	.free_aux = own_free_aux,
 };
 
 static void start(struct abi_attr attr)
 {
 	mock_boot(&t.mock, &mock_skylake);
-	own = (struct perf_pmu){ .ops = &own_ops, .type = OWN_TYPE };
+	own = (struct perf_pmu){ .ops = &own_ops, .type = STUB_TYPE };
 	verdict = destroyed = 0;
 	assert_int_equal(perf_pmu_register(t.mock.core, &own), 0);
 	t.task = user_task_run(&t.mock, USER_PID);
@@ -73,7 +54,7 @@ static void up_to_32_pmus_register_each_with_a_type_of_its_own(void **state)
 	assert_int_equal(perf_pmu_register(t.mock.core, &pmus[0]), -EEXIST);
 	/* Software, the trace, the counters and ours came first. */
 	for (uint32_t n = 4; n <= PERF_MAX_PMUS; n++) {
-		pmus[n] = (struct perf_pmu){ .ops = &own_ops, .type = OWN_TYPE + n };
+		pmus[n] = (struct perf_pmu){ .ops = &own_ops, .type = STUB_TYPE + n };
 		assert_int_equal(perf_pmu_register(t.mock.core, &pmus[n]), n < 32 ? 0 : -ENOSPC);
 	}
 	traced_finish(&t);
@@ -85,9 +66,9 @@ static void every_event_is_destroyed_once_even_if_it_was_refused(void **state)
 	struct perf_task *child;
 
 	(void)state;
-	start(OWN_ATTR(.flags = ABI_ATTR_INHERIT));
+	start(STUB_ATTR(.flags = ABI_ATTR_INHERIT));
 	verdict = -EPERM;
-	assert_int_equal(user_try_open(&t.mock, OWN_ATTR(), ON_CPU(0), &event), -EPERM);
+	assert_int_equal(user_try_open(&t.mock, STUB_ATTR(), ON_CPU(0), &event), -EPERM);
 	assert_int_equal(destroyed, 1);
 	assert_int_equal(perf_task_create(t.mock.core, t.task, 2, 2, NULL, &child), -EPERM);
 	assert_int_equal(destroyed, 2);
@@ -107,7 +88,7 @@ static void what_needs_an_optional_operation_is_refused_without_it(void **state)
 	struct perf_event *event;
 
 	(void)state;
-	start(OWN_ATTR());
+	start(STUB_ATTR());
 	where = ON_TASK_CPU(t.task, 0);
 	where.leader = t.user.event;
 	for (size_t i = 0; i < COUNT_OF(members); i++) {
@@ -123,7 +104,7 @@ static void two_pmus_do_not_share_an_aux_area(void **state)
 	struct perf_event *trace;
 
 	(void)state;
-	start(OWN_ATTR());
+	start(STUB_ATTR());
 	trace = user_open(&t.mock, PT_ATTR(), ON_TASK_CPU(t.task, 0));
 	assert_int_equal(perf_event_set_output(trace, t.user.event), -EINVAL);
 	perf_event_close(trace);
@@ -135,7 +116,7 @@ static void skip_moves_the_head_and_wakes_but_writes_no_record(void **state)
 	struct perf_aux_handle handle, nested;
 
 	(void)state;
-	start(OWN_ATTR(.aux_watermark = 1000));
+	start(STUB_ATTR(.aux_watermark = 1000));
 	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
 	assert_ptr_equal(perf_aux_output_begin(&handle, t.user.event), &own);
 	assert_null(perf_aux_output_begin(&nested, t.user.event));
@@ -193,7 +174,7 @@ static void the_reader_is_woken_once_for_each_watermark_that_the_head_passes(voi
 	struct perf_aux_handle handle;
 
 	(void)state;
-	start(OWN_ATTR(.aux_watermark = 1000));
+	start(STUB_ATTR(.aux_watermark = 1000));
 	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
 	assert_non_null(perf_aux_output_begin(&handle, t.user.event));
 	for (uint64_t head = 250; head < 8000; head += 250) {
@@ -298,14 +279,14 @@ static void each_use_of_a_trace_needs_a_leader_and_a_pmu_that_offer_it(void **st
 	struct perf_pmu_ops ops = own_ops;
 
 	(void)state;
-	start(OWN_ATTR());
+	start(STUB_ATTR());
 	own.ops = &ops;
 	for (unsigned use = 0; use < TRACE_USES; use++) {
-		struct abi_attr attr = OWN_ATTR(.aux_sample_size = use & SAMPLES ? 8 : 0);
+		struct abi_attr attr = STUB_ATTR(.aux_sample_size = use & SAMPLES ? 8 : 0);
 		struct perf_open_request where = ON_TASK_CPU(t.task, 0);
 
-		ops.setup_aux = use & HAS_AUX ? own_setup_aux : NULL;
-		ops.pause_aux = use & CAN_PAUSE ? own_del : NULL;
+		ops.setup_aux = use & HAS_AUX ? stub_setup_aux : NULL;
+		ops.pause_aux = use & CAN_PAUSE ? stub_ignore : NULL;
 		ops.snapshot_aux = use & CAN_SNAPSHOT ? own_snapshot : NULL;
 		own.flags = use & CAN_OUTPUT ? PERF_PMU_AUX_OUTPUT : 0;
 		attr.aux_action = (use & STARTS_PAUSED ? ABI_AUX_START_PAUSED : 0) |
@@ -322,7 +303,7 @@ static void each_use_of_a_trace_needs_a_leader_and_a_pmu_that_offer_it(void **st
 static void a_pmu_without_counters_leaves_the_published_width_alone(void **state)
 {
 	(void)state;
-	start(OWN_ATTR());
+	start(STUB_ATTR());
 	assert_int_equal(t.user.control->pmc_width, 48);
 	traced_finish(&t);
 }
@@ -331,7 +312,7 @@ static void software_events_pass_by_another_pmus_event_of_the_same_number(void *
 {
 	(void)state;
 	for (uint64_t kind = 0; kind <= ABI_COUNT_SW_PAGE_FAULTS_MAJ; kind++) {
-		start(OWN_ATTR(.config = kind, .sample_period = 1));
+		start(STUB_ATTR(.config = kind, .sample_period = 1));
 		perf_page_fault(t.mock.core, &t.mock.regs, 0, kind % 2 == 0);
 		traced_switch(&t);
 		t.mock.now += 50000;

@@ -1,12 +1,10 @@
 /* The arithmetic of periods, pacing and throttling, on a PMU whose events the test supplies. */
-#include "driver/perf/pmu.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define OWN_TYPE      40
-#define OWN_ATTR(...) ((struct abi_attr){ .type = OWN_TYPE, __VA_ARGS__ })
-#define AT_HZ(hz)     OWN_ATTR(.sample_period = (hz), .flags = ABI_ATTR_FREQ)
-#define MS	      UINT64_C(1000000)
-#define SECOND	      (1000 * MS)
+#define AT_HZ(hz) STUB_ATTR(.sample_period = (hz), .flags = ABI_ATTR_FREQ)
+#define MS	  UINT64_C(1000000)
+#define SECOND	  (1000 * MS)
 
 static struct traced t;
 static struct user_record record;
@@ -22,22 +20,6 @@ static int narrow_period(struct perf_event *new_event)
 	new_event->period_min = least;
 	new_event->period_max = most;
 	return 0;
-}
-
-static int accept_event(struct perf_event *unused)
-{
-	(void)unused;
-	return 0;
-}
-
-static void ignore_event(struct perf_event *unused)
-{
-	(void)unused;
-}
-
-static void ignore_pmu(struct perf_pmu *pmu)
-{
-	(void)pmu;
 }
 
 static void count_stop(struct perf_event *unused)
@@ -64,14 +46,14 @@ static void start_within(struct abi_attr attr, uint64_t period_min, uint64_t per
 {
 	ops = (struct perf_pmu_ops){
 		.event_init = narrow_period,
-		.release = ignore_pmu,
-		.add = accept_event,
-		.del = ignore_event,
+		.release = stub_release,
+		.add = stub_accept,
+		.del = stub_ignore,
 		.start = count_start,
 		.stop = count_stop,
 		.hold = note_hold,
 	};
-	own = (struct perf_pmu){ .ops = &ops, .type = OWN_TYPE };
+	own = (struct perf_pmu){ .ops = &ops, .type = STUB_TYPE };
 	least = period_min;
 	most = period_max;
 	mock_boot(&t.mock, &mock_skylake);
@@ -125,7 +107,7 @@ static void period_is_kept_within_what_the_pmu_allows(void **state)
 {
 	(void)state;
 	for (uint64_t period = 1; period <= 9; period++) {
-		start_within(OWN_ATTR(.sample_period = period), 3, 7);
+		start_within(STUB_ATTR(.sample_period = period), 3, 7);
 		expect_period(min_u64(max_u64(period, 3), 7));
 		traced_finish(&t);
 	}
@@ -146,7 +128,7 @@ static void new_period_or_frequency_must_be_from_one_to_its_limit(void **state)
 	for (uint64_t flags = 0; flags <= ABI_ATTR_FREQ; flags += ABI_ATTR_FREQ) {
 		const uint64_t limit = flags ? UINT32_MAX : INT64_MAX;
 
-		start(OWN_ATTR(.sample_period = 5, .flags = flags));
+		start(STUB_ATTR(.sample_period = 5, .flags = flags));
 		assert_int_equal(perf_event_set_period(event, 1), 0);
 		assert_int_equal(perf_event_set_period(event, limit), 0);
 		assert_int_equal(perf_event_set_period(event, limit + 1), -EINVAL);
@@ -162,7 +144,7 @@ static void new_period_or_frequency_must_be_from_one_to_its_limit(void **state)
 static void event_that_only_counts_has_no_period_to_run_out(void **state)
 {
 	(void)state;
-	start_within(OWN_ATTR(), 3, 7);
+	start_within(STUB_ATTR(), 3, 7);
 	overflow_after(100);
 	expect_period(0);
 	assert_int_equal(user_count(event), 100);
@@ -174,8 +156,8 @@ static void overflow_takes_one_sample_and_loses_the_other_whole_periods(void **s
 {
 	(void)state;
 	for (uint64_t events = 0; events <= 31; events++) {
-		start(OWN_ATTR(.sample_period = 10, .sample_type = ABI_SAMPLE_PERIOD,
-			       .read_format = ABI_FORMAT_LOST));
+		start(STUB_ATTR(.sample_period = 10, .sample_type = ABI_SAMPLE_PERIOD,
+				.read_format = ABI_FORMAT_LOST));
 		overflow_after(events);
 		assert_int_equal(event->period_left, 10 - events % 10);
 		if (events >= 20)
@@ -194,8 +176,8 @@ static void overflow_takes_one_sample_and_loses_the_other_whole_periods(void **s
 static void sample_at_a_frequency_stands_for_all_events_since_the_last(void **state)
 {
 	(void)state;
-	start(OWN_ATTR(.sample_period = 1000, .flags = ABI_ATTR_FREQ,
-		       .sample_type = ABI_SAMPLE_PERIOD));
+	start(STUB_ATTR(.sample_period = 1000, .flags = ABI_ATTR_FREQ,
+			.sample_type = ABI_SAMPLE_PERIOD));
 	for (uint64_t events = 50; events <= 5000; events *= 10) {
 		t.mock.now += MS;
 		overflow_after(events);
@@ -211,7 +193,7 @@ static void sample_without_registers_has_the_tasks_address_or_else_zero(void **s
 	struct host_ops without;
 
 	(void)state;
-	start(OWN_ATTR(.sample_period = 1, .sample_type = ABI_SAMPLE_IP));
+	start(STUB_ATTR(.sample_period = 1, .sample_type = ABI_SAMPLE_IP));
 	mock_ops = t.mock.host.ops;
 	without = *mock_ops;
 	without.task_regs = NULL;
@@ -229,7 +211,7 @@ static void sample_without_registers_has_the_tasks_address_or_else_zero(void **s
 static void only_samples_that_reach_the_ring_count_towards_a_wakeup(void **state)
 {
 	(void)state;
-	start(OWN_ATTR(.sample_period = 1, .wakeup_events = 3));
+	start(STUB_ATTR(.sample_period = 1, .wakeup_events = 3));
 	for (uint64_t n = 1; n <= 20; n++) {
 		assert_int_equal(perf_event_pause_output(event, n % 2), 0);
 		overflow_after(1);
@@ -318,7 +300,7 @@ static void tick_paces_no_fixed_period_no_event_that_is_off_and_no_trace(void **
 	(void)state;
 	for (int kind = 0; kind < KINDS; kind++) {
 		if (kind == FIXED)
-			start(OWN_ATTR(.sample_period = 1000));
+			start(STUB_ATTR(.sample_period = 1000));
 		else
 			start_paced(1000);
 		t.mock.now += SECOND;
@@ -346,7 +328,7 @@ static void throttling_lasts_from_the_limit_to_the_tick_with_or_without_stop_and
 {
 	(void)state;
 	for (uint32_t limit = 1; limit <= 4; limit++) {
-		start(OWN_ATTR(.sample_period = 10));
+		start(STUB_ATTR(.sample_period = 10));
 		ops.stop = limit & 1 ? count_stop : NULL;
 		ops.start = limit & 2 ? count_start : NULL;
 		perf_core_limit_sampling(t.mock.core, 1, limit);

@@ -6,11 +6,11 @@
 #include <stdio.h>
 
 #include "driver/perf/format.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define OWN_TYPE	   40
 #define OWN_BITS	   MASK64(41, 40)
-#define NAMED(letter, ...) ((struct abi_attr){ .type = OWN_TYPE, .config = (letter), __VA_ARGS__ })
+#define NAMED(letter, ...) STUB_ATTR(.config = (letter), __VA_ARGS__)
 #define TIMES		   (ABI_FORMAT_TOTAL_TIME_ENABLED | ABI_FORMAT_TOTAL_TIME_RUNNING)
 
 static struct traced t;
@@ -31,17 +31,6 @@ static void expect_calls(const char *expected)
 {
 	assert_string_equal(calls, expected);
 	calls[0] = '\0';
-}
-
-static int own_init(struct perf_event *event)
-{
-	(void)event;
-	return 0;
-}
-
-static void own_release(struct perf_pmu *pmu)
-{
-	(void)pmu;
 }
 
 static int own_add(struct perf_event *event)
@@ -93,22 +82,11 @@ static void own_interrupt(struct perf_pmu *pmu, uint64_t status, const struct pe
 	raised_meanwhile = 0;
 }
 
-static void *own_setup_aux(struct perf_event *event, const struct perf_aux_area *area)
-{
-	(void)area;
-	return event->pmu;
-}
-
-static void own_free_aux(void *buffer)
-{
-	(void)buffer;
-}
-
 static void start(unsigned flags, struct abi_attr attr)
 {
 	static const struct perf_pmu_ops ops = {
-		.event_init = own_init,
-		.release = own_release,
+		.event_init = stub_accept,
+		.release = stub_release,
 		.add = own_add,
 		.del = own_del,
 		.read = own_read,
@@ -116,12 +94,12 @@ static void start(unsigned flags, struct abi_attr attr)
 		.hold = own_hold,
 		.pmi_bits = own_pmi_bits,
 		.interrupt = own_interrupt,
-		.setup_aux = own_setup_aux,
-		.free_aux = own_free_aux,
+		.setup_aux = stub_setup_aux,
+		.free_aux = stub_free_aux,
 	};
 
 	user_boot_core(&t.mock);
-	own = (struct perf_pmu){ .ops = &ops, .type = OWN_TYPE, .flags = flags };
+	own = (struct perf_pmu){ .ops = &ops, .type = STUB_TYPE, .flags = flags };
 	assert_int_equal(perf_pmu_register(t.mock.core, &own), 0);
 	t.task = user_task_run(&t.mock, USER_PID);
 	t.user = user_open_mapped(&t.mock, attr, ON_TASK(t.task), 1);

@@ -2,14 +2,13 @@
  * Which groups are on, and what they read, against a model of docs/perf-core.md. Tasks switch,
  * fork, exec and exit at random, over two small PMUs and one whose events always fit.
  */
-#include "driver/perf/pmu.h"
+#include "tb/unit/driver/stub_pmu.h"
 #include "tb/unit/driver/user.h"
 
-#define SEEDS	   600
-#define STEPS	   120
-#define FIRST_TYPE 40
-#define SOFTWARE   2
-#define RATE	   3 /* events in a nanosecond */
+#define SEEDS	 600
+#define STEPS	 120
+#define SOFTWARE 2
+#define RATE	 3 /* events in a nanosecond */
 /* The contexts are the CPUs, then the tasks, then one for events that have lost theirs. */
 #define GONE (MOCK_CPUS + 6)
 
@@ -102,11 +101,6 @@ static void pmu_hold(struct perf_pmu *pmu, bool hold)
 	assert_int_not_equal(held[mock.cpu], hold);
 	held[mock.cpu] = hold;
 	holds += hold;
-}
-
-static void pmu_release(struct perf_pmu *pmu)
-{
-	(void)pmu;
 }
 
 static bool has(const struct item *item, uint64_t flag)
@@ -376,7 +370,7 @@ static void open_event(struct item *leader, int context)
 
 	if (leader || context < MOCK_CPUS)
 		item->cpu = leader ? leader->cpu : context;
-	attr->type = FIRST_TYPE + (uint32_t)item->pmu;
+	attr->type = STUB_TYPE + (uint32_t)item->pmu;
 	attr->read_format = ABI_FORMAT_TOTAL_TIME_ENABLED | ABI_FORMAT_TOTAL_TIME_RUNNING |
 			    (one_in(2) ? ABI_FORMAT_GROUP : 0);
 	attr->flags = one_in(4) ? ABI_ATTR_DISABLED : 0;
@@ -561,7 +555,7 @@ static void take_step(void)
 static void boot(void)
 {
 	static const struct perf_pmu_ops ops = { .event_init = pmu_init,
-						 .release = pmu_release,
+						 .release = stub_release,
 						 .add = pmu_add,
 						 .del = pmu_del,
 						 .read = pmu_read,
@@ -570,7 +564,7 @@ static void boot(void)
 	user_boot_core(&mock);
 	for (uint32_t i = 0; i < COUNT_OF(pmus); i++) {
 		pmus[i] = (struct perf_pmu){ .ops = &ops,
-					     .type = FIRST_TYPE + i,
+					     .type = STUB_TYPE + i,
 					     .flags = i == SOFTWARE ? PERF_PMU_SOFTWARE : 0,
 					     .event_size = sizeof(void *) };
 		assert_int_equal(perf_pmu_register(mock.core, &pmus[i]), 0);
