@@ -344,7 +344,7 @@ static void hook_leave(struct host *host)
 	(void)host;
 }
 
-static const struct host_ops mock_ops = {
+const struct host_ops mock_ops = {
 	.cpu = hook_cpu,
 	.rdmsr = hook_rdmsr,
 	.wrmsr = hook_wrmsr,
@@ -373,7 +373,8 @@ static const struct host_ops mock_ops = {
 void mock_init(struct mock *mock, const struct mock_part *part)
 {
 	*mock = (struct mock){
-		.host = { &mock_ops },
+		.host = { &mock->ops },
+		.ops = mock_ops,
 		.part = *part,
 		.quirks = { .early_margin = 256 },
 		.account = { .privileged = true },

@@ -63,6 +63,7 @@ struct mock_cpu {
 
 struct mock {
 	struct host host;
+	struct host_ops ops; /* the host's: a copy of mock_ops, in which a test may replace hooks */
 	struct mock_part part;
 	struct fake_pt_quirks quirks;
 	struct perf_core *core;
@@ -88,6 +89,8 @@ struct mock {
 	uint64_t written, dropped; /* trace bytes, without PADs */
 	char log[256];		   /* the latest line */
 };
+
+extern const struct host_ops mock_ops;
 
 /* Only the host: no core, no driver. */
 void mock_init(struct mock *mock, const struct mock_part *part);

@@ -6,17 +6,6 @@ struct owner {
 };
 
 static struct traced t;
-static struct host_ops ops;
-static const struct host_ops *mock_ops;
-
-/* Lets a test replace some of the mock's hooks. */
-static void start(struct abi_attr attr)
-{
-	traced_open(&t, &mock_skylake, attr);
-	mock_ops = t.mock.host.ops;
-	ops = *mock_ops;
-	t.mock.host.ops = &ops;
-}
 
 static void a_core_that_runs_out_of_memory_leaves_nothing_behind(void **state)
 {
@@ -48,7 +37,7 @@ static void an_open_or_a_fork_that_runs_out_of_memory_changes_nothing(void **sta
 	long allocations;
 
 	(void)state;
-	start(DUMMY_ATTR(.flags = ABI_ATTR_TASK));
+	traced_open(&t, &mock_skylake, DUMMY_ATTR(.flags = ABI_ATTR_TASK));
 	for (size_t i = 0; i < COUNT_OF(events); i++)
 		events[i] = user_open(&t.mock, attr, IN_GROUP(t.task, i % 3 ? events[0] : NULL));
 	allocations = t.mock.live_allocations;
@@ -91,14 +80,14 @@ static void a_task_in_a_dead_openers_memory_has_no_say_over_its_events(void **st
 	struct perf_task *task;
 
 	(void)state;
-	start(DUMMY_ATTR());
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
 	task = user_task_fork(&t.mock, t.task, 2);
 	event = user_open(&t.mock, HW_ATTR(INSTRUCTIONS), ON_CPU(0));
-	ops.free = keep_block;
+	t.mock.ops.free = keep_block;
 	perf_task_exit(task);
-	ops.alloc = reuse_block;
+	t.mock.ops.alloc = reuse_block;
 	task = user_task_run(&t.mock, 3);
-	ops = *mock_ops;
+	t.mock.ops = mock_ops;
 	perf_task_disable_events(task);
 	fake_retire(&t.mock, 10);
 	assert_int_equal(user_count(event), 10);
@@ -128,9 +117,9 @@ static void each_owner_of_a_ring_is_woken_once_and_only_the_writers_is_signalled
 	struct perf_event *guest;
 
 	(void)state;
-	start(DUMMY_ATTR());
-	ops.wakeup = count_wakeup;
-	ops.signal = count_signal;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	t.mock.ops.wakeup = count_wakeup;
+	t.mock.ops.signal = count_signal;
 	writer = user_open_mapped(&t.mock, EVERY(100, .wakeup_events = 1),
 				  (struct perf_open_request){ .owner = &owners[0] }, 1);
 	guest = user_open(&t.mock, DUMMY_ATTR(), (struct perf_open_request){ .owner = &owners[1] });
@@ -175,8 +164,8 @@ static void a_tasks_mappings_are_asked_of_its_owner(void **state)
 	struct perf_task *task;
 
 	(void)state;
-	start(DUMMY_ATTR());
-	ops.task_mapping = count_lookup;
+	traced_open(&t, &mock_skylake, DUMMY_ATTR());
+	t.mock.ops.task_mapping = count_lookup;
 	assert_int_equal(perf_task_create(t.mock.core, t.task, 2, 2, &owner, &task), 0);
 	trace = user_open(&t.mock, PT_ATTR(), ON_TASK(task));
 	assert_int_equal(perf_event_set_filters(trace, &filter, 1), 0);

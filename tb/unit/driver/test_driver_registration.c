@@ -105,25 +105,18 @@ static void a_trace_that_is_running_on_any_cpu_keeps_the_driver_out(void **state
 	mock_shutdown(&mock);
 }
 
-static const struct host_ops *plain_ops;
-
 /* Leaf 7 gives zeros beyond its last subleaf. */
 static struct cpuid_leaf cpuid_with_subleaves(struct host *host, uint32_t leaf, uint32_t subleaf)
 {
 	return leaf == 7 && subleaf ? (struct cpuid_leaf){ 0 }
-				    : plain_ops->cpuid(host, leaf, subleaf);
+				    : mock_ops.cpuid(host, leaf, subleaf);
 }
 
 static void processor_trace_is_found_in_the_first_subleaf_of_leaf_7(void **state)
 {
-	static struct host_ops ops;
-
 	(void)state;
 	create_core(&mock_skylake);
-	plain_ops = mock.host.ops;
-	ops = *plain_ops;
-	ops.cpuid = cpuid_with_subleaves;
-	mock.host.ops = &ops;
+	mock.ops.cpuid = cpuid_with_subleaves;
 	assert_int_equal(register_pt(mock.core), 0);
 	mock_shutdown(&mock);
 }

@@ -237,33 +237,28 @@ static void event_whose_task_has_exited_still_takes_filters(void **state)
 	mock_shutdown(&t.mock);
 }
 
-static const struct host_ops *mock_ops;
 static size_t allocated;
 
 static void *measure(struct host *host, size_t size)
 {
 	allocated += size;
-	return mock_ops->alloc(host, size);
+	return mock_ops.alloc(host, size);
 }
 
 static void filters_and_their_paths_are_copied_with_no_room_to_spare(void **state)
 {
 	char a[] = "/bin/a", b[] = "/lib/b.so";
 	struct perf_filter filters[COUNT_OF(mixed)];
-	struct host_ops ops;
 
 	(void)state;
 	start();
-	mock_ops = t.mock.host.ops;
-	ops = *mock_ops;
-	ops.alloc = measure;
-	t.mock.host.ops = &ops;
+	t.mock.ops.alloc = measure;
 	memcpy(filters, mixed, sizeof(mixed));
 	filters[0].path = a;
 	filters[2].path = b;
 	allocated = 0;
 	assert_int_equal(set_filters(filters, COUNT_OF(filters)), 0);
-	t.mock.host.ops = mock_ops;
+	t.mock.ops = mock_ops;
 	assert_int_equal(allocated, sizeof(filters) + sizeof(a) + sizeof(b));
 
 	memset(filters, 0, sizeof(filters));

@@ -19,7 +19,6 @@
 #define WRITE(msr) (1u << 31 | (msr))
 
 static struct traced t;
-static const struct host_ops *plain_ops;
 static uint32_t accesses[256];
 static size_t nr_accesses;
 
@@ -32,35 +31,28 @@ static void note(uint32_t access)
 static uint64_t noted_rdmsr(struct host *host, uint32_t msr)
 {
 	note(READ(msr));
-	return plain_ops->rdmsr(host, msr);
+	return mock_ops.rdmsr(host, msr);
 }
 
 static void noted_wrmsr(struct host *host, uint32_t msr, uint64_t value)
 {
 	note(WRITE(msr));
-	plain_ops->wrmsr(host, msr, value);
+	mock_ops.wrmsr(host, msr, value);
 }
 
 static void noted_barrier(struct host *host)
 {
 	note(BARRIER);
-	plain_ops->barrier(host);
+	mock_ops.barrier(host);
 }
 
 /* Starts the list afresh. */
 static void watch(void)
 {
-	static struct host_ops ops;
-
 	nr_accesses = 0;
-	if (t.mock.host.ops == &ops)
-		return;
-	plain_ops = t.mock.host.ops;
-	ops = *plain_ops;
-	ops.rdmsr = noted_rdmsr;
-	ops.wrmsr = noted_wrmsr;
-	ops.barrier = noted_barrier;
-	t.mock.host.ops = &ops;
+	t.mock.ops.rdmsr = noted_rdmsr;
+	t.mock.ops.wrmsr = noted_wrmsr;
+	t.mock.ops.barrier = noted_barrier;
 }
 
 static size_t times(uint32_t access)

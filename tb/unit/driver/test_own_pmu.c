@@ -206,17 +206,14 @@ static void up_to_16_formats_register(void **state)
 static void a_host_may_leave_out_every_optional_hook(void **state)
 {
 	struct perf_event *clock, *sampler;
-	struct host_ops required;
 
 	(void)state;
 	traced_open(&t, &mock_skylake, PT_ATTR());
-	required = *t.mock.host.ops;
-	required.rdpmc = NULL;
-	required.set_timer = NULL;
-	required.signal = NULL;
-	required.task_regs = NULL;
-	required.transaction = NULL;
-	t.mock.host.ops = &required;
+	t.mock.ops.rdpmc = NULL;
+	t.mock.ops.set_timer = NULL;
+	t.mock.ops.signal = NULL;
+	t.mock.ops.task_regs = NULL;
+	t.mock.ops.transaction = NULL;
 	assert_int_equal(user_map_aux(&t.user, 8 * KIB, true), 0);
 	clock = user_open(&t.mock, SW_ATTR(CPU_CLOCK, .sample_period = 20000), ON_TASK(t.task));
 	sampler = user_open(&t.mock, EVERY(100), ON_TASK(t.task));

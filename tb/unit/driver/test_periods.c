@@ -189,17 +189,11 @@ static void sample_at_a_frequency_stands_for_all_events_since_the_last(void **st
 
 static void sample_without_registers_has_the_tasks_address_or_else_zero(void **state)
 {
-	const struct host_ops *mock_ops;
-	struct host_ops without;
-
 	(void)state;
 	start(STUB_ATTR(.sample_period = 1, .sample_type = ABI_SAMPLE_IP));
-	mock_ops = t.mock.host.ops;
-	without = *mock_ops;
-	without.task_regs = NULL;
 	t.mock.regs.ip = 77;
 	for (int has_hook = 0; has_hook < 2; has_hook++) {
-		t.mock.host.ops = has_hook ? mock_ops : &without;
+		t.mock.ops.task_regs = has_hook ? mock_ops.task_regs : NULL;
 		perf_event_count(event, 1);
 		perf_event_overflow(event, NULL, 0);
 		user_expect_record(&t.user, ABI_RECORD_SAMPLE, &record);
