@@ -75,6 +75,17 @@ void mock_nmi(struct mock *mock)
 		assert_int_equal(cpu->global_status & trace_and_ds_flags, 0);
 }
 
+bool mock_window_is_due(struct mock *mock)
+{
+	return mock->windows_to_go && !--mock->windows_to_go;
+}
+
+void mock_nmi_when_due(struct mock *mock)
+{
+	if (mock_window_is_due(mock))
+		mock_nmi(mock);
+}
+
 void mock_step(struct mock *mock)
 {
 	struct mock_cpu *cpu = mock_cpu(mock);

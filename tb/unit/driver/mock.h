@@ -75,6 +75,7 @@ struct mock {
 
 	uint64_t skid; /* in steps: each NMI window and each trace byte is one */
 	void (*at_window)(struct mock *mock);
+	uint64_t windows_to_go; /* see mock_window_is_due() */
 
 	long live_allocations;
 	long fail_countdown;	/* the allocation that brings this to 0 fails */
@@ -106,6 +107,10 @@ void mock_raise(struct mock *mock, uint64_t status);
 void mock_step(struct mock *mock);
 /* Delivers a PMI now, unless one is being handled. */
 void mock_nmi(struct mock *mock);
+/* For at_window hooks: counts windows_to_go down, and is true in the window that makes it 0. */
+bool mock_window_is_due(struct mock *mock);
+/* An at_window hook that delivers a PMI in that window. */
+void mock_nmi_when_due(struct mock *mock);
 /* Runs deferred work on every CPU; mock_settle() delivers pending PMIs first. */
 void mock_run_deferred(struct mock *mock);
 void mock_settle(struct mock *mock);

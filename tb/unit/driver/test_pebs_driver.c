@@ -171,11 +171,9 @@ static void another_counters_interrupt_leaves_the_batch_and_an_armed_flag_alone(
 	traced_finish(&t);
 }
 
-static uint64_t windows_to_go;
-
 static void stale_flag_in_one_window(struct mock *mock)
 {
-	if (windows_to_go && !--windows_to_go) {
+	if (mock_window_is_due(mock)) {
 		mock_cpu(mock)->global_status |= BIT64(0);
 		mock_nmi(mock);
 	}
@@ -189,7 +187,7 @@ static void a_stale_overflow_in_any_window_of_a_switch_moves_no_record(void **st
 	do {
 		traced_open(&t, &mock_skylake, EVERY(100, .flags = PRECISE));
 		fake_retire(&t.mock, 150);
-		windows_to_go = ++window;
+		t.mock.windows_to_go = ++window;
 		t.mock.at_window = stale_flag_in_one_window;
 		traced_switch(&t);
 		t.mock.at_window = NULL;
@@ -198,7 +196,7 @@ static void a_stale_overflow_in_any_window_of_a_switch_moves_no_record(void **st
 		expect_sample_at(&t.user, 100);
 		expect_sample_at(&t.user, 200);
 		traced_finish(&t);
-	} while (!windows_to_go);
+	} while (!t.mock.windows_to_go);
 	assert_true(window > 10);
 }
 

@@ -6,7 +6,6 @@
 
 static struct traced t;
 static struct random dice;
-static uint64_t windows_to_go;
 
 /* What the records have said so far. */
 static uint64_t recorded;
@@ -56,7 +55,7 @@ static void finish(void)
 
 static void stale_pmi_in_one_window(struct mock *mock)
 {
-	if (windows_to_go && !--windows_to_go) {
+	if (mock_window_is_due(mock)) {
 		mock_cpu(mock)->global_status |= BIT64(55);
 		mock_nmi(mock);
 	}
@@ -64,7 +63,7 @@ static void stale_pmi_in_one_window(struct mock *mock)
 
 static void ring_fills_in_one_window(struct mock *mock)
 {
-	if (windows_to_go && !--windows_to_go)
+	if (mock_window_is_due(mock))
 		fake_pt_feed(mock, 9000);
 }
 
@@ -76,7 +75,7 @@ static void interrupt_every_window(void (*at_window)(struct mock *mock))
 	do {
 		traced_start(&t, &mock_skylake, 8 * KIB, 0);
 		fake_pt_feed(&t.mock, 100);
-		windows_to_go = ++window;
+		t.mock.windows_to_go = ++window;
 		t.mock.at_window = at_window;
 
 		perf_task_sched_out(t.task, false);
@@ -84,7 +83,7 @@ static void interrupt_every_window(void (*at_window)(struct mock *mock))
 		perf_task_sched_in(t.task);
 		fake_pt_feed(&t.mock, 4000);
 
-		injected = !windows_to_go;
+		injected = !t.mock.windows_to_go;
 		t.mock.at_window = NULL;
 		expect_no_silent_stall(0);
 		finish();
@@ -181,13 +180,13 @@ static uint64_t second_pmi_after;
 
 static void two_stale_pmis(struct mock *mock)
 {
-	bool due = windows_to_go == 1;
+	bool due = mock->windows_to_go == 1;
 
 	if (mock_cpu(mock)->in_nmi)
 		return;
 	stale_pmi_in_one_window(mock);
 	if (due) {
-		windows_to_go = second_pmi_after;
+		mock->windows_to_go = second_pmi_after;
 		second_pmi_after = 0;
 	}
 }
@@ -202,7 +201,7 @@ static void second_pmi_is_harmless_in_any_window_of_the_work_that_the_first_left
 		traced_start(&t, &mock_skylake, 8 * KIB, 0);
 		fake_pt_feed(&t.mock, 100);
 		perf_task_sched_out(t.task, false);
-		windows_to_go = 2;
+		t.mock.windows_to_go = 2;
 		second_pmi_after = ++window;
 		t.mock.at_window = two_stale_pmis;
 		perf_task_sched_in(t.task);
@@ -210,7 +209,7 @@ static void second_pmi_is_harmless_in_any_window_of_the_work_that_the_first_left
 		assert_true(fake_pt_tracing(&t.mock));
 		fake_pt_feed(&t.mock, 100);
 		finish();
-	} while (!windows_to_go);
+	} while (!t.mock.windows_to_go);
 	assert_true(window > 25);
 }
 

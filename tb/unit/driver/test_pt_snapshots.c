@@ -116,14 +116,6 @@ static void a_sample_restarts_no_trace_that_was_paused_stopped_or_in_error(void 
 	}
 }
 
-static uint64_t windows_to_go;
-
-static void pmi_in_one_window(struct mock *mock)
-{
-	if (windows_to_go && !--windows_to_go)
-		mock_nmi(mock);
-}
-
 static void a_sample_inside_a_pause_holds_the_newest_trace_or_zeros(void **state)
 {
 	uint64_t window = 0, padded = 0;
@@ -140,8 +132,8 @@ static void a_sample_inside_a_pause_holds_the_newest_trace_or_zeros(void **state
 		sampler = open_sampler(EVERY(100));
 		t.mock.skid = 1000;
 		fake_retire(&t.mock, 100);
-		windows_to_go = ++window;
-		t.mock.at_window = pmi_in_one_window;
+		t.mock.windows_to_go = ++window;
+		t.mock.at_window = mock_nmi_when_due;
 		fault();
 		t.mock.at_window = NULL;
 		mock_settle(&t.mock);
@@ -152,7 +144,7 @@ static void a_sample_inside_a_pause_holds_the_newest_trace_or_zeros(void **state
 		perf_event_close(pause);
 		user_close(&sampler);
 		traced_finish(&t);
-	} while (!windows_to_go);
+	} while (!t.mock.windows_to_go);
 	assert_in_range(padded, 1, window - 1);
 }
 

@@ -104,14 +104,6 @@ static void a_dropped_record_of_the_counters_id_is_read_as_lost(void **state)
 	HW_ATTR(INSTRUCTIONS, .sample_period = 100, .sample_type = ABI_SAMPLE_AUX, \
 		.aux_sample_size = (bytes), __VA_ARGS__)
 
-static uint64_t windows_to_go;
-
-static void overflow_in_one_window(struct mock *mock)
-{
-	if (windows_to_go && !--windows_to_go)
-		mock_nmi(mock);
-}
-
 static void late_overflow_acts_once_anywhere_in_a_switch(void **state)
 {
 	const struct abi_attr attr = AUX_SAMPLER(8, .aux_action = ABI_AUX_PAUSE);
@@ -125,8 +117,8 @@ static void late_overflow_acts_once_anywhere_in_a_switch(void **state)
 		sampler = user_open_mapped(&t.mock, attr, IN_GROUP(t.task, t.user.event), 1);
 		t.mock.skid = 100000;
 		fake_retire(&t.mock, 100);
-		windows_to_go = ++window;
-		t.mock.at_window = overflow_in_one_window;
+		t.mock.windows_to_go = ++window;
+		t.mock.at_window = mock_nmi_when_due;
 		traced_switch(&t);
 		t.mock.at_window = NULL;
 
@@ -137,7 +129,7 @@ static void late_overflow_acts_once_anywhere_in_a_switch(void **state)
 		assert_int_equal(user_count(sampler.event), 100);
 		user_close(&sampler);
 		traced_finish(&t);
-	} while (!windows_to_go);
+	} while (!t.mock.windows_to_go);
 	assert_true(window > 40);
 }
 
@@ -156,8 +148,8 @@ static bool interrupt_a_fault(uint64_t window, struct abi_attr fault, struct abi
 	sampler = user_open_mapped(&t.mock, counter, IN_GROUP(t.task, t.user.event), 1);
 	t.mock.skid = 100000;
 	fake_retire(&t.mock, 100);
-	windows_to_go = window;
-	t.mock.at_window = overflow_in_one_window;
+	t.mock.windows_to_go = window;
+	t.mock.at_window = mock_nmi_when_due;
 	perf_page_fault(t.mock.core, &t.mock.regs, 0, false);
 	t.mock.at_window = NULL;
 	mock_settle(&t.mock);
@@ -168,7 +160,7 @@ static bool interrupt_a_fault(uint64_t window, struct abi_attr fault, struct abi
 	user_close(&faults);
 	user_close(&sampler);
 	traced_finish(&t);
-	return !windows_to_go;
+	return !t.mock.windows_to_go;
 }
 
 #define EACH_FAULT(...) SW_ATTR(PAGE_FAULTS, .sample_period = 1, __VA_ARGS__)
