@@ -6,14 +6,6 @@
 
 static struct mock mock;
 
-static void create_core(const struct mock_part *part)
-{
-	mock_init(&mock, part);
-	assert_int_equal(perf_core_create(&mock.host, MOCK_CPUS, &(struct perf_clock){ .mult = 1 },
-					  &mock.core),
-			 0);
-}
-
 static int register_pt(struct perf_core *core)
 {
 	return pt_register(core, MOCK_PT_TYPE);
@@ -27,7 +19,7 @@ static long fail_each_allocation(const struct mock_part *part, int (*enrol)(stru
 	long before, nth = 0;
 	int err;
 
-	create_core(part);
+	user_boot_core_on(&mock, part);
 	before = mock.live_allocations;
 	for (;;) {
 		mock.fail_countdown = ++nth;
@@ -63,7 +55,7 @@ static void a_driver_that_lacks_memory_leaves_nothing_behind_and_can_try_again(v
 static void missing_hardware_is_reported_even_without_memory(void **state)
 {
 	(void)state;
-	create_core(&(struct mock_part){ .counters = { .eax = 0x07300401 } });
+	user_boot_core_on(&mock, &(struct mock_part){ .counters = { .eax = 0x07300401 } });
 	mock.fail_countdown = 1;
 	assert_int_equal(counters_register(mock.core), -ENODEV);
 	assert_int_equal(register_pt(mock.core), -ENODEV);
@@ -76,7 +68,7 @@ static void counters_are_refused_if_the_name_of_their_format_is_taken(void **sta
 	struct perf_event *event;
 
 	(void)state;
-	create_core(&mock_skylake);
+	user_boot_core_on(&mock, &mock_skylake);
 	assert_int_equal(perf_format_register(mock.core, &rival), 0);
 	assert_int_equal(counters_register(mock.core), -EEXIST);
 	assert_int_equal(user_try_open(&mock, EVERY(100), ON_CPU(0), &event), -ENOENT);
@@ -86,7 +78,7 @@ static void counters_are_refused_if_the_name_of_their_format_is_taken(void **sta
 static void counters_are_refused_if_their_type_is_taken(void **state)
 {
 	(void)state;
-	create_core(&mock_skylake);
+	user_boot_core_on(&mock, &mock_skylake);
 	assert_int_equal(pt_register(mock.core, ABI_TYPE_RAW), 0);
 	assert_int_equal(counters_register(mock.core), -EEXIST);
 	mock_shutdown(&mock);
@@ -95,7 +87,7 @@ static void counters_are_refused_if_their_type_is_taken(void **state)
 static void a_trace_that_is_running_on_any_cpu_keeps_the_driver_out(void **state)
 {
 	(void)state;
-	create_core(&mock_skylake);
+	user_boot_core_on(&mock, &mock_skylake);
 	for (unsigned cpu = 0; cpu < MOCK_CPUS; cpu++) {
 		mock.cpus[cpu].pt.ctl = 0x210d;
 		assert_int_equal(register_pt(mock.core), -EBUSY);
@@ -115,7 +107,7 @@ static struct cpuid_leaf cpuid_with_subleaves(struct host *host, uint32_t leaf, 
 static void processor_trace_is_found_in_the_first_subleaf_of_leaf_7(void **state)
 {
 	(void)state;
-	create_core(&mock_skylake);
+	user_boot_core_on(&mock, &mock_skylake);
 	mock.ops.cpuid = cpuid_with_subleaves;
 	assert_int_equal(register_pt(mock.core), 0);
 	mock_shutdown(&mock);

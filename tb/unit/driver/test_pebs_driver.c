@@ -27,13 +27,6 @@ static uint64_t batch(void)
 	return bytes / 200;
 }
 
-/* Instructions are numbered from 1. */
-static void expect_sample_at(struct user *user, uint64_t instruction)
-{
-	user_expect_record(user, ABI_RECORD_SAMPLE, &record);
-	assert_int_equal(record.word[0], 4 * instruction);
-}
-
 static void every_format_gives_the_address_privilege_period_and_record(void **state)
 {
 	static const uint64_t sizes[] = { [2] = 192, 200, 32, 32 };
@@ -77,7 +70,7 @@ static void a_period_of_one_becomes_two(void **state)
 		fake_retire(&t.mock, 12);
 		assert_int_equal(user_count(t.user.event), 12);
 		for (uint64_t step = max_u64(period, 2), at = step; at <= 12; at += step)
-			expect_sample_at(&t.user, at);
+			user_expect_sample_at(&t.user, at, &record);
 		assert_false(user_next_record(&t.user, &record));
 		traced_finish(&t);
 	}
@@ -97,9 +90,9 @@ static void only_a_late_record_gets_an_interrupt_of_its_own_which_restores_the_p
 		assert_int_equal(t.mock.pmis, late);
 		assert_int_equal(batch(), 64);
 		assert_int_equal(user_count(t.user.event), 350);
-		expect_sample_at(&t.user, 100 + late);
-		expect_sample_at(&t.user, 200);
-		expect_sample_at(&t.user, 300);
+		user_expect_sample_at(&t.user, 100 + late, &record);
+		user_expect_sample_at(&t.user, 200, &record);
+		user_expect_sample_at(&t.user, 300, &record);
 		traced_finish(&t);
 	}
 }
@@ -114,7 +107,7 @@ static void an_armed_or_throttled_counter_is_not_running_late(void **state)
 	assert_int_equal(batch(), 64);
 	fake_retire(&t.mock, 1);
 	assert_int_equal(user_count(t.user.event), 100);
-	expect_sample_at(&t.user, 100);
+	user_expect_sample_at(&t.user, 100, &record);
 	user_expect_record(&t.user, ABI_RECORD_THROTTLE, &record);
 	fake_retire(&t.mock, 250);
 	assert_int_equal(user_count(t.user.event), 350);
@@ -193,8 +186,8 @@ static void a_stale_overflow_in_any_window_of_a_switch_moves_no_record(void **st
 		t.mock.at_window = NULL;
 		fake_retire(&t.mock, 100);
 		assert_int_equal(user_count(t.user.event), 250);
-		expect_sample_at(&t.user, 100);
-		expect_sample_at(&t.user, 200);
+		user_expect_sample_at(&t.user, 100, &record);
+		user_expect_sample_at(&t.user, 200, &record);
 		traced_finish(&t);
 	} while (!t.mock.windows_to_go);
 	assert_true(window > 10);

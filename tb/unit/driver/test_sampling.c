@@ -18,13 +18,6 @@ static void open_sampler(const struct mock_part *part, struct abi_attr attr)
 	t.user = user_open_mapped(&t.mock, attr, ON_TASK(t.task), 64);
 }
 
-/* Instructions are numbered from 1. */
-static void expect_sample_at(struct user *user, uint64_t instruction)
-{
-	user_expect_record(user, SAMPLE, &record);
-	assert_int_equal(record.word[0], 4 * instruction);
-}
-
 static void ordinary_samples_are_late_by_the_skid(void **state)
 {
 	(void)state;
@@ -32,7 +25,7 @@ static void ordinary_samples_are_late_by_the_skid(void **state)
 	t.mock.skid = 7;
 	fake_retire(&t.mock, 1050);
 	for (uint64_t n = 1; n <= 10; n++) {
-		expect_sample_at(&t.user, 100 * n + 7);
+		user_expect_sample_at(&t.user, 100 * n + 7, &record);
 		assert_int_equal(record.header.misc, ABI_RECORD_MISC_USER);
 	}
 	assert_int_equal(user_count(t.user.event), 1050);
@@ -48,7 +41,7 @@ static void precise_samples_are_exact_and_share_interrupts(void **state)
 		fake_retire(&t.mock, 20050);
 		assert_int_equal(user_count(t.user.event), 20050);
 		for (uint64_t n = 1; n <= 200; n++) {
-			expect_sample_at(&t.user, 100 * n);
+			user_expect_sample_at(&t.user, 100 * n, &record);
 			assert_true(record.header.misc & ABI_RECORD_MISC_EXACT_IP);
 		}
 		assert_int_equal(t.mock.pmis, 200 / 64);
@@ -89,10 +82,10 @@ static void overflow_pending_at_a_switch_gives_exactly_one_sample(void **state)
 		fake_retire(&t.mock, 100);
 		traced_switch(&t);
 		mock_settle(&t.mock);
-		expect_sample_at(&t.user, 100);
+		user_expect_sample_at(&t.user, 100, &record);
 		assert_false(user_next_record(&t.user, &record));
 		fake_retire(&t.mock, 190);
-		expect_sample_at(&t.user, 200 + skid);
+		user_expect_sample_at(&t.user, 200 + skid, &record);
 		traced_finish(&t);
 	}
 }
@@ -108,8 +101,8 @@ static void one_interrupt_serves_a_counter_pebs_and_topa(void **state)
 				   ON_TASK(t.task), 1);
 	fake_retire(&t.mock, 4096);
 	assert_int_equal(t.mock.pmis, 1);
-	expect_sample_at(&plain, 4096);
-	expect_sample_at(&precise, 4096);
+	user_expect_sample_at(&plain, 4096, &record);
+	user_expect_sample_at(&precise, 4096, &record);
 	traced_expect_aux(&t, 0, 4096, 0);
 	user_close(&plain);
 	user_close(&precise);
@@ -127,12 +120,12 @@ static void throttled_event_keeps_counting_and_owns_up_to_its_losses(void **stat
 		fake_retire(&t.mock, 10);
 
 		for (uint64_t n = 1; n <= 3; n++)
-			expect_sample_at(&t.user, 10 * n);
+			user_expect_sample_at(&t.user, 10 * n, &record);
 		user_expect_record(&t.user, ABI_RECORD_THROTTLE, &record);
 		user_expect_record(&t.user, ABI_RECORD_LOST_SAMPLES, &record);
 		assert_int_equal(record.word[0], 7);
 		user_expect_record(&t.user, ABI_RECORD_UNTHROTTLE, &record);
-		expect_sample_at(&t.user, 110);
+		user_expect_sample_at(&t.user, 110, &record);
 		assert_int_equal(user_count(t.user.event), 115);
 		traced_finish(&t);
 	}
@@ -222,7 +215,7 @@ static void new_period_reaches_a_child_and_wakeups_count_samples(void **state)
 	for (uint64_t n = 1; n <= 5; n++) {
 		fake_retire(&t.mock, 10);
 		mock_settle(&t.mock);
-		expect_sample_at(&t.user, 10 * n);
+		user_expect_sample_at(&t.user, 10 * n, &record);
 		assert_int_equal(t.mock.wakeups, n / 2);
 	}
 	perf_task_exit(child);
@@ -393,7 +386,7 @@ static void reading_an_event_moves_none_of_its_samples_and_throttles_nothing(voi
 			fake_retire(&t.mock, 1);
 			assert_int_equal(user_count(t.user.event), done);
 			if (done % 10 == 0)
-				expect_sample_at(&t.user, done);
+				user_expect_sample_at(&t.user, done, &record);
 			assert_false(user_next_record(&t.user, &record));
 		}
 		traced_finish(&t);

@@ -1,11 +1,16 @@
 #include "tb/unit/driver/user.h"
 
-void user_boot_core(struct mock *mock)
+void user_boot_core_on(struct mock *mock, const struct mock_part *part)
 {
 	const struct perf_clock clock = { .mult = 1 };
 
-	mock_init(mock, &mock_skylake);
+	mock_init(mock, part);
 	assert_int_equal(perf_core_create(&mock->host, MOCK_CPUS, &clock, &mock->core), 0);
+}
+
+void user_boot_core(struct mock *mock)
+{
+	user_boot_core_on(mock, &mock_skylake);
 }
 
 struct perf_task *user_task_fork(struct mock *mock, struct perf_task *parent, uint32_t pid)
@@ -139,6 +144,12 @@ void user_expect_record(struct user *user, uint32_t type, struct user_record *re
 {
 	assert_true(user_next_record(user, record));
 	assert_int_equal(record->header.type, type);
+}
+
+void user_expect_sample_at(struct user *user, uint64_t instruction, struct user_record *record)
+{
+	user_expect_record(user, ABI_RECORD_SAMPLE, record);
+	assert_int_equal(record->word[0], 4 * instruction);
 }
 
 uint64_t user_count_records(struct user *user, uint32_t type)

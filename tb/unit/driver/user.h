@@ -24,6 +24,8 @@ struct user_record {
 };
 
 /* The core with no PMU but the software one. */
+void user_boot_core_on(struct mock *mock, const struct mock_part *part);
+/* The same, where the part does not matter. */
 void user_boot_core(struct mock *mock);
 
 /* A new task, already running on the current CPU. */
@@ -69,6 +71,8 @@ void user_close(struct user *user);
 bool user_next_record(struct user *user, struct user_record *record);
 /* The next record must exist, and have this type. */
 void user_expect_record(struct user *user, uint32_t type, struct user_record *record);
+/* The same for a sample that begins with the address of the fake's @instruction, counted from 1. */
+void user_expect_sample_at(struct user *user, uint64_t instruction, struct user_record *record);
 /* Takes all records, and counts those of one type. */
 uint64_t user_count_records(struct user *user, uint32_t type);
 
