@@ -74,7 +74,7 @@ static void *reuse_block(struct host *host, size_t size)
 	return memset(kept, 0, size);
 }
 
-static void a_task_in_a_dead_openers_memory_has_no_say_over_its_events(void **state)
+static void a_task_that_reuses_an_exited_openers_memory_cannot_disable_its_events(void **state)
 {
 	struct perf_event *event;
 	struct perf_task *task;
@@ -180,7 +180,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_core_that_runs_out_of_memory_leaves_nothing_behind),
 		cmocka_unit_test(an_open_or_a_fork_that_runs_out_of_memory_changes_nothing),
-		cmocka_unit_test(a_task_in_a_dead_openers_memory_has_no_say_over_its_events),
+		cmocka_unit_test(
+			a_task_that_reuses_an_exited_openers_memory_cannot_disable_its_events),
 		cmocka_unit_test(
 			each_owner_of_a_ring_is_woken_once_and_only_the_writers_is_signalled),
 		cmocka_unit_test(a_tasks_mappings_are_asked_of_its_owner),
