@@ -25,7 +25,7 @@ static void events_share_a_ring_on_one_cpu_or_one_task_if_they_write_the_same_wa
 		const bool allowed = from_flags == to_flags && from.cpu == to.cpu &&
 				     (from.cpu >= 0 || from.task == to.task);
 		struct perf_event *event =
-			user_open(&t.mock, DUMMY_ATTR(.flags = from_flags | ABI_ATTR_COMM), from);
+			user_open(&t.mock, DUMMY_ATTR(.flags = from_flags), from);
 		struct user target =
 			user_open_mapped(&t.mock, DUMMY_ATTR(.flags = to_flags), to, 0);
 
