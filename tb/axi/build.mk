@@ -6,9 +6,14 @@ AXI_SEEDS ?= 1..10000
 
 # The C bench runs on the default parameters, and on the least and the most of each.
 AXI_SIZES := default least most
-AXI_default := AddrBits=32 FifoBytes=2048 MaxBeats=16 MaxOutstanding=4 Prefetch=2 IdBits=1 Id=0
-AXI_least := AddrBits=33 FifoBytes=32 MaxBeats=2 MaxOutstanding=1 Prefetch=0 IdBits=4 Id=9
-AXI_most := AddrBits=52 FifoBytes=65536 MaxBeats=256 MaxOutstanding=32 Prefetch=7 IdBits=32 Id=70000
+AXI_default := AddrBits=32 FifoBytes=2048 MaxBeats=16 MaxOutstanding=4 Prefetch=2 IdBits=1 Id=0 \
+	Cache=2 Prot=2
+AXI_least := AddrBits=33 FifoBytes=32 MaxBeats=2 MaxOutstanding=1 Prefetch=0 IdBits=4 Id=9 \
+	Cache=0 Prot=0
+AXI_most := AddrBits=52 FifoBytes=65536 MaxBeats=256 MaxOutstanding=32 Prefetch=7 IdBits=32 Id=70000 \
+	Cache=15 Prot=7
+# Verilator wants these two with their widths.
+axi_overrides = $(addprefix -G,$(subst Cache=,Cache=4\'d,$(subst Prot=,Prot=3\'d,$(AXI_$(1)))))
 AXI_BENCH := $(call objects,$(wildcard tb/axi/*.c))
 
 # These serve any folder that has a size's name, and names its RTL as prerequisites.
@@ -16,7 +21,7 @@ AXI_BENCH := $(call objects,$(wildcard tb/axi/*.c))
 	@echo '  VERILATE topa_axi, $(*F)'
 	@mkdir -p $(@D) && rm -f $(@D)/Vtopa_axi*
 	$(Q)$(VERILATOR) --cc -O3 -Wno-fatal --assert --x-initial unique --top-module topa_axi \
-		--Mdir $(@D) $(AXI_$(*F):%=-G%) $(filter %.vlt %.sv,$^)
+		--Mdir $(@D) $(call axi_overrides,$(*F)) $(filter %.vlt %.sv,$^)
 	@cd $(@D) && ls Vtopa_axi*.cpp | sed 's/.*/#include "&"/' >all.inc && touch $(@F)
 
 %/axi_model.o: tb/axi/model.cpp tb/axi/model.h %/Vtopa_axi.mk $(MODEL_COMPILER)
@@ -111,7 +116,7 @@ lint-axi: $(BUILD)/lint/tb/axi/model.cpp | deps
 	@sort -u rtl/files.f rtl/topa_axi.f | diff - $(AXI)/core-files || \
 		{ echo 'rtl/topa.core must list the files of rtl/files.f and rtl/topa_axi.f'; exit 1; }
 	$(foreach size,$(AXI_SIZES),$(VERILATOR) --lint-only -Wall --assert --top-module topa_axi \
-		$(AXI_$(size):%=-G%) $(AXI_SOURCES) &&) true
+		$(call axi_overrides,$(size)) $(AXI_SOURCES) &&) true
 	$(VERILATOR) --lint-only -Wall --top-module ice40_top -I. $(AXI_ICE40_SOURCES)
 	$(VERILATOR) --lint-only -Wall --timing --timescale 1ns/1ps --top-module topa_axi_tb \
 		$(AXI_SOURCES) $(AXI_EXAMPLE)

@@ -7,8 +7,9 @@
 #include "verilated.h"
 
 // The build defines each parameter as a macro, too.
-const struct axi_parameters axi_parameters = { AXI_AddrBits, AXI_FifoBytes, AXI_MaxBeats,
-					       AXI_MaxOutstanding, AXI_Id };
+const struct axi_parameters axi_parameters = {
+	AXI_AddrBits, AXI_FifoBytes, AXI_MaxBeats, AXI_MaxOutstanding, AXI_Id, AXI_Cache, AXI_Prot
+};
 
 namespace
 {

@@ -49,6 +49,10 @@ extern "C" {
 	PORT(m_axi_awid_o)     \
 	PORT(m_axi_awaddr_o)   \
 	PORT(m_axi_awlen_o)    \
+	PORT(m_axi_awsize_o)   \
+	PORT(m_axi_awburst_o)  \
+	PORT(m_axi_awcache_o)  \
+	PORT(m_axi_awprot_o)   \
 	PORT(m_axi_wvalid_o)   \
 	PORT(m_axi_wdata_o)    \
 	PORT(m_axi_wstrb_o)    \
@@ -57,6 +61,11 @@ extern "C" {
 	PORT(m_axi_arvalid_o)  \
 	PORT(m_axi_arid_o)     \
 	PORT(m_axi_araddr_o)   \
+	PORT(m_axi_arlen_o)    \
+	PORT(m_axi_arsize_o)   \
+	PORT(m_axi_arburst_o)  \
+	PORT(m_axi_arcache_o)  \
+	PORT(m_axi_arprot_o)   \
 	PORT(m_axi_rready_o)   \
 	PORT(irq_o)
 
@@ -68,7 +77,7 @@ struct axi_ports {
 };
 
 struct axi_parameters {
-	unsigned addr_bits, fifo_bytes, max_beats, max_outstanding, id;
+	unsigned addr_bits, fifo_bytes, max_beats, max_outstanding, id, cache, prot;
 };
 
 extern const struct axi_parameters axi_parameters;

@@ -3,6 +3,9 @@
 
 #include "tb/axi/bench.h"
 
+#define SIZE_8_BYTES 3
+#define BURST_INCR   1
+
 struct burst {
 	uint64_t address, beats, id, due;
 };
@@ -73,6 +76,14 @@ static void respond_to_write(struct bench *bench)
 	deque_drop(&sub->bursts, 1);
 }
 
+static void expect_attributes(uint64_t size, uint64_t burst, uint64_t cache, uint64_t prot)
+{
+	assert_int_equal(size, SIZE_8_BYTES);
+	assert_int_equal(burst, BURST_INCR);
+	assert_int_equal(cache, axi_parameters.cache);
+	assert_int_equal(prot, axi_parameters.prot);
+}
+
 static void take_address(struct bench *bench)
 {
 	const struct axi_ports *ports = &bench->ports;
@@ -87,6 +98,8 @@ static void take_address(struct bench *bench)
 			   "a burst of %" PRIu64 " beats to %#" PRIx64 " with id %" PRIu64
 			   ", while %zu are outstanding",
 			   burst.beats, burst.address, burst.id, bursts->count);
+	expect_attributes(ports->m_axi_awsize_o, ports->m_axi_awburst_o, ports->m_axi_awcache_o,
+			  ports->m_axi_awprot_o);
 	assert_true(deque_append(bursts, &burst, 1));
 	situations[SAW_LONGEST_BURST] += burst.beats == axi_parameters.max_beats;
 	situations[SAW_MOST_OUTSTANDING] += bursts->count == axi_parameters.max_outstanding;
@@ -159,6 +172,9 @@ static void serve_read(struct bench *bench)
 	if (ports->m_axi_arvalid_o && ports->m_axi_arready_i) {
 		assert_false(sub->reading);
 		assert_int_equal(ports->m_axi_arid_o, axi_parameters.id);
+		assert_int_equal(ports->m_axi_arlen_o, 0);
+		expect_attributes(ports->m_axi_arsize_o, ports->m_axi_arburst_o,
+				  ports->m_axi_arcache_o, ports->m_axi_arprot_o);
 		ports->m_axi_rid_i = ports->m_axi_arid_o;
 		sub->reading = true;
 		sub->read_address = ports->m_axi_araddr_o;

@@ -80,7 +80,7 @@ static void an_unmapped_address_gets_slverr(void **state)
 	bench_disable(*state);
 }
 
-static void a_reserved_bit_gets_slverr_and_changes_nothing(void **state)
+static void a_write_gets_slverr_exactly_if_it_sets_a_reserved_bit(void **state)
 {
 	const uint32_t defined[][2] = {
 		{ TOPA_REG_ID, 0 },
@@ -97,6 +97,9 @@ static void a_reserved_bit_gets_slverr_and_changes_nothing(void **state)
 		for (unsigned bit = 0; bit < 32; bit++)
 			if (!(defined[i][1] >> bit & 1))
 				assert_refused(*state, defined[i][0], defined[i][1] | 1U << bit);
+	/* Those after CTL, which would start a trace. */
+	for (size_t i = 3; i < COUNT_OF(defined); i++)
+		bench_write(*state, defined[i][0], defined[i][1]);
 }
 
 static void a_byte_without_a_strobe_keeps_its_value(void **state)
@@ -172,6 +175,23 @@ static void a_flush_does_not_wait_for_a_burst_to_fill(void **state)
 	assert_int_equal(written(bench), 8);
 }
 
+static void a_burst_waits_up_to_32_idle_cycles_for_its_next_word(void **state)
+{
+	struct bench *bench = *state;
+
+	bench_set_pointers(bench, make_ring(bench, 0), 0, 0);
+	bench_write(bench, TOPA_REG_CTL, TOPA_ON);
+	bench_run(bench, 100);
+	for (uint64_t gap = 1; gap <= 40; gap++) {
+		uint64_t before = situations[SAW_LONGEST_BURST];
+
+		for (unsigned beat = 0; beat < axi_parameters.max_beats; beat++)
+			send(bench, 8, gap);
+		bench_run(bench, 100 + axi_parameters.max_beats);
+		assert_int_equal(situations[SAW_LONGEST_BURST] - before, gap <= 32);
+	}
+}
+
 static void the_cause_stays_as_long_as_error_does(void **state)
 {
 	struct bench *bench = *state;
@@ -204,6 +224,22 @@ static void the_setup_is_locked_from_the_enable_to_the_last_response(void **stat
 	assert_int_equal(bench_read(bench, TOPA_REG_IRQ_STATUS), 0);
 	assert_int_equal(bench_disable(bench), 0);
 	assert_int_equal(bench_read(bench, TOPA_REG_IRQ_STATUS), TOPA_IRQ_FLUSHED);
+}
+
+static void a_running_trace_keeps_its_kind_of_output(void **state)
+{
+	struct bench *bench = *state;
+
+	for (uint32_t topa = 0; topa <= TOPA_CTL_TOPA; topa += TOPA_CTL_TOPA) {
+		bench_set_pointers(bench, topa ? make_ring(bench, 0) : bench_alloc(bench, 0), 0, 0);
+		bench_write(bench, TOPA_REG_CTL, topa | TOPA_CTL_TRACE_EN);
+		send(bench, 8, 100);
+		assert_refused(bench, TOPA_REG_CTL, topa ^ TOPA_ON);
+		bench_write(bench, TOPA_REG_CTL, topa | TOPA_CTL_TRACE_EN);
+		send(bench, 8, 100);
+		assert_int_equal(bench_disable(bench), 0);
+	}
+	assert_int_equal(written(bench), 32);
 }
 
 static void int_and_stop_wait_for_the_response(void **state)
@@ -385,13 +421,15 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		BENCH_TEST(reset_leaves_the_documented_values),
 		BENCH_TEST(an_unmapped_address_gets_slverr),
-		BENCH_TEST(a_reserved_bit_gets_slverr_and_changes_nothing),
+		BENCH_TEST(a_write_gets_slverr_exactly_if_it_sets_a_reserved_bit),
 		BENCH_TEST(a_byte_without_a_strobe_keeps_its_value),
 		BENCH_TEST(a_read_and_a_write_overlap_and_neither_waits_for_the_others_response),
 		BENCH_TEST(a_slow_memory_gets_all_outstanding_bursts_and_then_stalls_the_stream),
 		BENCH_TEST(a_flush_does_not_wait_for_a_burst_to_fill),
+		BENCH_TEST(a_burst_waits_up_to_32_idle_cycles_for_its_next_word),
 		BENCH_TEST(the_cause_stays_as_long_as_error_does),
 		BENCH_TEST(the_setup_is_locked_from_the_enable_to_the_last_response),
+		BENCH_TEST(a_running_trace_keeps_its_kind_of_output),
 		BENCH_TEST(int_and_stop_wait_for_the_response),
 		BENCH_TEST(a_failed_write_leaves_the_pointers_on_its_first_byte),
 		BENCH_TEST(a_failed_read_is_an_error_when_output_reaches_the_entry),
