@@ -100,9 +100,9 @@ static void the_padding_of_a_flush_waits_for_room_in_a_full_fifo(void **state)
 
 static uint64_t activity(void)
 {
-	return *ports()->idle_o | *ports()->timed_o << 1 | *ports()->pmi_o << 2 |
-	       *ports()->mem_read_valid_o << 3 | *ports()->mem_write_valid_o << 4 |
-	       *ports()->probe_count_o << 5;
+	return (uint64_t)(*ports()->idle_o | *ports()->timed_o << 1 | *ports()->pmi_o << 2 |
+			  *ports()->mem_read_valid_o << 3 | *ports()->mem_write_valid_o << 4 |
+			  *ports()->probe_count_o << 5);
 }
 
 /* A host may skip cycles from the first with idle_o on. */
