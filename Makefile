@@ -56,7 +56,7 @@ help:
 	@echo 'make axi                test topa_axi, simulate its gates, and place and route it; AXI_SEEDS=1..10000'
 	@echo 'make fuzz               fuzz the parsers; FUZZ_RUNS=20000 FUZZ_SEED=1'
 	@echo 'make coverage           measure what the tests reach, and write an HTML report'
-	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=5 MUTANT_COUNT=400'
+	@echo 'make mutants            measure what the tests catch; MUTANT_SEED=23 MUTANT_COUNT=400'
 	@echo 'make lint               check format, warnings and static analysis'
 	@echo 'make format             lay out the C and C++ as `make lint` wants it'
 	@echo 'make docs               regenerate the tables of the manual'

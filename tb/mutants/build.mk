@@ -1,7 +1,7 @@
 # `make mutants`. Every sampled mutant is in one copy of the driver or of the RTL, and an
 # environment variable picks one for a run. So the compiler runs once, however large the sample.
 MUTANTS := $(BUILD)/mutants
-MUTANT_SEED ?= 5
+MUTANT_SEED ?= 23
 MUTANT_COUNT ?= 400
 MUTANT_JOBS ?= $(shell nproc)
 HISTORY := $(patsubst tb/%.patch,$(BUILD)/%/libdriver.so,$(wildcard tb/mutants/history/*.patch))
